@@ -1,0 +1,249 @@
+//! The one form that every layout is loaded into.
+
+use std::fmt;
+
+use super::{Bitmap, BoardError, Fault, Overshoot, Rules, Shape, shape::check_squares};
+
+pub(crate) const DEFAULT_MAX_SQUARES: u32 = 1 << 24;
+/// A grid's cell with no jump.
+pub(crate) const PLAIN: i32 = -1;
+
+/// A checked board of at most 16,777,216 squares, with the rules it is played by.
+#[derive(Clone)]
+pub struct Board {
+    squares: u32,
+    rules: Rules,
+    /// Squares where a jump starts, even one that leads to its own square.
+    sources: Bitmap,
+    /// Indexed by square less one. Only the entries of `sources` mean anything, so the
+    /// table is never cleared between boards.
+    targets: Vec<u32>,
+}
+
+/// One move of a game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Move {
+    /// What the die showed.
+    pub roll: u32,
+    /// Where the roll put the piece.
+    pub landed_on: u32,
+    /// Where it stood after any jump.
+    pub ended_on: u32,
+}
+
+impl Board {
+    /// A board from its cells in reading order; zero `columns` means a square grid.
+    ///
+    /// Square 1 is at the bottom left, and the numbering turns round at each row's end. A
+    /// cell is -1 if plain, or else the square that its snake or ladder leads to.
+    pub fn from_grid(cells: &[i32], columns: u32, rules: Rules) -> Result<Self, BoardError> {
+        let mut board = Self::unloaded();
+        board.load_grid(Shape::new(cells.len(), columns, DEFAULT_MAX_SQUARES)?, cells)?;
+        board.set_rules(rules)?;
+        Ok(board)
+    }
+
+    /// A board from its rows, top first. Cells mean what they mean in [`Self::from_grid`].
+    pub fn from_matrix(rows: &[impl AsRef<[i32]>], rules: Rules) -> Result<Self, BoardError> {
+        let rows = || rows.iter().map(AsRef::as_ref);
+        let shape = Shape::of_rows(rows().map(<[i32]>::len), DEFAULT_MAX_SQUARES)?;
+        Self::from_grid(&rows().flatten().copied().collect::<Vec<_>>(), shape.columns, rules)
+    }
+
+    /// A board from a count of squares and `(source, target)` jumps in any order.
+    pub fn from_track(
+        squares: u32,
+        jumps: impl IntoIterator<Item = (u32, u32)>,
+        rules: Rules,
+    ) -> Result<Self, BoardError> {
+        let mut board = Self::unloaded();
+        board.load_track(squares, jumps, DEFAULT_MAX_SQUARES)?;
+        board.set_rules(rules)?;
+        Ok(board)
+    }
+
+    /// The number of squares, which is also the square that wins.
+    pub fn squares(&self) -> u32 {
+        self.squares
+    }
+
+    /// The rules that the board is played by.
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    /// Each snake and ladder as `(source, target)`, by ascending source. With chained jumps,
+    /// the target is the end of the chain.
+    pub fn jumps(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
+        let jumps = self.sources.iter().map(|source| (source, self.target(source)));
+        jumps.filter(|(source, target)| source != target)
+    }
+}
+
+/// Loading. A worker reuses one board's memory: it calls a `load_` method, then `set_rules`,
+/// and plays the board only if both succeed.
+impl Board {
+    pub(crate) fn unloaded() -> Self {
+        Self {
+            squares: 0,
+            rules: Rules::default(),
+            sources: Bitmap::default(),
+            targets: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn load_plain(&mut self, squares: u32) {
+        self.squares = squares;
+        self.sources.reset(squares);
+        // Whole vectors are read and written at the end of the table.
+        let padded = (squares as usize).next_multiple_of(32);
+        if self.targets.len() < padded {
+            // Unlike `resize`, this leaves the pages of a large table untouched.
+            self.targets = vec![0; padded];
+        }
+    }
+
+    pub(crate) fn load_grid(&mut self, shape: Shape, cells: &[i32]) -> Result<(), Fault> {
+        self.load_plain(shape.squares());
+        for (block, first) in cells.chunks(32).zip((0..).step_by(32)) {
+            // Branch-free, since jumps fall where no predictor can guess.
+            let flags = block.iter().rev().map(|&value| u32::from(value != PLAIN));
+            let mut jumps = flags.fold(0, |bits, flag| bits << 1 | flag);
+            while jumps != 0 {
+                let cell = first + jumps.trailing_zeros();
+                let value = cells[cell as usize];
+                if !self.has_square(value as u32) {
+                    return Err(shape.bad_cell(cell, value.into()));
+                }
+                self.set_jump(shape.square_of(cell), value as u32);
+                jumps &= jumps - 1;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn load_track(
+        &mut self,
+        squares: u32,
+        jumps: impl IntoIterator<Item = (u32, u32)>,
+        max_squares: u32,
+    ) -> Result<(), Fault> {
+        self.load_plain(check_squares(squares as usize, max_squares)?);
+        for ((source, target), jump) in jumps.into_iter().zip(1..) {
+            for (end, value) in [("source", source), ("target", target)] {
+                if !self.has_square(value) {
+                    return Err(Fault::JumpOffBoard { jump, end, value, squares });
+                }
+            }
+            if self.sources.contains(source) && self.target(source) != target {
+                let first = self.target(source);
+                return Err(Fault::TwoTargets { jump, square: source, first, second: target });
+            }
+            self.set_jump(source, target);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn set_jump(&mut self, source: u32, target: u32) {
+        self.sources.insert(source);
+        self.targets[source as usize - 1] = target;
+    }
+
+    #[inline]
+    pub(crate) fn set_rules(&mut self, rules: Rules) -> Result<(), Fault> {
+        rules.check(self.squares)?;
+        self.rules = rules;
+        if rules.chain_jumps {
+            self.shorten_chains()?;
+        }
+        Ok(())
+    }
+
+    /// Points every jump at the end of its chain, so that playing never takes two. Each walk
+    /// shortens all the jumps it passes, which keeps the whole linear.
+    fn shorten_chains(&mut self) -> Result<(), Fault> {
+        let longest = self.sources.iter().count();
+        for source in self.sources.iter() {
+            let (mut end, mut steps) = (source, 0);
+            while self.destination(end) != end {
+                (end, steps) = (self.destination(end), steps + 1);
+                if steps > longest {
+                    return Err(Fault::JumpCycle { square: end });
+                }
+            }
+            let mut square = source;
+            while square != end {
+                square = std::mem::replace(&mut self.targets[square as usize - 1], end);
+            }
+        }
+        Ok(())
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn tables_mut(&mut self) -> (&mut [u32], &mut [u32]) {
+        (self.sources.words_mut(), &mut self.targets)
+    }
+}
+
+/// Playing. A position is a square, or 0 for a piece that is not yet on the board.
+impl Board {
+    pub(crate) fn start(&self) -> u32 {
+        u32::from(!self.rules.start_off_board)
+    }
+
+    #[inline]
+    pub(crate) fn has_square(&self, square: u32) -> bool {
+        square.wrapping_sub(1) < self.squares
+    }
+
+    pub(crate) fn sources(&self) -> &Bitmap {
+        &self.sources
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn targets(&self) -> &[u32] {
+        &self.targets
+    }
+
+    #[inline]
+    pub(crate) fn target(&self, source: u32) -> u32 {
+        self.targets[source as usize - 1]
+    }
+
+    /// Where a piece that lands on `square` comes to stand.
+    #[inline]
+    pub(crate) fn destination(&self, square: u32) -> u32 {
+        if self.sources.contains(square) { self.target(square) } else { square }
+    }
+
+    /// Where `roll` puts a piece, or `None` if it stays and takes no jump.
+    #[inline]
+    pub(crate) fn landing(&self, at: u32, roll: u32) -> Option<u32> {
+        match self.rules.overshoot {
+            _ if at + roll <= self.squares => Some(at + roll),
+            Overshoot::Stay => None,
+            Overshoot::Win => Some(self.squares),
+            Overshoot::Bounce => Some(2 * self.squares - at - roll),
+        }
+    }
+
+    pub(crate) fn play(&self, at: u32, roll: u32) -> Move {
+        let landing = self.landing(at, roll);
+        let ended_on = landing.map_or(at, |square| self.destination(square));
+        Move { roll, landed_on: landing.unwrap_or(at), ended_on }
+    }
+}
+
+impl fmt::Debug for Board {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Board")
+            .field("squares", &self.squares)
+            .field("jumps", &self.jumps().collect::<Vec<_>>())
+            .field("rules", &self.rules)
+            .finish()
+    }
+}

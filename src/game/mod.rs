@@ -1,0 +1,16 @@
+//! A checked board, the rules it is played by, and what can be wrong with either.
+
+mod bitmap;
+mod board;
+mod error;
+mod rules;
+mod shape;
+
+pub(crate) use bitmap::Bitmap;
+pub use board::{Board, Move};
+pub(crate) use board::{DEFAULT_MAX_SQUARES, PLAIN};
+pub(crate) use error::Fault;
+pub use error::{BoardError, ErrorKind};
+pub(crate) use rules::MAX_DIE_SIDES;
+pub use rules::{Overshoot, Rules};
+pub(crate) use shape::Shape;

@@ -1,0 +1,94 @@
+//! The zigzag between a grid's cells and its square numbers.
+
+use super::Fault;
+
+/// A grid's checked dimensions. Cells count from 0 at the top left, in reading order.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shape {
+    pub(crate) rows: u32,
+    pub(crate) columns: u32,
+}
+
+impl Shape {
+    /// Zero `columns` means a square grid.
+    #[inline]
+    pub(crate) fn new(cells: usize, columns: u32, max_squares: u32) -> Result<Self, Fault> {
+        let cells = check_squares(cells, max_squares)?;
+        let (rows, columns) = if columns == 0 {
+            // Exact for any u32, and faster than `isqrt`.
+            let side = f64::from(cells).sqrt() as u32;
+            if side * side != cells {
+                return Err(Fault::NotSquare { cells });
+            }
+            (side, side)
+        } else if cells.is_multiple_of(columns) {
+            (cells / columns, columns)
+        } else {
+            return Err(Fault::PartialRow { cells, columns });
+        };
+        Ok(Self { rows, columns })
+    }
+
+    /// The shape of nested rows with these lengths.
+    pub(crate) fn of_rows(
+        lengths: impl IntoIterator<Item = usize>,
+        max_squares: u32,
+    ) -> Result<Self, Fault> {
+        let mut lengths = lengths.into_iter();
+        let expected = lengths.next().unwrap_or(0);
+        let mut rows = 1;
+        for cells in lengths {
+            rows += 1;
+            if cells != expected {
+                return Err(Fault::UnevenRow { row: rows, cells, expected });
+            }
+        }
+        Self::new(rows * expected, expected as u32, max_squares)
+    }
+
+    pub(crate) fn squares(self) -> u32 {
+        self.rows * self.columns
+    }
+
+    #[inline]
+    pub(crate) fn square_of(self, cell: u32) -> u32 {
+        let (from_bottom, column) = (self.rows - 1 - cell / self.columns, cell % self.columns);
+        from_bottom * self.columns + self.along(from_bottom, column) + 1
+    }
+
+    pub(crate) fn cell_of(self, square: u32) -> u32 {
+        let (from_bottom, step) = ((square - 1) / self.columns, (square - 1) % self.columns);
+        (self.rows - 1 - from_bottom) * self.columns + self.along(from_bottom, step)
+    }
+
+    /// The fault of a cell that holds `value`, which is neither plain nor a square.
+    #[cold]
+    pub(crate) fn bad_cell(self, cell: u32, value: f64) -> Fault {
+        let (row, column) =
+            ((cell / self.columns) as usize + 1, (cell % self.columns) as usize + 1);
+        if value.fract() == 0.0 {
+            Fault::CellOffBoard { row, column, value, squares: self.squares() }
+        } else {
+            Fault::CellNotWhole { row, column, found: format!("{value:?}") }
+        }
+    }
+
+    /// Mirrors `offset` in the rows that run from right to left.
+    #[inline]
+    fn along(self, from_bottom: u32, offset: u32) -> u32 {
+        std::hint::select_unpredictable(
+            from_bottom.is_multiple_of(2),
+            offset,
+            self.columns - 1 - offset,
+        )
+    }
+}
+
+#[inline]
+pub(super) fn check_squares(squares: usize, limit: u32) -> Result<u32, Fault> {
+    match u32::try_from(squares) {
+        Ok(0) => Err(Fault::NoSquares),
+        Ok(squares) if squares <= limit => Ok(squares),
+        _ => Err(Fault::TooManySquares { squares, limit }),
+    }
+}

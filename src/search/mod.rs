@@ -1,0 +1,79 @@
+//! The breadth-first search behind every RPC and command.
+
+mod queue;
+
+use std::fmt;
+
+use crate::game::{Board, Move};
+use crate::vector::Backend;
+use queue::Queue;
+
+/// Finds shortest games. It keeps its working memory, so reuse one for many boards.
+pub struct Solver {
+    backend: Backend,
+    queue: Queue,
+}
+
+impl Solver {
+    /// A solver that uses the fastest instructions that the processor has.
+    pub fn new() -> Self {
+        Self::with_backend(Backend::detect())
+    }
+
+    /// A solver that uses no vector instructions. Its answers are the same.
+    pub fn portable() -> Self {
+        Self::with_backend(Backend::Portable)
+    }
+
+    pub(crate) fn with_backend(backend: Backend) -> Self {
+        Self { backend, queue: Queue::default() }
+    }
+
+    /// The fewest moves that win, or `None` if the last square cannot be reached.
+    pub fn fewest_moves(&mut self, board: &Board) -> Option<u32> {
+        if board.start() == board.squares() {
+            return Some(0);
+        }
+        self.backend.search_small(board).unwrap_or_else(|| {
+            self.backend.specialize(
+                #[inline(always)]
+                |_| self.queue.search::<false>(board),
+            )
+        })
+    }
+
+    /// A shortest game, or `None` if there is none. Of several, it is the one with the highest
+    /// first roll, then the highest second roll, and so on.
+    pub fn route(&mut self, board: &Board) -> Option<Vec<Move>> {
+        let mut route: Vec<Move> = self.route_backwards(board)?.collect();
+        route.reverse();
+        Some(route)
+    }
+
+    /// The moves of [`Self::route`] from last to first, so that they can be measured unbuilt.
+    pub(crate) fn route_backwards<'a>(
+        &'a mut self,
+        board: &'a Board,
+    ) -> Option<impl Iterator<Item = Move> + Clone + 'a> {
+        self.backend.specialize(
+            #[inline(always)]
+            |_| self.queue.search::<true>(board),
+        )?;
+        Some(self.queue.steps_backwards().filter_map(|(from, to)| {
+            let rolls = (1..=board.rules().die_sides).rev();
+            rolls.map(|roll| board.play(from, roll)).find(|played| played.ended_on == to)
+        }))
+    }
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Solver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Solver").field("backend", &self.backend).finish_non_exhaustive()
+    }
+}
