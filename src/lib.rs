@@ -24,6 +24,8 @@ mod statistics;
 mod vector;
 
 // Messages to and from the game, and the threads that do it.
+pub mod proto;
+mod wire;
 
 // The two ends of a connection.
 
@@ -32,3 +34,5 @@ mod vector;
 pub use game::{Board, BoardError, ErrorKind, Move, Overshoot, Rules};
 pub use search::Solver;
 pub use statistics::Statistics;
+pub use wire::agreement::scanner_agrees_with_prost;
+pub use wire::solve;

@@ -1,0 +1,189 @@
+//! Holds the scanner equal to prost, for the property tests below and for the fuzzer.
+
+use super::{decode, scan::Scanner};
+use crate::game::{Board, Fault};
+use crate::search::Solver;
+use crate::vector::Backend;
+
+/// Low enough that arbitrary bytes cannot ask for much memory or time.
+const MAX_SQUARES: u32 = 1 << 17;
+
+/// Returns whether every back end's scanner took the bytes.
+///
+/// # Panics
+///
+/// If a scanner reads them differently from prost, or a search disagrees with the portable one.
+pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
+    let mut reference = Board::unloaded();
+    let expected = decode::load_encoded(encoded, MAX_SQUARES, &mut reference);
+    let took = [Backend::Portable, Backend::detect()].map(|backend| {
+        // Left-overs of an earlier board must not show through.
+        let mut board =
+            Board::from_track(600, (1..600).map(|square| (square, 600)), Default::default())
+                .unwrap();
+        let Some(question) = Scanner::new(backend).load(encoded, MAX_SQUARES, &mut board) else {
+            return false;
+        };
+        if let Some(Fault::TooManySquares { .. }) = question.fault.as_deref() {
+            // Refused unread, so prost may find something else wrong first.
+            assert!(expected.fault.is_some());
+            return true;
+        }
+        assert_eq!(question, expected, "{backend:?} {encoded:?}");
+        if question.fault.is_none() {
+            let parts =
+                |board: &Board| (board.squares(), board.rules(), board.jumps().collect::<Vec<_>>());
+            assert_eq!(parts(&board), parts(&reference), "{backend:?} {encoded:?}");
+            let moves = Solver::with_backend(backend).fewest_moves(&board);
+            assert_eq!(moves, Solver::portable().fewest_moves(&reference), "{backend:?} {board:?}");
+        }
+        true
+    });
+    took == [true, true]
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+    use prost::Message;
+    use prost::encoding::{bytes, encode_varint, sint32};
+
+    use super::scanner_agrees_with_prost as agrees;
+    use crate::proto::{self, board::Layout};
+
+    fn grid(rng: &mut Rng) -> proto::Grid {
+        let longest = rng.choice([3, 9, 9, 24, 24, 24, 70, 130]).unwrap();
+        let (rows, density) = (rng.i32(1..=longest), rng.choice([0, 2, 10, 50, 100]).unwrap());
+        let columns = if rng.bool() { rows } else { rng.i32(1..=longest) };
+        let cell = |_| if rng.u32(..100) < density { rng.i32(1..=rows * columns) } else { -1 };
+        proto::Grid {
+            cells: (0..rows * columns).map(cell).collect(),
+            columns: if rows == columns { 0 } else { columns as u32 },
+        }
+    }
+
+    fn track(rng: &mut Rng) -> proto::Track {
+        let squares: u32 = rng.choice([1, 100, 127, 128, 400, 16_383, 16_384, 100_000]).unwrap();
+        let sources = rng.choose_multiple(1..=squares.min(2000), rng.clone().usize(..60));
+        let shift = rng.u32(..=squares.saturating_sub(2000));
+        let jump = |source| proto::Jump { source: source + shift, target: rng.u32(1..=squares) };
+        proto::Track { squares, jumps: sources.into_iter().map(jump).collect() }
+    }
+
+    fn board(rng: &mut Rng) -> proto::Board {
+        proto::Board {
+            id: "é".repeat(rng.choice([0, 1, 70]).unwrap()),
+            layout: Some(if rng.u8(..3) == 0 {
+                Layout::Track(track(rng))
+            } else {
+                Layout::Grid(grid(rng))
+            }),
+            rules: (rng.u8(..4) == 0).then(|| proto::Rules {
+                die_sides: rng.u32(..=101),
+                start_off_board: rng.bool(),
+                overshoot: rng.i32(0..5),
+                chain_jumps: rng.bool(),
+            }),
+            include_route: rng.bool(),
+            include_statistics: rng.bool(),
+        }
+    }
+
+    fn field(number: u32, content: Vec<u8>) -> Vec<u8> {
+        let mut out = Vec::new();
+        bytes::encode(number, &content, &mut out);
+        out
+    }
+
+    #[test]
+    fn the_scanner_takes_every_usual_encoding() {
+        let mut rng = Rng::with_seed(1);
+        for _ in 0..4000 {
+            let board = board(&mut rng);
+            assert!(agrees(&board.encode_to_vec()), "{board:?}");
+        }
+    }
+
+    #[test]
+    fn a_bad_cell_anywhere_is_left_to_prost() {
+        let mut rng = Rng::with_seed(2);
+        for _ in 0..4000 {
+            let mut grid = grid(&mut rng);
+            let squares = grid.cells.len() as i32;
+            let cell = rng.choice([0, squares - 1, rng.clone().i32(0..squares)]).unwrap();
+            let bad = [
+                0,
+                -2,
+                -64,
+                -65,
+                squares + 1,
+                squares + 8192,
+                squares + 65_536,
+                i32::MAX,
+                i32::MIN,
+            ];
+            grid.cells[cell as usize] = rng.choice(bad).unwrap();
+            assert!(!agrees(&field(2, grid.encode_to_vec())), "{grid:?}");
+        }
+    }
+
+    #[test]
+    fn unusual_encodings_load_the_same_board() {
+        let mut rng = Rng::with_seed(3);
+        for _ in 0..500 {
+            let proto::Grid { cells, columns } = grid(&mut rng);
+            let packed = |cells: &[i32], columns| {
+                proto::Grid { cells: cells.to_vec(), columns }.encode_to_vec()
+            };
+            let (front, back) = cells.split_at(rng.usize(..=cells.len()));
+            let mut unpacked = packed(&[], columns);
+            sint32::encode_repeated(1, &cells, &mut unpacked);
+            let mut overlong = Vec::new();
+            for cell in &cells {
+                encode_varint(u64::from((cell << 1 ^ cell >> 31) as u32), &mut overlong);
+                for _ in 0..if rng.u8(..30) == 0 { rng.u8(1..6) } else { 0 } {
+                    *overlong.last_mut().unwrap() |= 0x80;
+                    overlong.push(0);
+                }
+            }
+            let usual = field(2, packed(&cells, columns));
+            let load = |encoded: &[u8]| {
+                agrees(encoded);
+                let mut board = crate::Board::unloaded();
+                assert_eq!(super::decode::load_encoded(encoded, u32::MAX, &mut board).fault, None);
+                format!("{board:?}")
+            };
+            for unusual in [
+                field(2, unpacked),
+                field(2, [packed(&[], columns), field(1, overlong)].concat()),
+                field(2, [packed(front, columns), packed(back, 0)].concat()),
+                [field(2, packed(front, 0)), field(2, packed(back, columns))].concat(),
+                [field(3, track(&mut rng).encode_to_vec()), usual.clone()].concat(),
+                [field(99, vec![1, 2, 3]), usual.clone()].concat(),
+            ] {
+                assert_eq!(load(&unusual), load(&usual));
+            }
+        }
+    }
+
+    #[test]
+    fn damaged_and_arbitrary_bytes_are_read_as_prost_reads_them() {
+        let mut rng = Rng::with_seed(4);
+        let mut taken = 0;
+        for round in 0..20_000 {
+            let mut encoded = board(&mut rng).encode_to_vec();
+            for _ in 0..rng.u8(1..3) {
+                let (at, any) =
+                    (rng.usize(..encoded.len().min(rng.clone().usize(1..2000))), rng.u8(..));
+                encoded[at] = rng.choice([0, 1, 2, 8, 0x10, 0x12, 0x80, 0x81, any]).unwrap();
+            }
+            match round % 10 {
+                0 => encoded.truncate(rng.usize(..encoded.len())),
+                1 => encoded = (0..rng.u8(..20)).map(|_| rng.u8(..0x40)).collect(),
+                _ => {}
+            }
+            taken += u32::from(agrees(&encoded));
+        }
+        assert!((500..19_000).contains(&taken), "{taken}: both paths should be exercised");
+    }
+}

@@ -1,0 +1,19 @@
+//! From a `Board`'s bytes to its `Solution`'s bytes, with no transport in sight.
+//!
+//! An [`Engine`] tries the [`scan`]ner, which takes the usual encodings of good boards straight
+//! into its [`Board`](crate::Board). Everything else, and every error message, comes from prost
+//! by way of [`decode`].
+
+#[cfg(any(test, fuzzing))]
+pub(crate) mod agreement;
+mod answer;
+mod cells;
+mod decode;
+mod engine;
+pub(crate) mod fields;
+mod matrix;
+mod scan;
+
+pub(crate) use answer::Answer;
+pub use engine::solve;
+pub(crate) use engine::{Engine, MAX_ID_BYTES, Question};

@@ -1,0 +1,162 @@
+//! Reads the usual encoding of a good board without expanding it.
+//!
+//! "Usual" is what protobuf libraries write: each field once, cells packed, no unknown fields.
+//! On anything else the scanner declines with `None`, and prost decides.
+
+use prost::Message;
+
+use super::{Question, cells, decode};
+use crate::game::{Board, Fault};
+use crate::proto;
+use crate::vector::{Backend, GridScratch};
+
+const fn varint_key(number: u8) -> u8 {
+    number << 3
+}
+const fn bytes_key(number: u8) -> u8 {
+    number << 3 | 2
+}
+
+const ID: u8 = bytes_key(1);
+const GRID: u8 = bytes_key(2);
+const TRACK: u8 = bytes_key(3);
+const RULES: u8 = bytes_key(5);
+const INCLUDE_ROUTE: u8 = varint_key(6);
+const INCLUDE_STATISTICS: u8 = varint_key(7);
+const GRID_CELLS: u8 = bytes_key(1);
+const GRID_COLUMNS: u8 = varint_key(2);
+const TRACK_SQUARES: u8 = varint_key(1);
+const TRACK_JUMP: u8 = bytes_key(2);
+const JUMP_SOURCE: u8 = varint_key(1);
+const JUMP_TARGET: u8 = varint_key(2);
+
+pub(super) struct Scanner {
+    backend: Backend,
+    scratch: GridScratch,
+}
+
+impl Scanner {
+    pub(super) fn new(backend: Backend) -> Self {
+        Self { backend, scratch: GridScratch::default() }
+    }
+
+    #[inline]
+    pub(super) fn load<'a>(
+        &mut self,
+        mut rest: &'a [u8],
+        max_squares: u32,
+        board: &mut Board,
+    ) -> Option<Question<'a>> {
+        let (mut id, mut layout, mut rules) = ("", None, None);
+        let (mut route, mut statistics) = (false, false);
+        while let Some(&key) = rest.split_off_first() {
+            match key {
+                ID => id = str::from_utf8(delimited(&mut rest)?).ok()?,
+                GRID | TRACK if layout.is_none() => layout = Some((key, delimited(&mut rest)?)),
+                RULES if rules.is_none() => {
+                    rules = Some(proto::Rules::decode(delimited(&mut rest)?).ok()?)
+                }
+                INCLUDE_ROUTE => route = varint(&mut rest)? != 0,
+                INCLUDE_STATISTICS => statistics = varint(&mut rest)? != 0,
+                _ => return None,
+            }
+        }
+        let loaded = match layout? {
+            (GRID, grid) => self.load_grid(grid, max_squares, board)?,
+            (_, track) => Ok(self.backend.specialize(
+                #[inline(always)]
+                |_| load_track(track, max_squares, board),
+            )?),
+        };
+        let loaded = loaded.and_then(|()| board.set_rules(decode::rules(rules)?));
+        Some(Question { id: id.into(), route, statistics, fault: loaded.err().map(Box::new) })
+    }
+
+    #[inline]
+    fn load_grid(
+        &mut self,
+        mut rest: &[u8],
+        max_squares: u32,
+        board: &mut Board,
+    ) -> Option<Result<(), Fault>> {
+        let (mut packed, mut columns) = (None, 0);
+        while let Some(&key) = rest.split_off_first() {
+            match key {
+                GRID_CELLS if packed.is_none() => packed = Some(delimited(&mut rest)?),
+                GRID_COLUMNS => columns = varint(&mut rest)?,
+                _ => return None,
+            }
+        }
+        cells::load(packed?, columns, max_squares, self.backend, &mut self.scratch, board)
+    }
+}
+
+#[inline(always)]
+fn load_track(track: &[u8], max_squares: u32, board: &mut Board) -> Option<()> {
+    let mut rest = track.strip_prefix(&[TRACK_SQUARES])?;
+    let squares = varint(&mut rest)?;
+    let jumps = std::iter::from_fn(
+        #[inline(always)]
+        || short_jump(&mut rest).or_else(|| any_jump(&mut rest)),
+    );
+    board.load_track(squares, jumps, max_squares).ok()?;
+    rest.is_empty().then_some(())
+}
+
+/// A jump between squares below 16,384, read from one word with no branch on its lengths.
+#[inline(always)]
+fn short_jump(rest: &mut &[u8]) -> Option<(u32, u32)> {
+    /// Takes a key and a varint of up to two bytes. Returns a nonzero flaw if that is not there.
+    fn field(word: &mut u64, key: u8) -> (u32, u64, u64) {
+        let long = *word >> 15 & 1;
+        let high = *word >> 16 & 0xff & long.wrapping_neg();
+        let value = *word >> 8 & 0x7f | high << 7;
+        let flaw = (*word & 0xff ^ u64::from(key)) | high >> 7;
+        *word >>= 16 + 8 * long;
+        (value as u32, 2 + long, flaw)
+    }
+    let bytes = rest.first_chunk::<8>()?;
+    let mut word = u64::from_le_bytes(*bytes) >> 16;
+    let (source, source_length, source_flaw) = field(&mut word, JUMP_SOURCE);
+    let (target, target_length, target_flaw) = field(&mut word, JUMP_TARGET);
+    let length_flaw = u64::from(bytes[1]) ^ (source_length + target_length);
+    if u64::from(bytes[0] ^ TRACK_JUMP) | length_flaw | source_flaw | target_flaw != 0 {
+        return None;
+    }
+    *rest = rest.get(2 + usize::from(bytes[1])..)?;
+    Some((source, target))
+}
+
+/// Leaves `rest` as it was unless a whole jump is there.
+#[inline(always)]
+fn any_jump(rest: &mut &[u8]) -> Option<(u32, u32)> {
+    let mut after = rest.strip_prefix(&[TRACK_JUMP])?;
+    let mut jump = delimited(&mut after)?.strip_prefix(&[JUMP_SOURCE])?;
+    let source = varint(&mut jump)?;
+    jump = jump.strip_prefix(&[JUMP_TARGET])?;
+    let target = varint(&mut jump)?;
+    jump.is_empty().then(|| {
+        *rest = after;
+        (source, target)
+    })
+}
+
+/// A varint of up to four bytes, which is enough for any square or length that is scanned.
+#[inline(always)]
+fn varint(rest: &mut &[u8]) -> Option<u32> {
+    let mut value = 0;
+    for shift in [0, 7, 14, 21] {
+        let byte = *rest.split_off_first()?;
+        value |= u32::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
+
+#[inline(always)]
+fn delimited<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = varint(rest)?;
+    rest.split_off(..length as usize)
+}
