@@ -26,6 +26,7 @@ mod vector;
 // Messages to and from the game, and the threads that do it.
 pub mod proto;
 mod wire;
+mod workers;
 
 // The two ends of a connection.
 

@@ -1,0 +1,50 @@
+//! How much a job may do before it hands the thread back.
+
+use std::sync::atomic::AtomicBool;
+
+/// An allowance of weight, which is roughly nanoseconds of work.
+pub(crate) struct Turn<'a> {
+    allowance: u64,
+    spent: u64,
+    on_worker: bool,
+    cancelled: &'a AtomicBool,
+}
+
+impl<'a> Turn<'a> {
+    /// Long enough that handing over is a small part of it, short enough that no one waits long.
+    const ON_WORKER: u64 = 1_000_000;
+    /// About what it would cost to wake a worker and be woken in return.
+    const IN_PLACE: u64 = 20_000;
+
+    pub(super) fn on_worker(cancelled: &'a AtomicBool) -> Self {
+        Self { allowance: Self::ON_WORKER, spent: 0, on_worker: true, cancelled }
+    }
+
+    pub(super) fn in_place(cancelled: &'a AtomicBool) -> Self {
+        Self { allowance: Self::IN_PLACE, spent: 0, on_worker: false, cancelled }
+    }
+
+    /// The heaviest single record that this turn may start. A worker takes any.
+    pub(crate) fn heaviest(&self) -> u64 {
+        if self.on_worker { u64::MAX } else { self.allowance }
+    }
+
+    #[inline]
+    pub(crate) fn spend(&mut self, weight: u64) {
+        self.spent = self.spent.saturating_add(weight);
+    }
+
+    #[inline]
+    pub(crate) fn is_over(&self) -> bool {
+        self.spent >= self.allowance
+    }
+
+    pub(super) fn is_under_half_spent(&self) -> bool {
+        self.spent < self.allowance / 2
+    }
+
+    /// Set once nobody wants the result. Long records should watch it.
+    pub(crate) fn cancelled(&self) -> &'a AtomicBool {
+        self.cancelled
+    }
+}
