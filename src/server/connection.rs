@@ -1,0 +1,135 @@
+//! A socket that cannot be held open for ever, and that closes without losing what it sent.
+
+use std::io::{self, ErrorKind, IoSlice};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::{Instant, Sleep, sleep};
+use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
+use tonic::transport::server::{Connected, TcpConnectInfo};
+
+use super::Config;
+
+/// The length of HTTP/2's preface. A TLS hello or a metrics request is longer.
+const GREETING_BYTES: usize = 24;
+const LINGER: Duration = Duration::from_secs(1);
+
+pub(super) struct Connection {
+    socket: TcpStream,
+    /// First for the greeting, then for any sign of life, last for the peer's close. HTTP/2's
+    /// keepalive alone would not do: it starts after the handshake, and it needs to write.
+    timer: Pin<Box<Sleep>>,
+    longest_silence: Duration,
+    bytes_read: usize,
+    lingering: bool,
+    closed: Pin<Box<WaitForCancellationFutureOwned>>,
+    _slot: OwnedSemaphorePermit,
+}
+
+impl Connection {
+    pub(super) fn new(
+        socket: TcpStream,
+        slot: OwnedSemaphorePermit,
+        config: &Config,
+        closed: CancellationToken,
+    ) -> Self {
+        Self {
+            socket,
+            timer: Box::pin(sleep(config.handshake_timeout())),
+            longest_silence: 2 * config.keepalive,
+            bytes_read: 0,
+            lingering: false,
+            closed: Box::pin(closed.cancelled_owned()),
+            _slot: slot,
+        }
+    }
+
+    /// Turns waiting into an error once the peer's time is up or the server has closed.
+    fn unless_expired<T>(
+        &mut self,
+        poll: Poll<io::Result<T>>,
+        cx: &mut Context<'_>,
+    ) -> Poll<io::Result<T>> {
+        if poll.is_pending()
+            && (self.timer.poll_unpin(cx).is_ready() || self.closed.poll_unpin(cx).is_ready())
+        {
+            return Poll::Ready(Err(ErrorKind::TimedOut.into()));
+        }
+        poll
+    }
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let before = buf.filled().len();
+        let poll = Pin::new(&mut self.socket).poll_read(cx, buf);
+        self.bytes_read = self.bytes_read.saturating_add(buf.filled().len() - before);
+        if poll.is_ready() && self.bytes_read >= GREETING_BYTES && !self.lingering {
+            let deadline = Instant::now() + self.longest_silence;
+            self.timer.as_mut().reset(deadline);
+        }
+        self.unless_expired(poll, cx)
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(buf)])
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bufs: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let poll = Pin::new(&mut self.socket).poll_write_vectored(cx, bufs);
+        self.unless_expired(poll, cx)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_flush(cx)
+    }
+
+    /// Closing a socket with unread input resets it, which can destroy answers on their way to
+    /// a client that is still sending. So this reads on until the peer closes too.
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        if !self.lingering {
+            ready!(Pin::new(&mut self.socket).poll_shutdown(cx))?;
+            self.lingering = true;
+            self.timer.as_mut().reset(Instant::now() + LINGER);
+        }
+        let mut discarded = [0; 4096];
+        loop {
+            let mut buf = ReadBuf::new(&mut discarded);
+            let failed = ready!(self.as_mut().poll_read(cx, &mut buf)).is_err();
+            if failed || buf.filled().is_empty() || self.timer.deadline() <= Instant::now() {
+                return Poll::Ready(Ok(()));
+            }
+        }
+    }
+}
+
+impl Connected for Connection {
+    type ConnectInfo = TcpConnectInfo;
+
+    fn connect_info(&self) -> TcpConnectInfo {
+        self.socket.connect_info()
+    }
+}
