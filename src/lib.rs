@@ -29,6 +29,7 @@ mod wire;
 mod workers;
 
 // The two ends of a connection.
+pub mod client;
 pub mod server;
 
 // Public for the binary alone.
