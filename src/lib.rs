@@ -33,9 +33,12 @@ pub mod client;
 pub mod server;
 
 // Public for the binary alone.
+#[doc(hidden)]
+pub mod cli;
 
 pub use game::{Board, BoardError, ErrorKind, Move, Overshoot, Rules};
 pub use search::Solver;
 pub use statistics::Statistics;
+#[cfg(fuzzing)]
 pub use wire::agreement::scanner_agrees_with_prost;
 pub use wire::solve;

@@ -1,0 +1,177 @@
+//! The tokens of JSON and of matrix literals in common languages.
+//!
+//! The `_length` functions serve the splitter too, so that both stages agree on what is a
+//! comment or a string. Each takes the bytes ahead by offset, and returns 0 for no match.
+
+use super::{MINUS_SIGNS, excerpt};
+use crate::game::Fault;
+
+/// One space, line break or comment. A Markdown fence counts as a comment.
+#[inline]
+pub(super) fn trivia_length(mut peek: impl FnMut(usize) -> Option<u8>) -> usize {
+    match peek(0) {
+        Some(b' ' | b'\t' | b'\n' | b'\r') => 1,
+        Some(b'/') if peek(1) == Some(b'*') => {
+            let end = (2..)
+                .find(|&at| peek(at).is_none_or(|byte| byte == b'*' && peek(at + 1) == Some(b'/')));
+            end.map_or(0, |end| if peek(end).is_some() { end + 2 } else { 0 })
+        }
+        Some(first @ (b'#' | b'/' | b'`'))
+            if first == b'#'
+                || (peek(1) == Some(first) && (first == b'/' || peek(2) == Some(first))) =>
+        {
+            (1..).find(|&at| peek(at).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))).unwrap_or(0)
+        }
+        // A no-break space, and a byte order mark where files were joined.
+        Some(0xc2) if peek(1) == Some(0xa0) => 2,
+        Some(0xef) if peek(1) == Some(0xbb) && peek(2) == Some(0xbf) => 3,
+        _ => 0,
+    }
+}
+
+/// A quoted string. An unclosed one ends with its line.
+#[inline]
+pub(super) fn string_length(mut peek: impl FnMut(usize) -> Option<u8>) -> usize {
+    let Some(quote @ (b'"' | b'\'')) = peek(0) else {
+        return 0;
+    };
+    let (mut at, mut escaped) = (1, false);
+    while let Some(byte) = peek(at).filter(|byte| !matches!(byte, b'\n' | b'\r')) {
+        at += 1;
+        if byte == quote && !escaped {
+            break;
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    at
+}
+
+/// A name as it may stand before a row, such as `vec!`, `int[]` or `std::vector<int>`.
+pub(super) fn word_length(mut peek: impl FnMut(usize) -> Option<u8>) -> usize {
+    let mut at = 0;
+    loop {
+        match peek(at) {
+            Some(b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'&') => at += 1,
+            Some(b'0'..=b'9' | b'!' | b'.' | b':' | b'<' | b'>') if at > 0 => at += 1,
+            Some(b'[') if at > 0 && peek(at + 1) == Some(b']') => at += 2,
+            _ => return at,
+        }
+    }
+}
+
+/// A finite number in any usual spelling, such as `-1`, `−1.0`, `1.5e+01` or `-1i32`.
+pub(super) fn number(token: &[u8]) -> Option<f64> {
+    let token = str::from_utf8(token).ok()?;
+    let token =
+        ["i32", "i64", "L"].iter().find_map(|suffix| token.strip_suffix(suffix)).unwrap_or(token);
+    let value = match token.strip_prefix(MINUS_SIGNS) {
+        Some(magnitude) if magnitude.starts_with(|first: char| first.is_ascii_digit()) => {
+            -magnitude.parse::<f64>().ok()?
+        }
+        _ => token.parse().ok()?,
+    };
+    value.is_finite().then_some(value)
+}
+
+pub(super) struct Cursor<'a> {
+    text: &'a [u8],
+    first_line: u64,
+    pub(super) rest: &'a [u8],
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(text: &'a [u8], first_line: u64) -> Self {
+        Self { text, first_line, rest: text }
+    }
+
+    /// The next byte that is not trivia.
+    #[inline]
+    pub(super) fn peek(&mut self) -> Option<u8> {
+        while let length @ 1.. = trivia_length(|offset| self.rest.get(offset).copied()) {
+            self.take(length);
+        }
+        self.rest.first().copied()
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, length: usize) -> &'a [u8] {
+        self.rest.split_off(..length).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, byte: u8) -> bool {
+        self.peek() == Some(byte) && !self.take(1).is_empty()
+    }
+
+    /// Takes a list's opening bracket and any words before it. Returns the closing bracket.
+    pub(super) fn open_list(&mut self) -> Option<u8> {
+        let before = self.rest;
+        while let Some(byte) = self.peek() {
+            if let Some(index) = b"[{(".iter().position(|&opener| opener == byte) {
+                self.take(1);
+                return Some(b"]})"[index]);
+            }
+            if self.take(word_length(|offset| self.rest.get(offset).copied())).is_empty() {
+                break;
+            }
+        }
+        self.rest = before;
+        None
+    }
+
+    /// A string with its quotes, or the bytes up to the next space or punctuation.
+    pub(super) fn token(&mut self) -> &'a [u8] {
+        self.peek();
+        self.take(self.token_length())
+    }
+
+    fn token_length(&self) -> usize {
+        match string_length(|offset| self.rest.get(offset).copied()) {
+            0 => self
+                .rest
+                .iter()
+                .take_while(|byte| !b" \t\n\r,:;[]{}()/#\xc2".contains(byte))
+                .count(),
+            length => length,
+        }
+    }
+
+    pub(super) fn string(&mut self, what: &str) -> Result<String, Fault> {
+        let before = self.rest;
+        let text = match self.token() {
+            // Python's quotes, as long as there is nothing to unescape.
+            [b'\'', text @ .., b'\''] if !text.contains(&b'\\') => {
+                str::from_utf8(text).ok().map(str::to_owned)
+            }
+            token => serde_json::from_slice(token).ok(),
+        };
+        text.ok_or_else(|| {
+            self.rest = before;
+            self.expected(&format!("{what}, as a quoted UTF-8 string"))
+        })
+    }
+
+    /// The error for finding something other than `wanted` here.
+    #[cold]
+    pub(super) fn expected(&mut self, wanted: &str) -> Fault {
+        if self.text.iter().take(64).any(|&byte| byte == 0) {
+            return Fault::Unreadable(
+                "the text has NUL bytes; save it as UTF-8, or as UTF-16 with a byte order mark"
+                    .into(),
+            );
+        }
+        let found = match self.peek() {
+            Some(_) => excerpt(&self.rest[..self.token_length().max(1)]),
+            None => "the end of the record".into(),
+        };
+        let before = &self.text[..self.text.len() - self.rest.len()];
+        let is_break = |at: usize| {
+            before[at] == b'\n' || (before[at] == b'\r' && before.get(at + 1) != Some(&b'\n'))
+        };
+        let place = match (0..before.len()).filter(|&at| is_break(at)).count() as u64 {
+            0 => format!("byte {}", before.len() + 1),
+            breaks => format!("line {}", self.first_line + breaks),
+        };
+        Fault::Unreadable(format!("at {place}: expected {wanted}, but found {found}"))
+    }
+}

@@ -1,0 +1,350 @@
+//! One record's text to a `Board`: a matrix literal, or protobuf JSON.
+//!
+//! The grammar has a fixed depth, so no input can make the parser recurse.
+
+use super::cursor::{self, Cursor};
+use super::{BadRecord, excerpt};
+use crate::game::{Fault, PLAIN, Shape};
+use crate::proto::{Board, Grid, Jump, Rules, Track, board::Layout, rules::Overshoot};
+
+pub(super) fn record(text: &[u8], first_line: u64) -> Result<Board, BadRecord> {
+    let mut parser = Parser { cursor: Cursor::new(text, first_line), deferred: None };
+    let mut board = Board::default();
+    match parser.record(&mut board).err().or(parser.deferred) {
+        None => Ok(board),
+        Some(fault) => Err(BadRecord { id: board.id, fault }),
+    }
+}
+
+struct Parser<'a> {
+    cursor: Cursor<'a>,
+    /// A fault that leaves the syntax whole, so that an id after it can still be read.
+    deferred: Option<Fault>,
+}
+
+/// A grid's cells, and the first whose value does not fit one.
+#[derive(Default)]
+struct Cells {
+    values: Vec<i32>,
+    misfit: Option<(u32, f64)>,
+}
+
+impl Parser<'_> {
+    fn record(&mut self, board: &mut Board) -> Result<(), Fault> {
+        let start = self.cursor.rest;
+        let is_object = self.cursor.eat(b'{') && self.cursor.open_list().is_none();
+        self.cursor.rest = start;
+        if is_object {
+            self.board(board)?;
+        } else {
+            board.layout = Some(self.matrix()?);
+        }
+        let _ = self.cursor.eat(b',') || self.cursor.eat(b';');
+        match self.cursor.peek() {
+            None => Ok(()),
+            Some(_) => Err(self.cursor.expected("nothing more after the board")),
+        }
+    }
+
+    fn board(&mut self, board: &mut Board) -> Result<(), Fault> {
+        let fields = [
+            "id",
+            "grid",
+            "track",
+            "matrix",
+            "board",
+            "rules",
+            "includeRoute",
+            "includeStatistics",
+        ];
+        self.object("a board", &fields, |parser, field| {
+            match field {
+                "id" => board.id = parser.cursor.string("the id")?,
+                "rules" => board.rules = Some(parser.rules()?),
+                "includeRoute" => board.include_route = parser.boolean()?,
+                "includeStatistics" => board.include_statistics = parser.boolean()?,
+                _ if board.layout.is_some() => {
+                    return Err(Fault::Unreadable(format!(
+                        "`{field}` is a second layout; give one of grid, track and matrix"
+                    )));
+                }
+                "grid" => board.layout = Some(parser.grid()?),
+                "track" => board.layout = Some(parser.track()?),
+                _ => board.layout = Some(parser.matrix()?),
+            }
+            Ok(())
+        })
+    }
+
+    fn matrix(&mut self) -> Result<Layout, Fault> {
+        let close = self
+            .cursor
+            .open_list()
+            .ok_or_else(|| self.cursor.expected("a board, such as [[-1,-1],[-1,3]]"))?;
+        let (mut cells, mut lengths) = (Cells::default(), Vec::with_capacity(32));
+        while !self.cursor.eat(close) {
+            let close_row = self
+                .cursor
+                .open_list()
+                .ok_or_else(|| self.not_a_cell("a row, such as [-1,3], or the matrix's end"))?;
+            lengths.push(self.cells(close_row, Some(lengths.len() + 1), &mut cells)?);
+            self.cursor.eat(b',');
+        }
+        let columns = Shape::of_rows(lengths, u32::MAX)
+            .map_or_else(|fault| self.defer(fault), |shape| shape.columns);
+        Ok(self.layout_of(cells, columns))
+    }
+
+    fn grid(&mut self) -> Result<Layout, Fault> {
+        let (mut cells, mut columns) = (Cells::default(), 0);
+        self.object("a grid", &["cells", "columns"], |parser, field| {
+            match field {
+                "columns" => columns = parser.unsigned()?,
+                _ if parser.cursor.eat(b'[') => drop(parser.cells(b']', None, &mut cells)?),
+                _ => return Err(parser.cursor.expected("a list of cells")),
+            }
+            Ok(())
+        })?;
+        Ok(self.layout_of(cells, columns))
+    }
+
+    fn layout_of(&mut self, Cells { values, misfit }: Cells, columns: u32) -> Layout {
+        if let Some((cell, value)) = misfit {
+            self.defer(
+                Shape::new(values.len(), columns, u32::MAX)
+                    .map_or_else(|fault| fault, |shape| shape.bad_cell(cell, value)),
+            );
+        }
+        Layout::Grid(Grid { cells: values, columns })
+    }
+
+    /// Appends the cells of a matrix's `row`, or of a grid, and counts them. Commas are
+    /// optional, for NumPy.
+    fn cells(&mut self, close: u8, row: Option<usize>, cells: &mut Cells) -> Result<usize, Fault> {
+        let before = cells.values.len();
+        cells.values.reserve(if before == 0 { self.cursor.rest.len().min(4096) / 3 } else { 0 });
+        loop {
+            self.cursor.rest = usual_cells(self.cursor.rest, close, &mut cells.values);
+            if self.cursor.eat(close) {
+                return Ok(cells.values.len() - before);
+            }
+            let start = self.cursor.rest;
+            let token = self.cursor.token();
+            let value =
+                match (cursor::number(if row.is_some() { token } else { unquoted(token) }), row) {
+                    // It would be octal in some languages, or thousands after a comma.
+                    (Some(_), _) if matches!(token, [b'0', b'0'..=b'9', ..]) => {
+                        self.cursor.rest = start;
+                        return Err(self.cursor.expected("a number without a leading zero"));
+                    }
+                    (Some(value), _) => value,
+                    (None, Some(row)) if !matches!(token, b"" | b"...") => {
+                        let column = cells.values.len() - before + 1;
+                        self.defer(Fault::CellNotWhole {
+                            row,
+                            column,
+                            found: excerpt(unquoted(token)),
+                        });
+                        0.0
+                    }
+                    (None, _) => {
+                        self.cursor.rest = start;
+                        return Err(
+                            self.not_a_cell(&format!("a number or `{}`", char::from(close)))
+                        );
+                    }
+                };
+            if f64::from(value as i32) != value {
+                cells.misfit.get_or_insert((cells.values.len() as u32, value));
+            }
+            cells.values.push(value as i32);
+            self.cursor.eat(b',');
+        }
+    }
+
+    fn not_a_cell(&mut self, wanted: &str) -> Fault {
+        match self.cursor.peek() {
+            Some(b'.') => self.cursor.expected(
+                "every cell (NumPy leaves some out of a large array; print its `tolist()`)",
+            ),
+            Some(b'[' | b'{' | b'(') => self
+                .cursor
+                .expected(&format!("{wanted} (a matrix is nested 2 deep, and a line holds one)")),
+            _ => self.cursor.expected(wanted),
+        }
+    }
+
+    fn track(&mut self) -> Result<Layout, Fault> {
+        let mut track = Track::default();
+        self.object("a track", &["squares", "jumps"], |parser, field| {
+            match field {
+                "squares" => track.squares = parser.unsigned()?,
+                _ => parser.sequence(*b"[]", "a list of jumps", |parser| {
+                    parser.jump().map(|jump| track.jumps.push(jump))
+                })?,
+            }
+            Ok(())
+        })?;
+        Ok(Layout::Track(track))
+    }
+
+    fn jump(&mut self) -> Result<Jump, Fault> {
+        let mut jump = Jump::default();
+        self.object("a jump", &["source", "target"], |parser, field| {
+            *if field == "source" { &mut jump.source } else { &mut jump.target } =
+                parser.unsigned()?;
+            Ok(())
+        })?;
+        Ok(jump)
+    }
+
+    fn rules(&mut self) -> Result<Rules, Fault> {
+        let mut rules = Rules::default();
+        self.object(
+            "the rules",
+            &["dieSides", "startOffBoard", "overshoot", "chainJumps"],
+            |parser, field| {
+                match field {
+                    "dieSides" => rules.die_sides = parser.unsigned()?,
+                    "startOffBoard" => rules.start_off_board = parser.boolean()?,
+                    "chainJumps" => rules.chain_jumps = parser.boolean()?,
+                    _ => {
+                        let token = unquoted(parser.cursor.token());
+                        let text = str::from_utf8(token).unwrap_or_default();
+                        let value = Overshoot::from_str_name(text)
+                            .map(i32::from)
+                            .or_else(|| text.parse().ok());
+                        rules.overshoot = value.unwrap_or_else(|| {
+                            parser.defer(Fault::UnknownOvershoot(excerpt(token))) as i32
+                        });
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        Ok(rules)
+    }
+
+    /// Calls `value` for each field that is not null, by its name in `fields`. The input may
+    /// spell a name in snake case.
+    fn object(
+        &mut self,
+        what: &str,
+        fields: &[&'static str],
+        mut value: impl FnMut(&mut Self, &str) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let mut seen = 0_u32;
+        self.sequence(*b"{}", what, |parser| {
+            let name = parser.cursor.string("a field's name")?;
+            let snake_case = |field: &'static str| {
+                field.bytes().flat_map(|byte| {
+                    byte.is_ascii_uppercase()
+                        .then_some(b'_')
+                        .into_iter()
+                        .chain([byte.to_ascii_lowercase()])
+                })
+            };
+            let Some(index) = fields
+                .iter()
+                .position(|field| name == *field || name.bytes().eq(snake_case(field)))
+            else {
+                let (name, fields) = (excerpt(name.as_bytes()), fields.join(", "));
+                return Err(Fault::Unreadable(format!(
+                    "unknown field {name}; the fields of {what} are {fields}"
+                )));
+            };
+            if seen & 1 << index != 0 {
+                return Err(Fault::Unreadable(format!(
+                    "the field `{name}` is given twice; keep one"
+                )));
+            }
+            seen |= 1 << index;
+            if !parser.cursor.eat(b':') {
+                return Err(parser.cursor.expected("`:`"));
+            }
+            if parser.cursor.peek() == Some(b'n') && parser.cursor.rest.starts_with(b"null") {
+                parser.cursor.take(4);
+                return Ok(());
+            }
+            value(parser, fields[index])
+        })
+    }
+
+    fn sequence(
+        &mut self,
+        [open, close]: [u8; 2],
+        what: &str,
+        mut item: impl FnMut(&mut Self) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        if !self.cursor.eat(open) {
+            return Err(self
+                .cursor
+                .expected(&format!("{what}, starting with `{}`", char::from(open))));
+        }
+        while !self.cursor.eat(close) {
+            item(self)?;
+            if !self.cursor.eat(b',') && self.cursor.peek() != Some(close) {
+                return Err(self.cursor.expected(&format!("`,` or `{}`", char::from(close))));
+            }
+        }
+        Ok(())
+    }
+
+    fn unsigned(&mut self) -> Result<u32, Fault> {
+        self.scalar("a whole number from 0 to 4294967295", |token| {
+            cursor::number(unquoted(token))
+                .filter(|&value| f64::from(value as u32) == value)
+                .map(|value| value as u32)
+        })
+    }
+
+    fn boolean(&mut self) -> Result<bool, Fault> {
+        self.scalar("true or false", |token| {
+            str::from_utf8(token).ok()?.to_ascii_lowercase().parse().ok()
+        })
+    }
+
+    fn scalar<T>(
+        &mut self,
+        wanted: &str,
+        read: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Result<T, Fault> {
+        let start = self.cursor.rest;
+        read(self.cursor.token()).ok_or_else(|| {
+            self.cursor.rest = start;
+            self.cursor.expected(wanted)
+        })
+    }
+
+    /// Returns a stand-in for the value that could not be had.
+    fn defer(&mut self, fault: Fault) -> u32 {
+        self.deferred.get_or_insert(fault);
+        0
+    }
+}
+
+/// Reads cells as JSON writers print them, which is nearly all of most inputs. Returns the rest.
+#[inline]
+fn usual_cells<'a>(mut rest: &'a [u8], close: u8, cells: &mut Vec<i32>) -> &'a [u8] {
+    loop {
+        let (value, after) = match rest {
+            [b'-', b'1', after @ ..] => (PLAIN, after),
+            [b'1'..=b'9', ..] => {
+                let (digits, after) = rest
+                    .split_at(rest.iter().take(9).take_while(|byte| byte.is_ascii_digit()).count());
+                (digits.iter().fold(0, |value, digit| 10 * value + i32::from(digit - b'0')), after)
+            }
+            _ => return rest,
+        };
+        rest = match after {
+            [b',', b' ', next @ ..] | [b',', next @ ..] => next,
+            [byte, ..] if *byte == close => after,
+            _ => return rest,
+        };
+        cells.push(value);
+    }
+}
+
+fn unquoted(token: &[u8]) -> &[u8] {
+    token.strip_prefix(b"\"").and_then(|token| token.strip_suffix(b"\"")).unwrap_or(token)
+}

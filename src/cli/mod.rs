@@ -1,0 +1,150 @@
+//! The `ladders` command.
+
+mod draw;
+mod generate;
+mod input;
+mod picture;
+mod question;
+mod serve;
+mod solve;
+mod styles;
+
+use std::error::Error as _;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Solves Snakes and Ladders boards in bulk.
+#[derive(Parser)]
+#[command(name = "ladders", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gRPC server
+    Serve(serve::Flags),
+    /// Read boards and write one line for each, in order
+    ///
+    /// Exits 0 if every board was answered, 1 if some were bad, and 2 if the run could not finish.
+    Solve(solve::Flags),
+    /// Write seeded boards as JSON Lines
+    Generate(generate::Flags),
+    /// Draw a board and its shortest route as SVG
+    Draw(draw::Flags),
+}
+
+/// How a command ended, if it could finish.
+enum Outcome {
+    Done,
+    SomeBoardsBad,
+}
+
+/// Why a command could not finish.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("cannot {action}")]
+    Io { action: String, source: io::Error },
+    #[error("cannot write the output")]
+    Output(#[source] io::Error),
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Server(#[from] crate::server::Error),
+    #[error("cannot use the server's URL with these TLS settings")]
+    Endpoint(#[from] tonic::transport::Error),
+    #[error("{server} failed after {answered} boards: {:?}: {}", .status.code(), .status.message())]
+    Call { server: String, answered: u64, status: Box<tonic::Status> },
+    #[error(transparent)]
+    Panicked(#[from] crate::workers::Panicked),
+}
+
+impl Error {
+    fn cannot(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+        |source| Self::Io { action: action.into(), source }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Serve(flags) => serve::run(flags),
+        Command::Solve(flags) => solve::run(flags),
+        Command::Generate(flags) => generate::run(&flags),
+        Command::Draw(flags) => draw::run(flags),
+    };
+    match result {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::SomeBoardsBad) => ExitCode::from(1),
+        // The reader has all it wants, as with `| head`.
+        Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            let deepest = match &error {
+                Error::Call { status, .. } => status.source(),
+                _ => error.source(),
+            };
+            let cause = std::iter::successors(deepest, |&cause| cause.source()).last();
+            warn(&format!(
+                "ladders: {error}{}\n",
+                cause.map_or_else(String::new, |cause| format!(": {cause}"))
+            ));
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Unlike `eprint!`, this does not panic if standard error is closed.
+fn warn(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
+    std::fs::read(path).map_err(Error::cannot(format!("read {}", path.display())))
+}
+
+fn read_identity(
+    certificate: Option<&Path>,
+    key: Option<&Path>,
+) -> Result<Option<tonic::transport::Identity>, Error> {
+    let paths = certificate.zip(key);
+    paths
+        .map(|(certificate, key)| {
+            Ok(tonic::transport::Identity::from_pem(read_file(certificate)?, read_file(key)?))
+        })
+        .transpose()
+}
+
+/// Splits each file into records in turn, where `-` or no file at all is standard input.
+fn read_records(
+    mut files: Vec<PathBuf>,
+    sink: &mut dyn FnMut(input::Records) -> bool,
+) -> Result<(), Error> {
+    if files.is_empty() {
+        files.push("-".into());
+    }
+    for path in files {
+        let (name, file) = match path.to_str() {
+            Some("-") => ("<stdin>".into(), Ok(Box::new(io::stdin()) as Box<dyn io::Read>)),
+            _ => {
+                (path.to_string_lossy(), std::fs::File::open(&path).map(|file| Box::new(file) as _))
+            }
+        };
+        file.and_then(|file| input::split(&name, file, sink))
+            .map_err(Error::cannot(format!("read {name}")))?;
+    }
+    Ok(())
+}
+
+fn runtime(threads: usize) -> Result<tokio::runtime::Runtime, Error> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder
+        .worker_threads(threads)
+        .thread_name("ladders-io")
+        .enable_all()
+        .build()
+        .map_err(Error::cannot("start the I/O threads"))
+}

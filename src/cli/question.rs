@@ -1,0 +1,71 @@
+//! The flags that change what is asked about each board.
+
+use clap::{Args, ValueEnum, value_parser};
+
+use crate::game::MAX_DIE_SIDES;
+use crate::proto::{self, rules};
+
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "Rules, for boards that bring none")]
+pub(super) struct RuleFlags {
+    /// Sides of the die, from 1 to 100 [default: 6]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_DIE_SIDES)))]
+    die_sides: Option<u32>,
+    /// Start before square 1, as the printed game does
+    #[arg(long)]
+    start_off_board: bool,
+    /// What a roll past the last square does [default: stay]
+    #[arg(long, value_name = "RULE", ignore_case = true)]
+    overshoot: Option<Overshoot>,
+    /// Keep jumping until a plain square
+    #[arg(long)]
+    chain_jumps: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Overshoot {
+    Stay,
+    Win,
+    Bounce,
+}
+
+impl RuleFlags {
+    pub(super) fn apply(self, board: &mut proto::Board) {
+        let overshoot = match self.overshoot {
+            None => rules::Overshoot::Unspecified,
+            Some(Overshoot::Stay) => rules::Overshoot::Stay,
+            Some(Overshoot::Win) => rules::Overshoot::Win,
+            Some(Overshoot::Bounce) => rules::Overshoot::Bounce,
+        };
+        let rules = proto::Rules {
+            die_sides: self.die_sides.unwrap_or(0),
+            start_off_board: self.start_off_board,
+            overshoot: overshoot.into(),
+            chain_jumps: self.chain_jumps,
+        };
+        if board.rules.is_none() && rules != proto::Rules::default() {
+            board.rules = Some(rules);
+        }
+    }
+}
+
+#[derive(Args, Clone, Copy)]
+pub(super) struct QuestionFlags {
+    /// Include a shortest game
+    #[arg(long)]
+    route: bool,
+    /// Include how the board plays with a fair die
+    #[arg(long)]
+    statistics: bool,
+    #[command(flatten)]
+    rules: RuleFlags,
+}
+
+impl QuestionFlags {
+    pub(super) fn apply(self, mut board: proto::Board) -> proto::Board {
+        self.rules.apply(&mut board);
+        board.include_route |= self.route;
+        board.include_statistics |= self.statistics;
+        board
+    }
+}

@@ -1,0 +1,216 @@
+//! `ladders serve`: flags, logging, listeners and signals around the library's server.
+
+use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum, builder::BoolishValueParser};
+use humantime::Duration;
+use tokio::net::{TcpListener, TcpSocket, lookup_host};
+use tonic::transport::{Certificate, ServerTlsConfig};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
+
+use super::{Error, Outcome, read_file, read_identity, runtime};
+use crate::server::{Config, Server};
+use crate::workers::Pool;
+
+/// Room for a burst of new connections, and for those that wait past the limit.
+const BACKLOG: u32 = 4096;
+
+#[derive(Args)]
+pub(super) struct Flags {
+    /// Address to serve on; port 0 takes a free one
+    #[arg(long, env = "LADDERS_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
+    listen: String,
+    /// Threads that solve [default: one per core]
+    #[arg(long, env = "LADDERS_WORKERS", value_name = "N")]
+    workers: Option<NonZeroUsize>,
+    /// Solve without vector instructions
+    #[arg(long, env = "LADDERS_PORTABLE", value_parser = BoolishValueParser::new())]
+    portable: bool,
+    /// Address to serve Prometheus metrics on, at /metrics
+    #[arg(long, env = "LADDERS_METRICS_LISTEN", value_name = "ADDR")]
+    metrics_listen: Option<String>,
+    /// How to write the log, which goes to standard error
+    #[arg(long, env = "LADDERS_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+    /// off, error, warn, info, or debug for a line per call
+    #[arg(long, env = "LADDERS_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+
+    /// Largest request message, after decompression
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_MESSAGE_SIZE", value_name = "BYTES", default_value_t = ByteSize(Config::default().max_message_size as u64))]
+    max_message_size: ByteSize,
+    /// Most squares on a board
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_SQUARES", value_name = "N", default_value_t = Config::default().max_squares)]
+    max_squares: u32,
+    /// Most open calls; further ones get UNAVAILABLE
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CALLS", value_name = "N", default_value_t = Config::default().max_calls)]
+    max_calls: u32,
+    /// Most open connections; further ones wait
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CONNECTIONS", value_name = "N", default_value_t = Config::default().max_connections)]
+    max_connections: u32,
+    /// Requests and answers that all calls may hold before they are slowed
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_BYTES_IN_FLIGHT", value_name = "BYTES", default_value_t = ByteSize(Config::default().max_bytes_in_flight as u64))]
+    max_bytes_in_flight: ByteSize,
+    /// Each stream's receive window; raise it for distant clients
+    #[arg(help_heading = "Limits", long, env = "LADDERS_STREAM_WINDOW", value_name = "BYTES", default_value_t = ByteSize(Config::default().stream_window.into()))]
+    stream_window: ByteSize,
+    /// Ping a peer silent for this long, and drop it after as long again
+    #[arg(help_heading = "Limits", long, env = "LADDERS_KEEPALIVE", value_name = "TIME", default_value_t = Config::default().keepalive.into())]
+    keepalive: Duration,
+    /// Exit within this long of SIGTERM or SIGINT
+    #[arg(help_heading = "Limits", long, env = "LADDERS_DRAIN_TIMEOUT", value_name = "TIME", default_value_t = Config::default().drain_timeout.into())]
+    drain_timeout: Duration,
+
+    /// Serve TLS with this PEM certificate chain
+    #[arg(
+        help_heading = "TLS",
+        long,
+        env = "LADDERS_TLS_CERT",
+        value_name = "FILE",
+        requires = "tls_key"
+    )]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(
+        help_heading = "TLS",
+        long,
+        env = "LADDERS_TLS_KEY",
+        value_name = "FILE",
+        requires = "tls_cert"
+    )]
+    tls_key: Option<PathBuf>,
+    /// Demand client certificates signed by this PEM authority
+    #[arg(
+        help_heading = "TLS",
+        long,
+        env = "LADDERS_TLS_CLIENT_CA",
+        value_name = "FILE",
+        requires = "tls_cert"
+    )]
+    tls_client_ca: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Flags {
+    fn config(&self) -> Result<Config, Error> {
+        let identity = read_identity(self.tls_cert.as_deref(), self.tls_key.as_deref())?;
+        let mut tls = identity.map(|identity| ServerTlsConfig::new().identity(identity));
+        if let Some(path) = &self.tls_client_ca {
+            let authority = Certificate::from_pem(read_file(path)?);
+            tls = tls.map(|tls| tls.client_ca_root(authority));
+        }
+        Ok(Config {
+            workers: self.workers.unwrap_or_else(Pool::one_per_core),
+            portable: self.portable,
+            max_message_size: self.max_message_size.0.try_into().unwrap_or(usize::MAX),
+            max_squares: self.max_squares,
+            max_calls: self.max_calls,
+            max_connections: self.max_connections,
+            max_bytes_in_flight: self.max_bytes_in_flight.0.try_into().unwrap_or(usize::MAX),
+            stream_window: self.stream_window.0.try_into().unwrap_or(u32::MAX),
+            keepalive: self.keepalive.into(),
+            drain_timeout: self.drain_timeout.into(),
+            tls,
+        })
+    }
+
+    fn start_logging(&self) {
+        // Below `warn`, the transport would log every frame.
+        let filter = Targets::new()
+            .with_default(self.log_level.min(LevelFilter::WARN))
+            .with_target("ladders", self.log_level);
+        let layer = tracing_subscriber::fmt::layer()
+            .with_writer(io::stderr)
+            .with_target(false)
+            .log_internal_errors(false);
+        let registry = tracing_subscriber::registry().with(filter);
+        match self.log_format {
+            LogFormat::Text => registry.with(layer.with_ansi(io::stderr().is_terminal())).init(),
+            LogFormat::Json => registry.with(layer.json().flatten_event(true)).init(),
+        }
+    }
+}
+
+pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
+    flags.start_logging();
+    let config = flags.config()?;
+    let (workers, tls) = (config.workers.get(), config.tls.is_some());
+    // Moving a board's bytes costs less than solving it.
+    runtime(Pool::one_per_core().get().div_ceil(2))?.block_on(async {
+        let mut server = Server::new(config)?;
+        // Before anything says that the server is up, or an early signal would kill it.
+        let mut next_signal = signals().map_err(Error::cannot("watch for signals"))?;
+        let (listener, address) = bind(&flags.listen).await?;
+        let metrics = match &flags.metrics_listen {
+            Some(address) => Some(bind(address).await?),
+            None => None,
+        };
+        tracing::info!(%address, workers, tls, "listening");
+        if let Some((listener, address)) = metrics {
+            tracing::info!(%address, "serving metrics");
+            server = server.with_metrics(listener);
+        }
+        if !tls && !address.ip().to_canonical().is_loopback() {
+            tracing::warn!("serving plaintext beyond loopback; use --tls-cert and --tls-key, or a proxy that encrypts");
+        }
+        let (drain, drain_started) = tokio::sync::oneshot::channel::<()>();
+        let watch_signals = async {
+            next_signal().await;
+            drop(drain);
+            let number = next_signal().await;
+            tracing::warn!("a second signal; exiting now");
+            std::process::exit(128 + number)
+        };
+        tokio::select! {
+            result = server.serve(listener, async { drop(drain_started.await) }) => result?,
+            () = watch_signals => {}
+        }
+        tracing::info!("stopped");
+        Ok(Outcome::Done)
+    })
+}
+
+async fn bind(address: &str) -> Result<(TcpListener, std::net::SocketAddr), Error> {
+    let attempt = async {
+        // A name with both kinds of address is likelier to be dialled over IPv4.
+        let address = lookup_host(address)
+            .await?
+            .min_by_key(|address| address.is_ipv6())
+            .ok_or(io::ErrorKind::AddrNotAvailable)?;
+        let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        let address = socket.local_addr()?;
+        Ok((socket.listen(BACKLOG)?, address))
+    };
+    attempt.await.map_err(Error::cannot(format!("bind {address}")))
+}
+
+/// Each call waits for a signal to stop, and gives its number.
+#[cfg(unix)]
+fn signals() -> io::Result<impl AsyncFnMut() -> i32> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move || {
+        tokio::select! {
+            _ = interrupt.recv() => SignalKind::interrupt().as_raw_value(),
+            _ = terminate.recv() => SignalKind::terminate().as_raw_value(),
+        }
+    })
+}
+
+#[cfg(windows)]
+fn signals() -> io::Result<impl AsyncFnMut() -> i32> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move || interrupt.recv().await.map_or(2, |()| 2))
+}

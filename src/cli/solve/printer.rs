@@ -1,0 +1,66 @@
+//! Writes answers to standard output, and complaints and progress to standard error.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::render::Lines;
+use crate::cli::{Error, Outcome, warn};
+
+const PROGRESS_AFTER: Duration = Duration::from_secs(1);
+
+pub(super) struct Printer {
+    /// Hidden at first, but it counts the boards from the start.
+    progress: ProgressBar,
+    show_progress_at: Option<Instant>,
+    any_bad: bool,
+}
+
+impl Printer {
+    /// Progress is not shown to someone who is typing the input.
+    pub(super) fn new(is_typed: bool) -> Self {
+        let style = ProgressStyle::with_template("{human_pos} boards in {elapsed}")
+            .expect("the template is valid");
+        Self {
+            progress: ProgressBar::hidden().with_style(style),
+            show_progress_at: (io::stderr().is_terminal() && !is_typed)
+                .then(|| Instant::now() + PROGRESS_AFTER),
+            any_bad: false,
+        }
+    }
+
+    pub(super) fn print(&mut self, lines: Lines) -> Result<(), Error> {
+        let write = || {
+            let mut stdout = io::stdout().lock();
+            stdout.write_all(lines.output.as_bytes())?;
+            stdout.flush()?;
+            warn(&lines.complaints);
+            Ok(())
+        };
+        let shares_terminal = !self.progress.is_hidden()
+            && (io::stdout().is_terminal() || !lines.complaints.is_empty());
+        if shares_terminal { self.progress.suspend(write) } else { write() }
+            .map_err(Error::Output)?;
+        self.any_bad |= !lines.complaints.is_empty();
+        if self.show_progress_at.take_if(|at| *at <= Instant::now()).is_some() {
+            self.progress.set_draw_target(ProgressDrawTarget::stderr_with_hz(4));
+        }
+        self.progress.inc(lines.boards as u64);
+        Ok(())
+    }
+
+    pub(super) fn boards(&self) -> u64 {
+        self.progress.position()
+    }
+
+    pub(super) fn outcome(&self) -> Outcome {
+        if self.any_bad { Outcome::SomeBoardsBad } else { Outcome::Done }
+    }
+}
+
+impl Drop for Printer {
+    fn drop(&mut self) {
+        self.progress.finish_and_clear();
+    }
+}

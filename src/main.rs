@@ -1,0 +1,5 @@
+//! The `ladders` binary.
+
+fn main() -> std::process::ExitCode {
+    ladders::cli::run()
+}
