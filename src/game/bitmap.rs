@@ -7,14 +7,16 @@ pub(crate) struct Bitmap {
 }
 
 impl Bitmap {
-    /// Spare words, so that windows and vector loads near the end stay in bounds.
-    const PADDING: usize = 16;
+    /// Vector code reads this many words of even the smallest set.
+    const LEAST_WORDS: usize = 16;
 
     /// Empties the set. The cost follows `squares`, not the largest size ever held.
     #[inline]
     pub(crate) fn reset(&mut self, squares: u32) {
         self.words.clear();
-        self.words.resize(squares as usize / 32 + Self::PADDING, 0);
+        self.words.extend([0; Self::LEAST_WORDS]);
+        // One spare word, so that a window near the end stays in bounds.
+        self.words.resize(Self::LEAST_WORDS.max(squares as usize / 32 + 2), 0);
     }
 
     #[inline]
@@ -60,7 +62,7 @@ impl Bitmap {
         })
     }
 
-    #[cfg(target_arch = "x86_64")]
+    #[inline]
     pub(crate) fn words(&self) -> &[u32] {
         &self.words
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Bitmap, BoardError, Fault, Overshoot, Rules, Shape, shape::check_squares};
+use super::{BoardError, Fault, Jumps, Overshoot, Rules, Shape, shape::check_squares};
 
 pub(crate) const DEFAULT_MAX_SQUARES: u32 = 1 << 24;
 /// A grid's cell with no jump.
@@ -13,11 +13,7 @@ pub(crate) const PLAIN: i32 = -1;
 pub struct Board {
     squares: u32,
     rules: Rules,
-    /// Squares where a jump starts, even one that leads to its own square.
-    sources: Bitmap,
-    /// Indexed by square less one. Only the entries of `sources` mean anything, so the
-    /// table is never cleared between boards.
-    targets: Vec<u32>,
+    jumps: Jumps,
 }
 
 /// One move of a game.
@@ -40,7 +36,7 @@ impl Board {
     pub fn from_grid(cells: &[i32], columns: u32, rules: Rules) -> Result<Self, BoardError> {
         let mut board = Self::unloaded();
         board.load_grid(Shape::new(cells.len(), columns, DEFAULT_MAX_SQUARES)?, cells)?;
-        board.set_rules(rules)?;
+        board.finish(rules)?;
         Ok(board)
     }
 
@@ -59,7 +55,7 @@ impl Board {
     ) -> Result<Self, BoardError> {
         let mut board = Self::unloaded();
         board.load_track(squares, jumps, DEFAULT_MAX_SQUARES)?;
-        board.set_rules(rules)?;
+        board.finish(rules)?;
         Ok(board)
     }
 
@@ -76,33 +72,24 @@ impl Board {
     /// Each snake and ladder as `(source, target)`, by ascending source. With chained jumps,
     /// the target is the end of the chain.
     pub fn jumps(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
-        let jumps = self.sources.iter().map(|source| (source, self.target(source)));
+        let jumps = self.jumps.sources().iter().zip(self.jumps.targets().iter().copied());
         jumps.filter(|(source, target)| source != target)
     }
 }
 
-/// Loading. A worker reuses one board's memory: it calls a `load_` method, then `set_rules`,
+/// Loading. A worker reuses one board's memory: it calls a `load_` method, then `finish`,
 /// and plays the board only if both succeed.
 impl Board {
     pub(crate) fn unloaded() -> Self {
-        Self {
-            squares: 0,
-            rules: Rules::default(),
-            sources: Bitmap::default(),
-            targets: Vec::new(),
-        }
+        Self { squares: 0, rules: Rules::default(), jumps: Jumps::default() }
     }
 
+    /// The caller adds the jumps, having checked that they are on the board.
     #[inline]
-    pub(crate) fn load_plain(&mut self, squares: u32) {
+    pub(crate) fn load_plain(&mut self, squares: u32) -> &mut Jumps {
         self.squares = squares;
-        self.sources.reset(squares);
-        // Whole vectors are read and written at the end of the table.
-        let padded = (squares as usize).next_multiple_of(32);
-        if self.targets.len() < padded {
-            // Unlike `resize`, this leaves the pages of a large table untouched.
-            self.targets = vec![0; padded];
-        }
+        self.jumps.reset(squares);
+        &mut self.jumps
     }
 
     pub(crate) fn load_grid(&mut self, shape: Shape, cells: &[i32]) -> Result<(), Fault> {
@@ -117,7 +104,7 @@ impl Board {
                 if !self.has_square(value as u32) {
                     return Err(shape.bad_cell(cell, value.into()));
                 }
-                self.set_jump(shape.square_of(cell), value as u32);
+                self.jumps.add(shape.square_of(cell), value as u32);
                 jumps &= jumps - 1;
             }
         }
@@ -138,54 +125,20 @@ impl Board {
                     return Err(Fault::JumpOffBoard { jump, end, value, squares });
                 }
             }
-            if self.sources.contains(source) && self.target(source) != target {
-                let first = self.target(source);
-                return Err(Fault::TwoTargets { jump, square: source, first, second: target });
-            }
-            self.set_jump(source, target);
+            self.jumps.add(source, target);
         }
         Ok(())
     }
 
-    #[inline]
-    pub(crate) fn set_jump(&mut self, source: u32, target: u32) {
-        self.sources.insert(source);
-        self.targets[source as usize - 1] = target;
-    }
-
-    #[inline]
-    pub(crate) fn set_rules(&mut self, rules: Rules) -> Result<(), Fault> {
+    #[inline(always)]
+    pub(crate) fn finish(&mut self, rules: Rules) -> Result<(), Fault> {
+        self.jumps.seal()?;
         rules.check(self.squares)?;
         self.rules = rules;
         if rules.chain_jumps {
-            self.shorten_chains()?;
+            self.jumps.shorten_chains()?;
         }
         Ok(())
-    }
-
-    /// Points every jump at the end of its chain, so that playing never takes two. Each walk
-    /// shortens all the jumps it passes, which keeps the whole linear.
-    fn shorten_chains(&mut self) -> Result<(), Fault> {
-        let longest = self.sources.iter().count();
-        for source in self.sources.iter() {
-            let (mut end, mut steps) = (source, 0);
-            while self.destination(end) != end {
-                (end, steps) = (self.destination(end), steps + 1);
-                if steps > longest {
-                    return Err(Fault::JumpCycle { square: end });
-                }
-            }
-            let mut square = source;
-            while square != end {
-                square = std::mem::replace(&mut self.targets[square as usize - 1], end);
-            }
-        }
-        Ok(())
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    pub(crate) fn tables_mut(&mut self) -> (&mut [u32], &mut [u32]) {
-        (self.sources.words_mut(), &mut self.targets)
     }
 }
 
@@ -196,28 +149,19 @@ impl Board {
     }
 
     #[inline]
-    pub(crate) fn has_square(&self, square: u32) -> bool {
+    fn has_square(&self, square: u32) -> bool {
         square.wrapping_sub(1) < self.squares
     }
 
-    pub(crate) fn sources(&self) -> &Bitmap {
-        &self.sources
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    pub(crate) fn targets(&self) -> &[u32] {
-        &self.targets
-    }
-
     #[inline]
-    pub(crate) fn target(&self, source: u32) -> u32 {
-        self.targets[source as usize - 1]
+    pub(crate) fn jump_table(&self) -> &Jumps {
+        &self.jumps
     }
 
     /// Where a piece that lands on `square` comes to stand.
     #[inline]
     pub(crate) fn destination(&self, square: u32) -> u32 {
-        if self.sources.contains(square) { self.target(square) } else { square }
+        self.jumps.destination(square)
     }
 
     /// Where `roll` puts a piece, or `None` if it stays and takes no jump.

@@ -3,6 +3,7 @@
 mod bitmap;
 mod board;
 mod error;
+mod jumps;
 mod rules;
 mod shape;
 
@@ -11,6 +12,7 @@ pub use board::{Board, Move};
 pub(crate) use board::{DEFAULT_MAX_SQUARES, PLAIN};
 pub(crate) use error::Fault;
 pub use error::{BoardError, ErrorKind};
+use jumps::Jumps;
 pub(crate) use rules::MAX_DIE_SIDES;
 pub use rules::{Overshoot, Rules};
 pub(crate) use shape::Shape;

@@ -22,11 +22,15 @@ impl Queue {
     /// The fewest moves. With `TRACE`, [`Self::steps_backwards`] then gives the game.
     #[inline(always)]
     pub(super) fn search<const TRACE: bool>(&mut self, board: &Board) -> Option<u32> {
+        // As a local, the queue's pointers and lengths can stay in registers.
+        let mut queue = std::mem::take(self);
         // A constant lets the compiler drop the loop over windows for the usual die.
-        match board.rules().die_sides {
-            6 => self.search_with::<TRACE>(board, 6),
-            sides => self.search_with::<TRACE>(board, sides),
-        }
+        let moves = match board.rules().die_sides {
+            6 => queue.search_with::<TRACE>(board, 6),
+            sides => queue.search_with::<TRACE>(board, sides),
+        };
+        *self = queue;
+        moves
     }
 
     #[inline(always)]
@@ -73,7 +77,7 @@ impl Queue {
         for window in (0..sides.div_ceil(32)).rev() {
             let (base, width) = (at + 32 * window, (sides - 32 * window).min(32));
             let new = self.landed.insert_after(base, u32::MAX >> (32 - width));
-            let jumps = new & board.sources().after(base);
+            let jumps = new & board.jump_table().sources().after(base);
             if jumps == 0 {
                 if let Some(farthest) = new.checked_ilog2() {
                     self.push::<TRACE>(base + farthest + 1, parent);
@@ -87,7 +91,7 @@ impl Queue {
                 let square = base + bit + 1;
                 let to = std::hint::select_unpredictable(
                     jumps >> bit & 1 != 0,
-                    board.target(square),
+                    board.jump_table().target(square),
                     square,
                 );
                 if self.push::<TRACE>(to, parent) == board.squares() {
@@ -99,7 +103,7 @@ impl Queue {
     }
 
     /// Goes roll by roll, since the overshoot rule may apply. True on a win.
-    #[inline(never)]
+    #[inline(always)]
     fn roll_near_end<const TRACE: bool>(&mut self, board: &Board, parent: usize, at: u32) -> bool {
         let landings =
             (1..=board.rules().die_sides).rev().filter_map(|roll| board.landing(at, roll));

@@ -21,7 +21,8 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
         let mut board =
             Board::from_track(600, (1..600).map(|square| (square, 600)), Default::default())
                 .unwrap();
-        let Some(question) = Scanner::new(backend).load(encoded, MAX_SQUARES, &mut board) else {
+        let Some(question) = Scanner::default().load(encoded, MAX_SQUARES, backend, &mut board)
+        else {
             return false;
         };
         if let Some(Fault::TooManySquares { .. }) = question.fault.as_deref() {

@@ -6,67 +6,88 @@
 use crate::game::{Board, Fault, Shape};
 use crate::vector::{Backend, GridScratch, PLAIN_BYTE};
 
-/// Declines with `None` unless every cell is good. A grid past the limit is refused here,
-/// because prost would allocate for it.
-#[inline]
-pub(super) fn load(
-    packed: &[u8],
-    columns: u32,
-    max_squares: u32,
-    backend: Backend,
-    scratch: &mut GridScratch,
-    board: &mut Board,
-) -> Option<Result<(), Fault>> {
-    let shape_of = |cells| Shape::new(cells, columns, max_squares);
-    if backend.load_small_grid(packed, |cells| shape_of(cells).ok(), scratch, board).is_some() {
-        return Some(Ok(()));
-    }
-    if *packed.last()? >= 0x80 {
-        return None;
-    }
-    backend.specialize(
-        #[inline(always)]
-        |backend| match shape_of(count_cells(packed)) {
-            Ok(shape) => load_jumps(packed, shape, backend, board).map(Ok),
-            Err(fault @ Fault::TooManySquares { .. }) => Some(Err(fault)),
-            Err(_) => None,
-        },
-    )
+#[derive(Default)]
+pub(super) struct CellScanner {
+    small: GridScratch,
+    /// Each jump's cell, and its offset in the bytes.
+    found: Vec<(u32, u32)>,
 }
 
-#[inline(always)]
-fn count_cells(packed: &[u8]) -> usize {
-    // Sums that fit a byte let the compiler use a whole vector of counters.
-    let (blocks, rest) = packed.as_chunks::<128>();
-    let continued = |bytes: &[u8]| usize::from(bytes.iter().map(|byte| byte >> 7).sum::<u8>());
-    packed.len() - blocks.iter().map(|block| continued(block)).sum::<usize>() - continued(rest)
-}
-
-#[inline(always)]
-fn load_jumps(packed: &[u8], shape: Shape, backend: Backend, board: &mut Board) -> Option<()> {
-    board.load_plain(shape.squares());
-    let (blocks, rest) = packed.as_chunks::<64>();
-    let mut last_block = [PLAIN_BYTE; 64];
-    last_block[..rest.len()].copy_from_slice(rest);
-
-    let (mut first_cell, mut carry) = (0, 0);
-    for index in 0..=blocks.len() {
-        let classes = backend.classify(blocks.get(index).unwrap_or(&last_block));
-        let mut starts = classes.not_plain & !(classes.continued << 1 | carry);
-        while starts != 0 {
-            let offset = starts.trailing_zeros();
-            let skipped = (classes.continued & ((1 << offset) - 1)).count_ones();
-            let target = square_at(&packed[64 * index + offset as usize..])?;
-            if !board.has_square(target) {
-                return None;
-            }
-            board.set_jump(shape.square_of(first_cell + offset - skipped), target);
-            starts &= starts - 1;
+impl CellScanner {
+    /// Declines with `None` unless every cell is good. A grid past the limit is refused here,
+    /// because prost would allocate for it.
+    #[inline(always)]
+    pub(super) fn load(
+        &mut self,
+        packed: &[u8],
+        columns: u32,
+        max_squares: u32,
+        backend: Backend,
+        board: &mut Board,
+    ) -> Option<Result<(), Fault>> {
+        let shape_of = |cells| Shape::new(cells, columns, max_squares);
+        if *packed.last()? >= 0x80 {
+            return None;
         }
-        first_cell += classes.continued.count_zeros();
-        carry = classes.continued >> 63;
+        if packed.len() > max_squares as usize
+            && let Err(fault @ Fault::TooManySquares { .. }) =
+                shape_of(packed.iter().filter(|&&byte| byte < 0x80).count())
+        {
+            return Some(Err(fault));
+        }
+        if backend
+            .load_small_grid(packed, |cells| shape_of(cells).ok(), &mut self.small, board)
+            .is_some()
+        {
+            return Some(Ok(()));
+        }
+        let shape = shape_of(self.find_jumps(packed, backend)).ok()?;
+        let jumps = board.load_plain(shape.squares());
+        for &(cell, offset) in &self.found {
+            let target = square_at(&packed[offset as usize..])
+                .filter(|target| (1..=shape.squares()).contains(target))?;
+            jumps.add(shape.square_of(cell), target);
+        }
+        Some(Ok(()))
     }
-    Some(())
+
+    /// Returns the count of cells.
+    #[inline(always)]
+    fn find_jumps(&mut self, packed: &[u8], backend: Backend) -> usize {
+        let (blocks, rest) = packed.as_chunks::<64>();
+        let mut last_block = [PLAIN_BYTE; 64];
+        last_block[..rest.len()].copy_from_slice(rest);
+
+        // A local, so that its length can stay in a register.
+        let mut found = std::mem::take(&mut self.found);
+        found.clear();
+        let (mut first_cell, mut carry) = (0, 0);
+        for index in 0..=blocks.len() {
+            let classes = backend.classify(blocks.get(index).unwrap_or(&last_block));
+            let mut starts = classes.not_plain & !(classes.continued << 1 | carry);
+            let total = found.len() + starts.count_ones() as usize;
+            // Two at a time, there or not, and the excess dropped afterwards: whether a block
+            // of a sparse grid has none, one or two is a branch that cannot be predicted.
+            loop {
+                let mut next = || {
+                    let offset = starts.trailing_zeros();
+                    let skipped =
+                        (classes.continued & !starts & starts.wrapping_sub(1)).count_ones();
+                    starts &= starts.wrapping_sub(1);
+                    (first_cell + offset - skipped, 64 * index as u32 + offset)
+                };
+                found.extend_from_slice(&[next(), next()]);
+                if starts == 0 {
+                    break;
+                }
+            }
+            found.truncate(total);
+            first_cell += classes.continued.count_zeros();
+            carry = classes.continued >> 63;
+        }
+        self.found = found;
+        first_cell as usize - (64 - rest.len())
+    }
 }
 
 /// The `sint32` that `bytes` start with, if it is not negative and takes at most four of them.

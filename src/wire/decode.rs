@@ -62,7 +62,7 @@ fn load_game(message: &proto::Board, max_squares: u32, board: &mut Board) -> Res
         }
         Layout::Matrix(rows) => matrix::load(rows, max_squares, board)?,
     }
-    board.set_rules(rules(message.rules)?)
+    board.finish(rules(message.rules)?)
 }
 
 #[inline]

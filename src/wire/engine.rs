@@ -61,7 +61,7 @@ impl Engine {
     pub(crate) fn with<T>(backend: Backend, work: impl FnOnce(&mut Self) -> T) -> T {
         let mut engine =
             ENGINE.take().filter(|engine| engine.backend == backend).unwrap_or_else(|| {
-                let (scanner, solver) = (Scanner::new(backend), Solver::with_backend(backend));
+                let (scanner, solver) = (Scanner::default(), Solver::with_backend(backend));
                 Box::new(Self { backend, scanner, board: Board::unloaded(), solver })
             });
         let result = work(&mut engine);
@@ -76,7 +76,7 @@ impl Engine {
 
     #[inline]
     pub(crate) fn load_encoded<'a>(&mut self, encoded: &'a [u8], max_squares: u32) -> Question<'a> {
-        let scanned = self.scanner.load(encoded, max_squares, &mut self.board);
+        let scanned = self.scanner.load(encoded, max_squares, self.backend, &mut self.board);
         scanned.unwrap_or_else(|| decode::load_encoded(encoded, max_squares, &mut self.board))
     }
 

@@ -25,15 +25,15 @@ pub(super) fn load(matrix: &ListValue, max_squares: u32, board: &mut Board) -> R
     });
     let rows: Vec<_> = rows.collect::<Result<_, _>>()?;
     let shape = Shape::of_rows(rows.iter().map(|row| row.len()), max_squares)?;
-    board.load_plain(shape.squares());
+    let (jumps, squares) = (board.load_plain(shape.squares()), 1.0..=f64::from(shape.squares()));
     for (row, (cells, first)) in (1..).zip(rows.iter().zip((0..).step_by(shape.columns as usize))) {
         for (column, (value, cell)) in (1..).zip(cells.iter().zip(first..)) {
             match value.kind {
                 Some(Kind::NumberValue(number)) if number == f64::from(PLAIN) => {}
                 Some(Kind::NumberValue(number))
-                    if number.fract() == 0.0 && board.has_square(number as u32) =>
+                    if number.fract() == 0.0 && squares.contains(&number) =>
                 {
-                    board.set_jump(shape.square_of(cell), number as u32);
+                    jumps.add(shape.square_of(cell), number as u32);
                 }
                 Some(Kind::NumberValue(number)) => return Err(shape.bad_cell(cell, number)),
                 _ => {

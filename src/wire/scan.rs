@@ -5,10 +5,10 @@
 
 use prost::Message;
 
-use super::{Question, cells, decode};
+use super::{Question, cells::CellScanner, decode};
 use crate::game::{Board, Fault};
 use crate::proto;
-use crate::vector::{Backend, GridScratch};
+use crate::vector::Backend;
 
 const fn varint_key(number: u8) -> u8 {
     number << 3
@@ -30,21 +30,32 @@ const TRACK_JUMP: u8 = bytes_key(2);
 const JUMP_SOURCE: u8 = varint_key(1);
 const JUMP_TARGET: u8 = varint_key(2);
 
+#[derive(Default)]
 pub(super) struct Scanner {
-    backend: Backend,
-    scratch: GridScratch,
+    cells: CellScanner,
 }
 
 impl Scanner {
-    pub(super) fn new(backend: Backend) -> Self {
-        Self { backend, scratch: GridScratch::default() }
-    }
-
     #[inline]
     pub(super) fn load<'a>(
         &mut self,
+        encoded: &'a [u8],
+        max_squares: u32,
+        backend: Backend,
+        board: &mut Board,
+    ) -> Option<Question<'a>> {
+        backend.specialize(
+            #[inline(always)]
+            |backend| self.load_board(encoded, max_squares, backend, board),
+        )
+    }
+
+    #[inline(always)]
+    fn load_board<'a>(
+        &mut self,
         mut rest: &'a [u8],
         max_squares: u32,
+        backend: Backend,
         board: &mut Board,
     ) -> Option<Question<'a>> {
         let (mut id, mut layout, mut rules) = ("", None, None);
@@ -62,21 +73,22 @@ impl Scanner {
             }
         }
         let loaded = match layout? {
-            (GRID, grid) => self.load_grid(grid, max_squares, board)?,
-            (_, track) => Ok(self.backend.specialize(
-                #[inline(always)]
-                |_| load_track(track, max_squares, board),
-            )?),
+            (GRID, grid) => self.load_grid(grid, max_squares, backend, board)?,
+            (_, track) => Ok(load_track(track, max_squares, board)?),
         };
-        let loaded = loaded.and_then(|()| board.set_rules(decode::rules(rules)?));
-        Some(Question { id: id.into(), route, statistics, fault: loaded.err().map(Box::new) })
+        let fault = match loaded.and(decode::rules(rules)) {
+            Ok(rules) => board.finish(rules).err(),
+            Err(fault) => Some(fault),
+        };
+        Some(Question { id: id.into(), route, statistics, fault: fault.map(Box::new) })
     }
 
-    #[inline]
+    #[inline(always)]
     fn load_grid(
         &mut self,
         mut rest: &[u8],
         max_squares: u32,
+        backend: Backend,
         board: &mut Board,
     ) -> Option<Result<(), Fault>> {
         let (mut packed, mut columns) = (None, 0);
@@ -87,7 +99,7 @@ impl Scanner {
                 _ => return None,
             }
         }
-        cells::load(packed?, columns, max_squares, self.backend, &mut self.scratch, board)
+        self.cells.load(packed?, columns, max_squares, backend, board)
     }
 }
 

@@ -80,35 +80,6 @@ fn top_bits(low: __m256i, high: __m256i) -> u64 {
     u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32
 }
 
-/// For each choice among eight 16-bit lanes, the byte shuffle that packs them to the front.
-static PACK_LANES: [[u8; 16]; 256] = {
-    let mut shuffles = [[0x80; 16]; 256];
-    let mut index = 0;
-    while index < 256 * 8 {
-        let (choice, lane) = (index / 8, index % 8);
-        if choice >> lane & 1 != 0 {
-            let place = (choice & ((1 << lane) - 1usize)).count_ones() as usize;
-            shuffles[choice][2 * place] = 2 * lane as u8;
-            shuffles[choice][2 * place + 1] = 2 * lane as u8 + 1;
-        }
-        index += 1;
-    }
-    shuffles
-};
-
-/// Writes the `chosen` lanes to the front of `out` and counts them. May overwrite 16 lanes.
-#[inline]
-#[target_feature(enable = "avx2,popcnt")]
-fn pack_lanes(lanes: __m256i, chosen: u16, out: &mut [u16]) -> usize {
-    let out = &mut out[..16];
-    let [low, high] = chosen.to_le_bytes();
-    let shuffle = |choice: u8| load_half(&PACK_LANES[usize::from(choice)]);
-    let packed = _mm256_shuffle_epi8(lanes, _mm256_set_m128i(shuffle(high), shuffle(low)));
-    store_half(out, _mm256_castsi256_si128(packed));
-    store_half(&mut out[low.count_ones() as usize..], _mm256_extracti128_si256::<1>(packed));
-    chosen.count_ones() as usize
-}
-
 /// Integers, for which any bits are a valid value and no byte is padding.
 trait Lane: Copy {}
 impl Lane for u8 {}

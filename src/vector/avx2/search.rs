@@ -6,101 +6,83 @@
 //! only reads the bit at its target, and a byte shuffle reads 32 at once.
 
 use std::arch::x86_64::*;
-use std::array::from_fn;
 
-use super::{load, pack_lanes, top_bits};
+use super::{load, top_bits};
 use crate::game::{Board, Overshoot};
 
-/// The jumps' bits travel in one word.
-const MAX_JUMPS: usize = 64;
-
 /// Declines boards with other dice, bouncing, over 512 squares or over 64 jumps.
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+#[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(super) fn fewest_moves(board: &Board) -> Option<Option<u32>> {
+    let rules = board.rules();
+    // The jumps' bits travel in one word.
+    if rules.die_sides != 6
+        || rules.overshoot == Overshoot::Bounce
+        || board.jump_table().count() > 64
+    {
+        return None;
+    }
     match board.squares() {
-        _ if board.rules().die_sides != 6 || board.rules().overshoot == Overshoot::Bounce => None,
-        ..=256 => search::<1>(board),
-        257..=512 => search::<2>(board),
+        ..=256 => Some(search::<1>(board)),
+        257..=512 => Some(search::<2>(board)),
         _ => None,
     }
 }
 
-/// Sets of squares are `N` vectors of 256 bits, laid out as in the board's bitmap.
+/// Sets of squares are `N` vectors of 256 bits, laid out as in the board's bitmap. The loops
+/// over them are written out because `array::map` would not inline the vector code.
 #[inline]
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn search<const N: usize>(board: &Board) -> Option<Option<u32>> {
-    let words = &board.sources().words()[..8 * N];
-    // For each 64 squares: where jumps start, and how many start on earlier squares.
-    let mut jumps = 0;
-    let places: [[(u64, u32); 4]; N] = from_fn(|vector| {
-        from_fn(|lane| {
-            let pair = &words[8 * vector + 2 * lane..];
-            let (sources, earlier) = (u64::from(pair[0]) | u64::from(pair[1]) << 32, jumps);
-            jumps += sources.count_ones();
-            (sources, earlier)
-        })
-    });
-    if jumps as usize > MAX_JUMPS {
-        return None;
-    }
-    let targets = packed_targets(board);
-    let probes = [Probe::<N>::new(&targets), Probe::new(&targets[32..])];
-    let sources: [__m256i; N] = from_fn(|vector| load(&words[8 * vector..]));
-
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn search<const N: usize>(board: &Board) -> Option<u32> {
+    let jumps = board.jump_table();
+    let (words, ranks) = (&jumps.sources().words()[..8 * N], &jumps.ranks()[..8 * N]);
+    let probes = [Probe::<N>::new(jumps.targets()), Probe::new(&jumps.targets()[32..])];
     let first_move = _mm256_setr_epi64x(0b11_1111 << board.start(), 0, 0, 0);
-    let mut winning: [__m256i; N] =
-        from_fn(|vector| single_bit(board.squares() as i32 - 1 - 256 * vector as i32));
+    let none = _mm256_setzero_si256();
+    let mut winning = [none; N];
+    for (vector, set) in winning.iter_mut().enumerate() {
+        *set = single_bit(board.squares() as i32 - 1 - 256 * vector as i32);
+    }
+
     let mut moves = 0;
     loop {
         moves += 1;
-        let swapped = winning.map(|set| _mm256_permute2x128_si256::<1>(set, set));
-        let good_jumps =
-            !top_bits(probes[0].misses(winning, swapped), probes[1].misses(winning, swapped));
-        let landings: [__m256i; N] = from_fn(|vector| {
-            let [a, b, c, d] = places[vector].map(|(sources, earlier)| {
-                _pdep_u64(good_jumps.wrapping_shr(earlier), sources) as i64
-            });
-            let plain = _mm256_andnot_si256(sources[vector], winning[vector]);
-            _mm256_or_si256(plain, _mm256_setr_epi64x(a, b, c, d))
-        });
-        if _mm256_testz_si256(landings[0], first_move) == 0 {
-            return Some(Some(moves));
+        let bad_jumps = top_bits(probes[0].misses(winning), probes[1].misses(winning));
+        // Moves the bits of the jumps among 64 squares to the places of their sources.
+        let deposit = |word: usize| {
+            let sources = u64::from(words[word]) | u64::from(words[word + 1]) << 32;
+            _pdep_u64(bad_jumps.wrapping_shr(ranks[word]), sources) as i64
+        };
+        let mut landings = [none; N];
+        for (vector, set) in landings.iter_mut().enumerate() {
+            let word = 8 * vector;
+            let bad = _mm256_setr_epi64x(
+                deposit(word),
+                deposit(word + 2),
+                deposit(word + 4),
+                deposit(word + 6),
+            );
+            *set = _mm256_xor_si256(bad, _mm256_or_si256(winning[vector], load(&words[word..])));
         }
-        let mut gained = _mm256_setzero_si256();
-        for vector in 0..N {
-            let next = landings.get(vector + 1).copied().unwrap_or(_mm256_setzero_si256());
-            let behind = six_behind(landings[vector], next);
-            gained = _mm256_or_si256(gained, _mm256_andnot_si256(winning[vector], behind));
-            winning[vector] = _mm256_or_si256(winning[vector], behind);
+        if _mm256_testz_si256(landings[0], first_move) == 0 {
+            return Some(moves);
+        }
+        let mut gained = none;
+        for (vector, set) in winning.iter_mut().enumerate() {
+            let behind =
+                six_behind(landings[vector], landings.get(vector + 1).copied().unwrap_or(none));
+            gained = _mm256_or_si256(gained, _mm256_andnot_si256(*set, behind));
+            *set = _mm256_or_si256(*set, behind);
         }
         if _mm256_testz_si256(gained, gained) == 1 {
-            return Some(None);
+            return None;
         }
     }
-}
-
-/// The jumps' targets, by ascending source.
-#[inline]
-#[target_feature(enable = "avx2,popcnt")]
-fn packed_targets(board: &Board) -> [u16; MAX_JUMPS + 16] {
-    let mut packed = [0; MAX_JUMPS + 16];
-    let mut count = 0;
-    let blocks =
-        board.targets()[..(board.squares() as usize).next_multiple_of(32)].as_chunks::<32>().0;
-    for (targets, &sources) in blocks.iter().zip(board.sources().words()) {
-        for half in [0, 16] {
-            let lanes = _mm256_packus_epi32(load(&targets[half..]), load(&targets[half + 8..]));
-            let lanes = _mm256_permute4x64_epi64::<0b11_01_10_00>(lanes);
-            count += pack_lanes(lanes, (sources >> half) as u16, &mut packed[count..count + 16]);
-        }
-    }
-    packed
 }
 
 /// Looks up the targets of 32 jumps in a set of squares.
 struct Probe<const N: usize> {
-    /// A shuffle stays within its 16-byte half, so each vector of the set is probed twice: as
-    /// it is, and with its halves swapped. Lanes that look elsewhere have the top bit set.
+    /// A shuffle stays within its 16-byte half, so the set is probed twice: as it is, and
+    /// rotated by a half. Lanes that look elsewhere have the top bit set, and find nothing.
     bytes: [[__m256i; 2]; N],
     bit: __m256i,
 }
@@ -108,24 +90,36 @@ struct Probe<const N: usize> {
 impl<const N: usize> Probe<N> {
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn new(targets: &[u16]) -> Self {
-        let index = |targets| _mm256_sub_epi16(load(targets), _mm256_set1_epi16(1));
-        let indices = [index(targets), index(&targets[16..])];
-        let narrow = |[low, high]: [__m256i; 2]| {
-            _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(low, high))
+    fn new(targets: &[u32]) -> Self {
+        let indices = |targets: &[u32]| {
+            _mm256_sub_epi16(
+                _mm256_packus_epi32(load(targets), load(&targets[8..])),
+                _mm256_set1_epi16(1),
+            )
         };
-        let byte = narrow(indices.map(|index| _mm256_srli_epi16::<3>(index)));
-        let bit = narrow(indices.map(|index| _mm256_and_si256(index, _mm256_set1_epi16(7))));
-        let within = |low_half: usize, high_half: usize| {
-            let first =
-                _mm256_setr_m128i(_mm_set1_epi8(low_half as i8), _mm_set1_epi8(high_half as i8));
-            _mm256_adds_epu8(_mm256_sub_epi8(byte, first), _mm256_set1_epi8(0x70))
+        let (low, high) = (indices(&targets[..16]), indices(&targets[16..32]));
+        // Packing interleaves its operands; the permutation puts the lanes back in order.
+        let narrow = |low, high| {
+            _mm256_permutevar8x32_epi32(
+                _mm256_packus_epi16(low, high),
+                _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7),
+            )
         };
+        let seven = _mm256_set1_epi16(7);
+        let bit = narrow(_mm256_and_si256(low, seven), _mm256_and_si256(high, seven));
+        let byte = narrow(_mm256_srli_epi16::<3>(low), _mm256_srli_epi16::<3>(high));
+        let from_half = |half: usize| {
+            let first_byte = |half: usize| _mm_set1_epi8((half % (2 * N) * 16) as i8);
+            let offset =
+                _mm256_sub_epi8(byte, _mm256_setr_m128i(first_byte(half), first_byte(half + 1)));
+            _mm256_adds_epu8(offset, _mm256_set1_epi8(0x70))
+        };
+        let mut bytes = [[byte; 2]; N];
+        for (vector, pair) in bytes.iter_mut().enumerate() {
+            *pair = [from_half(2 * vector), from_half(2 * vector + 1)];
+        }
         Self {
-            bytes: from_fn(|vector| {
-                let (low, high) = (32 * vector, 32 * vector + 16);
-                [within(low, high), within(high, low)]
-            }),
+            bytes,
             bit: _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64), bit),
         }
     }
@@ -133,11 +127,15 @@ impl<const N: usize> Probe<N> {
     /// All ones in the lanes whose target is not in the set.
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn misses(&self, set: [__m256i; N], swapped: [__m256i; N]) -> __m256i {
+    fn misses(&self, set: [__m256i; N]) -> __m256i {
         let mut found = _mm256_setzero_si256();
-        for (vector, [straight, crossed]) in self.bytes.into_iter().enumerate() {
-            found = _mm256_or_si256(found, _mm256_shuffle_epi8(set[vector], straight));
-            found = _mm256_or_si256(found, _mm256_shuffle_epi8(swapped[vector], crossed));
+        for (vector, [straight, rotated]) in self.bytes.into_iter().enumerate() {
+            let next = _mm256_permute2x128_si256::<0x21>(set[vector], set[(vector + 1) % N]);
+            let here = _mm256_or_si256(
+                _mm256_shuffle_epi8(set[vector], straight),
+                _mm256_shuffle_epi8(next, rotated),
+            );
+            found = _mm256_or_si256(found, here);
         }
         _mm256_cmpeq_epi8(_mm256_and_si256(found, self.bit), _mm256_setzero_si256())
     }

@@ -1,0 +1,136 @@
+//! A board's jumps: a bitmap of their sources, and their targets in the same order.
+//!
+//! A target is found by counting the sources before its own. A table with an entry for every
+//! square would be simpler, but on a large board each jump would then miss the cache twice.
+
+use super::{Bitmap, Fault};
+
+/// Filled by [`Self::add`], and readable after [`Self::seal`]. A jump that leads to its own
+/// square is kept like any other.
+#[derive(Clone, Default)]
+pub(crate) struct Jumps {
+    sources: Bitmap,
+    /// For each word of `sources`, the count of sources in earlier words. The last is the total.
+    ranks: Vec<u32>,
+    /// Never shrunk or cleared, so what follows the targets in use is left over or padding.
+    targets: Vec<u32>,
+    added: Vec<(u32, u32)>,
+}
+
+impl Jumps {
+    /// Whole vectors are read and written past the last target.
+    const PADDING: usize = 64;
+
+    #[inline]
+    pub(super) fn reset(&mut self, squares: u32) {
+        self.sources.reset(squares);
+        self.added.clear();
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, source: u32, target: u32) {
+        self.sources.insert(source);
+        self.added.push((source, target));
+    }
+
+    /// The sources' words and room for `most` targets, for code that fills both in order.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub(crate) fn tables_mut(&mut self, most: usize) -> (&mut [u32], &mut [u32]) {
+        self.make_room(most);
+        (self.sources.words_mut(), &mut self.targets)
+    }
+
+    #[inline(always)]
+    pub(super) fn seal(&mut self) -> Result<(), Fault> {
+        let mut total = 0;
+        self.ranks.clear();
+        self.ranks.extend(self.sources.words().iter().map(|word| {
+            total += word.count_ones();
+            total - word.count_ones()
+        }));
+        self.make_room(total as usize);
+        // Backwards, so that a source's first target is the one that stays.
+        for &(source, target) in self.added.iter().rev() {
+            let rank = self.rank(source);
+            self.targets[rank] = target;
+        }
+        if self.added.len() > total as usize { self.check_repeats() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check_repeats(&self) -> Result<(), Fault> {
+        self.added.iter().zip(1..).try_for_each(|(&(square, second), jump)| {
+            match self.target(square) {
+                first if first == second => Ok(()),
+                first => Err(Fault::TwoTargets { jump, square, first, second }),
+            }
+        })
+    }
+
+    #[inline]
+    fn make_room(&mut self, targets: usize) {
+        if self.targets.len() < targets + Self::PADDING {
+            self.targets.resize(targets + Self::PADDING, 0);
+        }
+    }
+
+    /// Points every jump at the end of its chain, so that playing never takes two. Each walk
+    /// shortens all the jumps it passes, which keeps the whole linear.
+    pub(super) fn shorten_chains(&mut self) -> Result<(), Fault> {
+        for source in self.sources.iter() {
+            let (mut end, mut steps) = (source, 0);
+            while self.destination(end) != end {
+                (end, steps) = (self.destination(end), steps + 1);
+                if steps > self.count() {
+                    return Err(Fault::JumpCycle { square: end });
+                }
+            }
+            let mut square = source;
+            while square != end {
+                let rank = self.rank(square);
+                square = std::mem::replace(&mut self.targets[rank], end);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn count(&self) -> u32 {
+        self.ranks.last().copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(crate) fn sources(&self) -> &Bitmap {
+        &self.sources
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub(crate) fn ranks(&self) -> &[u32] {
+        &self.ranks
+    }
+
+    #[inline]
+    pub(crate) fn targets(&self) -> &[u32] {
+        &self.targets
+    }
+
+    /// Meaningless, but harmless, for a square that is not a source.
+    #[inline(always)]
+    pub(crate) fn target(&self, source: u32) -> u32 {
+        self.targets[self.rank(source)]
+    }
+
+    /// Where a piece that lands on `square` comes to stand.
+    #[inline]
+    pub(crate) fn destination(&self, square: u32) -> u32 {
+        if self.sources.contains(square) { self.target(square) } else { square }
+    }
+
+    #[inline(always)]
+    fn rank(&self, source: u32) -> usize {
+        let (word, bit) = ((source - 1) as usize / 32, (source - 1) % 32);
+        (self.ranks[word] + (self.sources.words()[word] & ((1 << bit) - 1)).count_ones()) as usize
+    }
+}
