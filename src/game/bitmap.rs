@@ -1,4 +1,4 @@
-//! A set of squares, read and written up to 32 neighbours at a time.
+//! A set of squares.
 
 /// Square `s` is bit `s - 1`, so the squares that a piece on `at` can land on start at bit `at`.
 #[derive(Clone, Debug, Default)]
@@ -24,30 +24,9 @@ impl Bitmap {
         self.words[(square - 1) as usize / 32] >> ((square - 1) % 32) & 1 != 0
     }
 
-    /// Returns whether the square is new to the set.
     #[inline]
-    pub(crate) fn insert(&mut self, square: u32) -> bool {
-        let word = &mut self.words[(square - 1) as usize / 32];
-        let before = *word;
-        *word |= 1 << ((square - 1) % 32);
-        *word != before
-    }
-
-    /// The 32 squares that follow `at`, the nearest in the lowest bit.
-    #[inline(always)]
-    pub(crate) fn after(&self, at: u32) -> u32 {
-        let pair = &self.words[at as usize / 32..][..2];
-        ((u64::from(pair[0]) | u64::from(pair[1]) << 32) >> (at % 32)) as u32
-    }
-
-    /// Inserts a window laid out as in [`Self::after`], and returns the part that is new.
-    #[inline(always)]
-    pub(crate) fn insert_after(&mut self, at: u32, window: u32) -> u32 {
-        let pair = &mut self.words[at as usize / 32..][..2];
-        let before = u64::from(pair[0]) | u64::from(pair[1]) << 32;
-        let after = before | u64::from(window) << (at % 32);
-        pair.copy_from_slice(&[after as u32, (after >> 32) as u32]);
-        window & !(before >> (at % 32)) as u32
+    pub(crate) fn insert(&mut self, square: u32) {
+        self.words[(square - 1) as usize / 32] |= 1 << ((square - 1) % 32);
     }
 
     /// The squares in ascending order.
@@ -67,7 +46,7 @@ impl Bitmap {
         &self.words
     }
 
-    #[cfg(target_arch = "x86_64")]
+    #[inline]
     pub(crate) fn words_mut(&mut self) -> &mut [u32] {
         &mut self.words
     }

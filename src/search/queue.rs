@@ -7,12 +7,14 @@
 //!
 //! Higher rolls are queued first, so the first game found is the one the tie-break asks for.
 
+use std::hint::{cold_path, select_unpredictable};
+
 use crate::game::{Bitmap, Board, MAX_DIE_SIDES};
 
 #[derive(Default)]
 pub(super) struct Queue {
     landed: Bitmap,
-    /// Positions in the order found. Each landing adds at most one, which bounds it.
+    /// Positions in the order found, then room for more. Each landing adds at most one.
     positions: Vec<u32>,
     /// When tracing, the index in `positions` that each entry was reached from.
     parents: Vec<u32>,
@@ -22,79 +24,96 @@ impl Queue {
     /// The fewest moves. With `TRACE`, [`Self::steps_backwards`] then gives the game.
     #[inline(always)]
     pub(super) fn search<const TRACE: bool>(&mut self, board: &Board) -> Option<u32> {
-        // As a local, the queue's pointers and lengths can stay in registers.
-        let mut queue = std::mem::take(self);
         // A constant lets the compiler drop the loop over windows for the usual die.
-        let moves = match board.rules().die_sides {
-            6 => queue.search_with::<TRACE>(board, 6),
-            sides => queue.search_with::<TRACE>(board, sides),
-        };
-        *self = queue;
-        moves
+        match board.rules().die_sides {
+            6 => self.search_with::<TRACE>(board, 6),
+            sides => self.search_with::<TRACE>(board, sides),
+        }
     }
 
     #[inline(always)]
     fn search_with<const TRACE: bool>(&mut self, board: &Board, sides: u32) -> Option<u32> {
         let last = board.squares();
         self.landed.reset(last);
-        self.positions.clear();
+        if self.positions.len() < last as usize + 2 {
+            // Unlike `resize`, this leaves the pages untouched until they are needed.
+            self.positions = vec![0; last as usize + 2];
+        }
         self.parents.clear();
-        if self.push::<TRACE>(board.start(), 0) == last {
+        let sources = board.jump_table().sources().words();
+        let mut search = Search::<TRACE> {
+            board,
+            sources,
+            landed: &mut self.landed.words_mut()[..sources.len()],
+            positions: &mut self.positions,
+            queued: 0,
+            parents: &mut self.parents,
+        };
+        if search.push(board.start(), 0) {
             return Some(0);
         }
         // Positions within a roll of the end, by distance: many jumps may lead to each.
         let mut near_end_done = [false; MAX_DIE_SIDES as usize + 1];
-        let (mut moves, mut head) = (0, 0);
-        while head < self.positions.len() {
+        let (mut moves, mut index) = (0, 0);
+        while index < search.queued {
             moves += 1;
-            let level = head..self.positions.len();
-            head = level.end;
-            for index in level {
-                let at = self.positions[index];
+            let level_end = search.queued;
+            while index < level_end {
+                let at = search.positions[index];
                 let won = if at + sides < last {
-                    self.roll_from::<TRACE>(board, index, at, sides)
+                    search.roll_from(index, at, sides)
                 } else {
+                    cold_path();
                     !std::mem::replace(&mut near_end_done[(last - at) as usize], true)
-                        && self.roll_near_end::<TRACE>(board, index, at)
+                        && search.roll_near_end(index, at)
                 };
                 if won {
                     return Some(moves);
                 }
+                index += 1;
             }
         }
         None
     }
 
-    /// Queues what follows a position too far back to land on the last square. True on a win.
+    /// After a traced win: each move's `(from, to)` positions, from the last move to the first.
+    pub(super) fn steps_backwards(&self) -> impl Iterator<Item = (u32, u32)> + Clone + '_ {
+        let parent = |index: usize| self.parents[index] as usize;
+        std::iter::successors(Some(self.parents.len() - 1), move |&index| Some(parent(index)))
+            .take_while(|&index| index != 0)
+            .map(move |index| (self.positions[parent(index)], self.positions[index]))
+    }
+}
+
+/// One search's view of the queue, as slices that can stay in registers. Its methods return
+/// whether the game is won.
+struct Search<'a, const TRACE: bool> {
+    board: &'a Board,
+    sources: &'a [u32],
+    landed: &'a mut [u32],
+    positions: &'a mut [u32],
+    queued: usize,
+    parents: &'a mut Vec<u32>,
+}
+
+impl<const TRACE: bool> Search<'_, TRACE> {
+    /// Queues what follows a position too far back to land on the last square.
     #[inline(always)]
-    fn roll_from<const TRACE: bool>(
-        &mut self,
-        board: &Board,
-        parent: usize,
-        at: u32,
-        sides: u32,
-    ) -> bool {
+    fn roll_from(&mut self, parent: usize, at: u32, sides: u32) -> bool {
         for window in (0..sides.div_ceil(32)).rev() {
             let (base, width) = (at + 32 * window, (sides - 32 * window).min(32));
-            let new = self.landed.insert_after(base, u32::MAX >> (32 - width));
-            let jumps = new & board.jump_table().sources().after(base);
-            if jumps == 0 {
-                if let Some(farthest) = new.checked_ilog2() {
-                    self.push::<TRACE>(base + farthest + 1, parent);
-                }
+            let (plain, jumps) = self.land_after(base, width);
+            if jumps == 0 && plain >> (width - 1) != 0 {
+                self.push(base + width, parent);
                 continue;
             }
-            let farthest_plain = (new & !jumps).checked_ilog2().map_or(0, |bit| 1 << bit);
-            let mut chosen = jumps | farthest_plain;
+            cold_path();
+            let mut chosen = jumps | plain.checked_ilog2().map_or(0, |farthest| 1 << farthest);
             while let Some(bit) = chosen.checked_ilog2() {
                 chosen ^= 1 << bit;
                 let square = base + bit + 1;
-                let to = std::hint::select_unpredictable(
-                    jumps >> bit & 1 != 0,
-                    board.jump_table().target(square),
-                    square,
-                );
-                if self.push::<TRACE>(to, parent) == board.squares() {
+                let target = self.board.jump_table().target(square);
+                if self.push(select_unpredictable(jumps >> bit & 1 != 0, target, square), parent) {
                     return true;
                 }
             }
@@ -102,14 +121,13 @@ impl Queue {
         false
     }
 
-    /// Goes roll by roll, since the overshoot rule may apply. True on a win.
+    /// Goes roll by roll, since the overshoot rule may apply.
     #[inline(always)]
-    fn roll_near_end<const TRACE: bool>(&mut self, board: &Board, parent: usize, at: u32) -> bool {
-        let landings =
-            (1..=board.rules().die_sides).rev().filter_map(|roll| board.landing(at, roll));
-        for square in landings {
-            if self.landed.insert(square)
-                && self.push::<TRACE>(board.destination(square), parent) == board.squares()
+    fn roll_near_end(&mut self, parent: usize, at: u32) -> bool {
+        for roll in (1..=self.board.rules().die_sides).rev() {
+            if let Some(square) = self.board.landing(at, roll)
+                && self.land_after(square - 1, 1) != (0, 0)
+                && self.push(self.board.destination(square), parent)
             {
                 return true;
             }
@@ -117,20 +135,26 @@ impl Queue {
         false
     }
 
+    /// Lands on up to 32 squares after `at`. Returns those that are new, plain ones and jumps
+    /// apart, with the nearest square in the lowest bit.
     #[inline(always)]
-    fn push<const TRACE: bool>(&mut self, position: u32, parent: usize) -> u32 {
-        self.positions.push(position);
+    fn land_after(&mut self, at: u32, width: u32) -> (u32, u32) {
+        let (word, shift, window) = (at as usize / 32, at % 32, u32::MAX >> (32 - width));
+        let pair = |words: &[u32]| u64::from(words[word + 1]) << 32 | u64::from(words[word]);
+        let (before, sources) = (pair(self.landed), (pair(self.sources) >> shift) as u32);
+        let after = before | u64::from(window) << shift;
+        self.landed[word..word + 2].copy_from_slice(&[after as u32, (after >> 32) as u32]);
+        let new = window & !(before >> shift) as u32;
+        (new & !sources, new & sources)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, position: u32, parent: usize) -> bool {
+        self.positions[self.queued] = position;
+        self.queued += 1;
         if TRACE {
             self.parents.push(parent as u32);
         }
-        position
-    }
-
-    /// After a traced win: each move's `(from, to)` positions, from the last move to the first.
-    pub(super) fn steps_backwards(&self) -> impl Iterator<Item = (u32, u32)> + Clone + '_ {
-        let parent = |index: usize| self.parents[index] as usize;
-        std::iter::successors(Some(self.positions.len() - 1), move |&index| Some(parent(index)))
-            .take_while(|&index| index != 0)
-            .map(move |index| (self.positions[parent(index)], self.positions[index]))
+        position == self.board.squares()
     }
 }

@@ -1,8 +1,8 @@
 //! Loads a small packed grid with no branch that depends on where its jumps are.
 //!
 //! Every valid cell of a small grid is a varint of one or two bytes, so it fits a 16-bit lane.
-//! Three passes: unpack the varints to lanes, lay the rows out in the order of the squares,
-//! then check the values and write the board's tables.
+//! Four passes: unpack the varints to lanes, lay the rows out in the order of the squares, keep
+//! the lanes that are not plain, and check and decode those.
 
 use std::arch::x86_64::*;
 
@@ -10,20 +10,23 @@ use super::{load, load_half, store, store_half};
 use crate::game::{Board, Shape};
 use crate::vector::PLAIN_BYTE;
 
-const MAX_BYTES: usize = 4096;
+const MAX_BYTES: usize = 4000;
 /// Lanes before the first cell, which the load of a reversed row may reach back into.
 const FRONT: usize = 16;
-const LANES: usize = FRONT + MAX_BYTES + 32;
+/// Every index is below this. Saying so with a remainder spares the loops their bounds checks.
+const INDICES: usize = 4096;
+
+type Lanes = [u16; INDICES + 32];
 
 /// Cells as their zigzag-encoded values.
 pub(crate) struct GridScratch {
-    by_cell: [u16; LANES],
-    by_square: [u16; LANES],
+    by_cell: Lanes,
+    by_square: Lanes,
 }
 
 impl Default for GridScratch {
     fn default() -> Self {
-        Self { by_cell: [0; LANES], by_square: [0; LANES] }
+        Self { by_cell: [0; _], by_square: [0; _] }
     }
 }
 
@@ -43,13 +46,14 @@ pub(super) fn load_small(
     order_by_square(shape, scratch);
     let squares = shape.squares() as usize;
     let (sources, targets) = board.load_plain(shape.squares()).tables_mut(squares);
-    fill_tables(&scratch.by_square, squares, sources, targets)
+    let jumps = keep_jumps(&scratch.by_square, squares, sources, &mut scratch.by_cell);
+    decode_targets(&mut scratch.by_cell, jumps, squares, targets)
 }
 
 /// Returns the count of cells, or `None` if a varint is longer than two bytes.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn unpack(packed: &[u8], cells: &mut [u16; LANES]) -> Option<usize> {
+fn unpack(packed: &[u8], cells: &mut Lanes) -> Option<usize> {
     let mut end = FRONT;
     let mut too_long = _mm_setzero_si128();
     // Each lane takes the value of a varint that ends at its byte; other lanes are dropped.
@@ -59,11 +63,8 @@ fn unpack(packed: &[u8], cells: &mut [u16; LANES]) -> Option<usize> {
         let low_bits = _mm256_and_si256(first, _mm256_set1_epi16(0x7f));
         let joined = _mm256_or_si256(low_bits, _mm256_slli_epi16::<7>(last));
         let values = _mm256_blendv_epi8(last, joined, first);
-        let ends = !(_mm_movemask_epi8(current) as u16) & unseen;
-        let (out, [low, high]) = (&mut cells[end..end + 16], pack_halves(values, ends));
-        store_half(out, low);
-        store_half(&mut out[(ends as u8).count_ones() as usize..], high);
-        end += ends.count_ones() as usize;
+        let ends = !_mm_movemask_epi8(current) as u32;
+        end += pack_lanes(values, ends & u32::from(unseen), &mut cells[end % INDICES..]);
     };
 
     let head = load_half(packed);
@@ -87,65 +88,71 @@ fn order_by_square(shape: Shape, GridScratch { by_cell, by_square }: &mut GridSc
     let (squares, columns) = (shape.squares() as usize, shape.columns as usize);
     let reverse = _mm_setr_epi8(14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 0, 1);
     let reverse = _mm256_broadcastsi128_si256(reverse);
-    let mut done = 0;
+    let (mut done, mut rightwards) = (0, true);
     while done < squares {
-        // A row that runs to the right starts where the reversed row above it ends.
-        let turn = FRONT + squares - done - columns;
-        let mut offset = 0;
-        while offset < columns {
-            store(&mut by_square[done + offset..][..16], load(&by_cell[turn + offset..][..16]));
-            offset += 16;
-        }
+        let (mut from, mut to) = (FRONT + squares - done, done);
         done += columns;
-        offset = 0;
-        while offset < columns && done < squares {
-            let lanes = _mm256_shuffle_epi8(load(&by_cell[turn - offset - 16..][..16]), reverse);
-            store(
-                &mut by_square[done + offset..][..16],
-                _mm256_permute4x64_epi64::<0b01_00_11_10>(lanes),
-            );
-            offset += 16;
+        if rightwards {
+            from -= columns;
+            while to < done {
+                store(&mut by_square[to % INDICES..], load(&by_cell[from % INDICES..]));
+                (from, to) = (from + 16, to + 16);
+            }
+        } else {
+            while to < done {
+                from -= 16;
+                let lanes = &by_cell[from % INDICES..];
+                let swapped = _mm256_setr_m128i(load_half(&lanes[8..]), load_half(lanes));
+                store(&mut by_square[to % INDICES..], _mm256_shuffle_epi8(swapped, reverse));
+                to += 16;
+            }
         }
-        done += columns;
+        rightwards = !rightwards;
     }
     by_square[squares..squares + 32].fill(PLAIN_BYTE.into());
 }
 
-/// Returns `None` if any cell is neither plain nor a square.
+/// Marks the cells that are not plain in `sources`, packs them into `kept`, and counts them.
 #[inline]
 #[target_feature(enable = "avx2,popcnt")]
-fn fill_tables(
-    by_square: &[u16],
+fn keep_jumps(by_square: &Lanes, squares: usize, sources: &mut [u32], kept: &mut Lanes) -> usize {
+    let plain = _mm256_set1_epi16(PLAIN_BYTE.into());
+    let mut count = 0;
+    for (block, word) in
+        by_square.as_chunks::<32>().0.iter().zip(&mut sources[..squares.div_ceil(32)])
+    {
+        let (low, high) = (load(block), load(&block[16..]));
+        let is_plain =
+            _mm256_packs_epi16(_mm256_cmpeq_epi16(low, plain), _mm256_cmpeq_epi16(high, plain));
+        *word = !_mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(is_plain)) as u32;
+        count += pack_lanes(low, *word & 0xffff, &mut kept[count % INDICES..]);
+        count += pack_lanes(high, *word >> 16, &mut kept[count % INDICES..]);
+    }
+    count
+}
+
+/// Returns `None` if any of the values is not a square.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn decode_targets(
+    values: &mut Lanes,
+    count: usize,
     squares: usize,
-    sources: &mut [u32],
     targets: &mut [u32],
 ) -> Option<()> {
-    let (mut highest, mut count) = (_mm256_setzero_si256(), 0);
-    let blocks = by_square[..squares.next_multiple_of(32)].as_chunks::<32>().0;
-    for (block, word) in blocks.iter().zip(sources) {
-        let (low, high) = (load(block), load(&block[16..]));
-        let plain = _mm256_set1_epi16(PLAIN_BYTE.into());
-        let (low_plain, high_plain) =
-            (_mm256_cmpeq_epi16(low, plain), _mm256_cmpeq_epi16(high, plain));
-        let all_plain =
-            _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi16(low_plain, high_plain));
-        let jumps = !(_mm256_movemask_epi8(all_plain) as u32);
-        *word = jumps;
-        for (values, plain, jumps) in
-            [(low, low_plain, jumps as u16), (high, high_plain, (jumps >> 16) as u16)]
-        {
-            // Square s is encoded as 2s. Rotating the sign bit to the top makes every negative
-            // value huge, as the subtraction does to zero.
-            let target =
-                _mm256_or_si256(_mm256_srli_epi16::<1>(values), _mm256_slli_epi16::<15>(values));
-            let index = _mm256_sub_epi16(target, _mm256_set1_epi16(1));
-            highest = _mm256_max_epu16(highest, _mm256_andnot_si256(plain, index));
-            let (out, [first, second]) =
-                (&mut targets[count..count + 16], pack_halves(target, jumps));
-            store(out, _mm256_cvtepu16_epi32(first));
-            store(&mut out[(jumps as u8).count_ones() as usize..], _mm256_cvtepu16_epi32(second));
-            count += jumps.count_ones() as usize;
-        }
+    // Square s is encoded as 2s, so this pads the last vector with a valid target.
+    values[count..count + 16].fill(2);
+    let mut highest = _mm256_setzero_si256();
+    let blocks = targets[..count.next_multiple_of(16)].as_chunks_mut::<16>().0;
+    for (values, targets) in values.as_chunks::<16>().0.iter().zip(blocks) {
+        // Rotating the sign bit to the top makes every negative value huge, as the subtraction
+        // does to zero.
+        let values = load(values);
+        let target =
+            _mm256_or_si256(_mm256_srli_epi16::<1>(values), _mm256_slli_epi16::<15>(values));
+        highest = _mm256_max_epu16(highest, _mm256_sub_epi16(target, _mm256_set1_epi16(1)));
+        store(targets, _mm256_cvtepu16_epi32(_mm256_castsi256_si128(target)));
+        store(&mut targets[8..], _mm256_cvtepu16_epi32(_mm256_extracti128_si256::<1>(target)));
     }
     let excess = _mm256_subs_epu16(highest, _mm256_set1_epi16(squares as i16 - 1));
     (_mm256_testz_si256(excess, excess) == 1).then_some(())
@@ -167,14 +174,14 @@ static PACK_LANES: [[u8; 16]; 256] = {
     shuffles
 };
 
-/// Each half of `lanes`, with its `chosen` lanes moved to the front.
+/// Writes the `chosen` of 16 lanes to the front of `out`, and counts them.
 #[inline]
-#[target_feature(enable = "avx2")]
-fn pack_halves(lanes: __m256i, chosen: u16) -> [__m128i; 2] {
-    let shuffle = |choice: u8| load_half(&PACK_LANES[usize::from(choice)]);
-    let packed = _mm256_shuffle_epi8(
-        lanes,
-        _mm256_set_m128i(shuffle((chosen >> 8) as u8), shuffle(chosen as u8)),
-    );
-    [_mm256_castsi256_si128(packed), _mm256_extracti128_si256::<1>(packed)]
+#[target_feature(enable = "avx2,popcnt")]
+fn pack_lanes(lanes: __m256i, chosen: u32, out: &mut [u16]) -> usize {
+    let (low, high) = (chosen & 0xff, chosen >> 8 & 0xff);
+    let shuffle = |choice: u32| load_half(&PACK_LANES[choice as usize]);
+    let packed = _mm256_shuffle_epi8(lanes, _mm256_setr_m128i(shuffle(low), shuffle(high)));
+    store_half(out, _mm256_castsi256_si128(packed));
+    store_half(&mut out[low.count_ones() as usize..], _mm256_extracti128_si256::<1>(packed));
+    chosen.count_ones() as usize
 }
