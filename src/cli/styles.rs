@@ -79,9 +79,9 @@ const FAMILIES: [Family; 6] = [
     // Up past the winning ladder, and back down to it: three moves, where ladders alone need four.
     Family {
         name: "helpful-snake",
-        fewest_squares: 30,
+        fewest_squares: 34,
         plant: |rng, last| {
-            let foot = rng.u32(15..=last - 14);
+            let foot = rng.u32(20..=last - 14);
             let top = rng.u32(foot + 1..=last - 13);
             vec![(rng.u32(2..=7), top), (top + rng.u32(1..=6), foot - 1), (foot, last)]
         },

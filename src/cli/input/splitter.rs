@@ -25,10 +25,16 @@ pub(super) fn split(source: &mut Source<'_>) {
         let first = skip_trivia(source, 0, false);
         match source.peek(first) {
             None => break |_| {},
-            Some(byte) if byte == b'{' || opening(source, first).is_some() => match introduced {
-                true => return pasted(source),
-                false => break json,
-            },
+            Some(byte)
+                if byte == b'{'
+                    || source.has_at(first, "[[")
+                    || opening(source, first).is_some() =>
+            {
+                match introduced {
+                    true => return pasted(source),
+                    false => break json,
+                }
+            }
             Some(_) if preamble.len() == MAX_PREAMBLE_LINES => break lines,
             Some(_) => {}
         }
@@ -82,16 +88,21 @@ fn json(source: &mut Source<'_>) {
                 if let Some(length) = record_length(source) {
                     let (record, rest) = source.buffered().split_at(length);
                     let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
-                    let next = rest.iter().find(|byte| !b" \t,;".contains(byte));
-                    let owns_a_line = is_first
-                        && !record.iter().any(is_break)
-                        && !matches!(next, Some(b'[' | b'{'));
-                    // If its line has not ended yet, the board need not wait for that.
-                    if !(owns_a_line && rest.iter().any(is_break)) {
-                        source.take_record(length);
+                    let is_alone = |rest: &[u8]| {
+                        !matches!(
+                            rest.iter().find(|byte| !b" \t,;".contains(byte)),
+                            Some(b'[' | b'{')
+                        )
+                    };
+                    let fits_a_line = is_first && !record.iter().any(is_break);
+                    if fits_a_line && is_alone(rest) && rest.iter().any(is_break) {
+                        return lines(source);
                     }
-                    if owns_a_line {
-                        skip_to_value(source, b",;");
+                    // The board need not wait for its line to end.
+                    source.take_record(length);
+                    let line = source.line();
+                    if fits_a_line && skip_to_value(source, b",;").is_some() && source.line() > line
+                    {
                         return lines(source);
                     }
                 }
@@ -125,8 +136,9 @@ fn pasted(source: &mut Source<'_>) {
                 return json(source);
             }
             Some(found) => found != Opening::ArrayOfBoards,
-            // Whatever is assigned must be a board, or be reported.
-            None => previous == b'=' && matches!(byte, b'[' | b'{'),
+            // What is assigned, or starts a line as a matrix does, must be a board or be reported.
+            None if previous == b'=' => matches!(byte, b'[' | b'{'),
+            None => source.line() > previous_line && source.has_at(0, "[["),
         };
         if !is_record {
             source.consume(1);

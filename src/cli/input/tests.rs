@@ -1,1 +1,285 @@
+//! Every form gives the clean form's board, wherever the reads fall, or an error naming why not.
 
+use std::io::{self, Read};
+
+use fastrand::Rng;
+
+use crate::proto::{Board, Grid, Jump, Rules, Track, board::Layout};
+
+/// Gives out at most `step` bytes a read.
+struct Trickle<'a>(&'a [u8], usize);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..length])
+    }
+}
+
+/// Each record's line, and its board or message.
+fn read_from(input: impl Read) -> Vec<(u64, Result<Board, String>)> {
+    let mut found = Vec::new();
+    let mut collect = |records: super::Records| {
+        found.extend((0..records.len()).map(|index| {
+            (records.line(index), records.parse(index).map_err(|bad| bad.fault.to_string()))
+        }));
+        true
+    };
+    super::split("test", input, &mut collect).unwrap();
+    found
+}
+
+fn boards(input: impl Read) -> Vec<Result<Board, String>> {
+    read_from(input).into_iter().map(|(_, board)| board).collect()
+}
+
+fn grid(cells: &[i32], columns: usize) -> Board {
+    Board {
+        layout: Some(Layout::Grid(Grid { cells: cells.to_vec(), columns: columns as u32 })),
+        ..Board::default()
+    }
+}
+
+/// What comes before the first row, between cells, between rows and after the last; how a
+/// plain cell is written; and what follows any other number.
+const FORMS: &[[&str; 6]] = &[
+    ["[[", ",", "],[", "]]\n", "-1", ""],
+    ["{\"matrix\": [[", ", ", "], [", "]]}\n", "-1", ""],
+    ["{\"board\":[[", ",", "],[", "]]}", "-1.0", ".0"],
+    [
+        "{\n  \"matrix\": [\n    [\n      ",
+        ",\n      ",
+        "\n    ],\n    [\n      ",
+        "\n    ]\n  ]\n}\n",
+        "-1",
+        "",
+    ],
+    ["[\n[", ",", ",], // row 1 of [6]\n[", ",],\n]\n", "-1", ""],
+    [
+        "Example 1:\n\nInput: board = [[",
+        ",",
+        "],[",
+        "]]\nOutput: -1\nExplanation: it's square 1 (at row 5, column 0).\n",
+        "-1",
+        "",
+    ],
+    ["输入：board = [[", ",", "],[", "]]\n输出：4\n", "−1", ""],
+    ["board =\n[[", ",", "],[", "]]\n", "-1", ""],
+    ["int[][] board = new int[][]{\n  {", ", ", "}, /* 12 */\n  new int[]{", "}\n};\n", "-1", ""],
+    ["// 2 boards\nint b[6][6] = {{", ",", "},{", "}};\n", "-1", ""],
+    ["std::vector<std::vector<int>> board{{", ",", "},\n{", "}};\n", "-1", ""],
+    ["let board: Vec<Vec<i32>> = vec![\n    vec![", ", ", "],\n    vec![", "],\n];\n", "-1i32", ""],
+    ["let board: [[i32; 6]; 6] = [[", ", ", "], [", "]];\n", "-1", ""],
+    [
+        "board: List[List[int]] = [  # don't edit: 6x6\n    [",
+        ",\u{a0}",
+        "],\n    [",
+        "],\n]\n",
+        "-1",
+        "",
+    ],
+    ["((", ", ", "), (", "))\n", "-1", ""],
+    ["[[", "  ", "]\n [", "]]\n", "-1.", "."],
+    ["array([[", ", ", "],\n       [", "]], dtype=float64)\n", "-1.0e+00", ""],
+    ["", ",", "\n", "\n", "-1", ""],
+    ["Board 1,,\n\n", ",", "\n", "\n\n", "", ""],
+    ["\"", "\";\"", "\"\n\"", "\"\n", "–1,0", ",0"],
+    ["", "\t", "\n", "\n", "", ""],
+    ["6 x 6 board\n  ", "   ", "\n\n  ", "\n\n", "−1", ""],
+];
+
+#[test]
+fn every_form_encoding_and_line_ending_gives_the_clean_boards() {
+    let mut rng = Rng::with_seed(1);
+    for [before, comma, between, after, plain, suffix] in FORMS.repeat(60) {
+        let (mut text, mut expected) = (String::new(), Vec::new());
+        for _ in 0..rng.u8(1..4) {
+            let side = rng.usize(2..8);
+            let cells: Vec<_> = (0..side * side)
+                .map(|_| if rng.u8(..4) > 0 { -1 } else { rng.i32(2..=(side * side) as i32) })
+                .collect();
+            let cell =
+                |&cell: &i32| if cell == -1 { plain.to_owned() } else { format!("{cell}{suffix}") };
+            let rows: Vec<_> = cells
+                .chunks(side)
+                .map(|row| Vec::from_iter(row.iter().map(cell)).join(comma))
+                .collect();
+            text += &format!("{before}{}{after}", rows.join(between));
+            expected.push(Ok(grid(&cells, side)));
+        }
+        let text = text.replace('\n', rng.choice(["\n", "\r\n", "\r"]).unwrap());
+        let marked = format!("\u{feff}{text}");
+        let bytes = match rng.u8(..5) {
+            0 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            1 => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            2 => marked.into_bytes(),
+            _ => text.clone().into_bytes(),
+        };
+        assert_eq!(
+            boards(Trickle(&bytes, rng.choice([1, 7, 1 << 20]).unwrap())),
+            expected,
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
+fn protobuf_json_in_either_spelling_and_in_arrays() {
+    let expected = Board {
+        id: "é]}\"".into(),
+        layout: Some(Layout::Track(Track {
+            squares: 9,
+            jumps: vec![Jump { source: 2, target: 8 }],
+        })),
+        rules: Some(Rules { die_sides: 4, start_off_board: true, overshoot: 3, chain_jumps: true }),
+        include_route: true,
+        include_statistics: false,
+    };
+    let camel = r#"{"id":"\u00e9]}\"","track":{"squares":9,"jumps":[{"source":2,"target":8}]},"includeRoute":true,
+        "rules":{"dieSides":4,"startOffBoard":true,"overshoot":"OVERSHOOT_BOUNCE","chainJumps":true}}"#;
+    let snake = r#"{"include_route":true,"grid":null,"track":{"jumps":[{"target":"8","source":2e0},],"squares":"9"},
+        "rules":{"die_sides":4,"start_off_board":true,"overshoot":3,"chain_jumps":true},"id":"é]}\"","include_statistics":false}"#;
+    let array = format!(
+        "[{camel},\n{snake}, [[-1,2]], {{\"grid\":{{\"cells\":[\"-1\",2],\"columns\":2}}}}]"
+    );
+    assert_eq!(
+        boards(array.as_bytes()),
+        [expected.clone(), expected, grid(&[-1, 2], 2), grid(&[-1, 2], 2)].map(Ok)
+    );
+}
+
+#[test]
+fn tables_with_margins_spacers_and_blank_lines() {
+    for text in [
+        "-1,-1,\n-1,3,\n",
+        ",-1,-1,,\n,-1,3,,\n",
+        "Title,\n,\n-1,-1\n-1,3\n",
+        "-1 -1 # 2 rows\n\n-1 3",
+        ";\n;3\n;\n",
+    ] {
+        assert_eq!(boards(text.as_bytes()), [Ok(grid(&[-1, -1, -1, 3], 2))], "{text:?}");
+    }
+}
+
+#[test]
+fn what_is_broken_or_ambiguous_is_named() {
+    let thousands = format!("1.000{}", format!("{}\n", ";".repeat(39)).repeat(40));
+    for (text, cause) in [
+        (r#"{"matrix":[[-1]],"colour":1}"#, "unknown field `colour`"),
+        (r#"{"rules":{"sides":1}}"#, "unknown field `sides`; the fields of the rules are"),
+        (r#"{"id":"a","id":"b"}"#, "`id` is given twice"),
+        (r#"{"matrix":[[-1]],"track":{}}"#, "a second layout"),
+        (
+            r#"{"track":{"squares":-1}}"#,
+            "at byte 21: expected a whole number from 0 to 4294967295, but found `-1`",
+        ),
+        (r#"{"rules":{"overshoot":"BOUNCE"}}"#, "overshoot `BOUNCE` is not known"),
+        ("[[-1,-1],\n[-1,,3]]", "at line 2: expected a number or `]`, but found `,`"),
+        ("[[-1,-1],[-1]]", "row 2 has 1 cells but row 1 has 2"),
+        ("[[-1,1.5]]", "row 1, column 2: 1.5 is not a whole number"),
+        ("[[-1,null]]", "row 1, column 2: `null` is not a whole number"),
+        ("[[-1,4294967298]]", "4294967298 is not a square"),
+        ("[[1,000]]", "leading zero"),
+        ("[[-1 -1 ... -1]]", "NumPy leaves some out"),
+        ("b = vec![vec![-1; 6]; 6];", "found `;`"),
+        ("b = [[-1] * 6] * 6", "found `*`"),
+        ("b = [-1, -1, -1, 3]", "expected a board"),
+        (&"[".repeat(100_000), "nested 2 deep"),
+        ("[\0[\x001\0]\0]\0", "UTF-16 with a byte order mark"),
+        ("just a title", "expected a board"),
+        ("-1,-1,-1\n-1,-1,-1\n", "2 rows of 3 cells"),
+        ("-1,-1,-1\n-1,-1\n-1,-1,-1\n", "row 2 has 2 cells"),
+        ("-1,#N/A\n-1,-1\n", "row 1, column 2: `#N/A`"),
+        (",1,2\n1,-1,-1\n2,-1,3\n", "numbered headings"),
+        (&"-1,-1,\n".repeat(6), "may be 3 cells wide, or 2"),
+        (&thousands, "thousands separator"),
+    ] {
+        let found = boards(text.as_bytes());
+        assert!(
+            matches!(&found[..], [Err(message)] if message.contains(cause)),
+            "{text:.60}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn a_broken_record_costs_only_its_own_place() {
+    let places = |text: &str| {
+        Vec::from_iter(
+            read_from(text.as_bytes()).into_iter().map(|(line, board)| (line, board.is_ok())),
+        )
+    };
+    // A line cut anywhere, first or later.
+    for good in [r#"{"id":"a","matrix":[[-1,-1],[-1,3]]}"#, "[[-1,-1],[-1,3]]"] {
+        for cut in 2..good.len() {
+            for broken in [&good[..cut], &format!("{good} junk")] {
+                assert_eq!(
+                    places(&format!("{broken}\n{good}\r\n{broken}\n\n{good}")),
+                    [(1, false), (2, true), (3, false), (5, true)],
+                    "{broken}"
+                );
+            }
+        }
+    }
+    assert_eq!(
+        places("{\n \"matrix\": [[1]]\n{\n \"matrix\": [[1]]\n}\n"),
+        [(1, false), (3, true)]
+    );
+    assert_eq!(places("[[[1]],\n7,\n[[1]]"), [(1, true), (2, false), (3, true), (3, false)]);
+    assert_eq!(places("a = [[1],[1\nb = [[1]]\n"), [(1, false), (2, true)]);
+    assert_eq!(places("1 2 3\n1 2 3\n\n1 2 3\n1 2 3\n1 2 3\n"), [(1, false), (4, true)]);
+}
+
+#[test]
+fn a_record_past_the_size_limit_is_skipped() {
+    let padding = io::repeat(b' ').take(super::MAX_RECORD_BYTES as u64 + (1 << 20));
+    let found = boards(b"[[1]]\n[[".chain(padding).chain(&b"1]]\n[[1]]"[..]));
+    assert!(
+        matches!(&found[..], [Ok(_), Err(message), Ok(_)] if message.contains("longer than the limit")),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn arbitrary_text_never_panics_and_its_lines_stay_in_order() {
+    let pieces = [
+        "[",
+        "]",
+        "[[",
+        "]]",
+        "{",
+        "}",
+        "(",
+        ")",
+        "\"",
+        "'",
+        "\\",
+        ",",
+        ";",
+        "\t",
+        " ",
+        "\n",
+        "\n",
+        "\r",
+        "-1",
+        "3",
+        "/*",
+        "*/",
+        "//",
+        "#",
+        "=",
+        ":",
+        "x",
+        "−",
+        "\"matrix\":",
+        "\u{a0}",
+    ];
+    let mut rng = Rng::with_seed(2);
+    for _ in 0..30_000 {
+        let mut text =
+            String::from_iter((0..rng.u8(..30)).map(|_| rng.choice(pieces).unwrap())).into_bytes();
+        text.truncate(rng.usize(..100));
+        let lines = Vec::from_iter(read_from(&*text).into_iter().map(|(line, _)| line));
+        assert!(lines.is_sorted(), "{:?}", String::from_utf8_lossy(&text));
+    }
+}

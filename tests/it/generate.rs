@@ -1,0 +1,151 @@
+//! `ladders generate`.
+
+use std::collections::HashSet;
+
+use crate::support::oracle::Game;
+use crate::support::process::{generate, run};
+
+fn games(style: &str, size: usize, count: usize) -> Vec<(String, Game)> {
+    let boards = generate(&format!("--style {style} --size {size} --count {count} --seed 9"));
+    assert_eq!(boards.len(), count);
+    let check = |(id, cells): (_, Vec<i32>)| {
+        let game = Game::from_cells(&cells, size);
+        assert_eq!(game.board().unwrap().squares() as usize, size * size);
+        assert!(
+            game.jumps().iter().all(|&(source, _)| source != 1 && source != game.last()),
+            "{game:?}"
+        );
+        (id, game)
+    };
+    boards.into_iter().map(check).collect()
+}
+
+#[test]
+fn a_seed_gives_the_same_boards_everywhere() {
+    let first = |flags: &str| generate(&format!("--size 4 --style {flags}")).remove(0).1;
+    assert_eq!(
+        first("random --density 0.3 --seed 1"),
+        [-1, -1, -1, -1, 5, 6, -1, 6, -1, -1, -1, 6, -1, -1, -1, 6]
+    );
+    assert_eq!(
+        first("classic --seed 1"),
+        [-1, -1, -1, -1, -1, 1, 5, -1, -1, -1, 12, -1, -1, -1, -1, 7]
+    );
+    assert_eq!(
+        first("hard --seed 1"),
+        [-1, -1, -1, -1, 16, 9, -1, -1, -1, -1, 9, -1, -1, -1, -1, -1]
+    );
+    assert_ne!(first("classic --seed 1"), first("classic --seed 2"));
+}
+
+#[test]
+fn every_style_and_size_is_valid_and_solve_reads_it() {
+    for style in ["random", "classic", "hard"] {
+        for size in [2, 3, 4, 5, 6, 7, 20] {
+            let moves: String = games(style, size, 60)
+                .iter()
+                .map(|(_, game)| format!("{}\n", game.moves()))
+                .collect();
+            let boards = run(
+                &[
+                    "generate",
+                    "--style",
+                    style,
+                    "--size",
+                    &size.to_string(),
+                    "--count=60",
+                    "--seed=9",
+                ],
+                "",
+            );
+            assert_eq!(run(&["solve", "--output", "moves"], boards.stdout).stdout, moves);
+        }
+    }
+    assert_eq!(run(&["generate", "--style", "classic", "--density", "0.5"], "").code, 2);
+}
+
+#[test]
+fn random_keeps_to_its_density_and_longest_jump() {
+    let jumps: Vec<_> = games("random --density 0.25 --longest-jump 7", 20, 100)
+        .iter()
+        .flat_map(|(_, game)| game.jumps())
+        .collect();
+    assert!((9500..10_400).contains(&jumps.len()), "{}", jumps.len());
+    assert_eq!(jumps.iter().map(|(source, target)| source.abs_diff(*target)).max(), Some(7));
+}
+
+#[test]
+fn classic_boards_can_be_won_from_anywhere_and_share_no_square() {
+    for size in [3, 6, 10, 25] {
+        for (_, game) in games("classic", size, 300) {
+            let jumps = game.jumps();
+            assert_eq!(
+                jumps
+                    .iter()
+                    .flat_map(|&(source, target)| [source, target])
+                    .collect::<HashSet<_>>()
+                    .len(),
+                2 * jumps.len()
+            );
+            assert!(game.distances_to_win().iter().all(Option::is_some), "{game:?}");
+            assert!(
+                size != 10
+                    || (
+                        jumps.len(),
+                        jumps.iter().filter(|(source, target)| source < target).count()
+                    ) == (19, 9)
+            );
+        }
+    }
+}
+
+/// A search that marks the squares it lands on and those it jumps to in one set.
+fn with_one_visited_set(game: &Game) -> Option<u32> {
+    let (mut seen, mut level) = (HashSet::from([1]), vec![1]);
+    (1..game.last()).find(|_| {
+        let landings = level.iter().flat_map(|at| at + 1..=game.last().min(at + 6));
+        let mut arrive = |square: u32| {
+            seen.insert(square)
+                .then(|| game.leads_to[square as usize])
+                .inspect(|&to| seen.extend([to]))
+        };
+        level = landings.filter_map(&mut arrive).collect();
+        level.contains(&game.last())
+    })
+}
+
+#[test]
+fn each_hard_family_exposes_its_mistake() {
+    for size in [6, 20] {
+        let mut families = HashSet::new();
+        for (id, game) in games("hard", size, 300) {
+            let (family, right, last) =
+                (id.rsplit_once('-').unwrap().0, game.fewest_moves(), game.last());
+            let without = |ignored: &dyn Fn(u32, u32) -> bool| {
+                let leads_to = (0..)
+                    .zip(&game.leads_to)
+                    .map(|(square, &to)| if ignored(square, to) { square } else { to });
+                Game { leads_to: leads_to.collect(), ..game.clone() }.fewest_moves()
+            };
+            let wrong = match family {
+                "chain" => {
+                    let mut chained = game.clone();
+                    chained.rules.chain_jumps = true;
+                    chained.fewest_moves()
+                }
+                "revisit" => with_one_visited_set(&game),
+                // Treating every snake as a square to avoid, or as no snake at all.
+                "helpful-snake" | "unreachable" => without(&|square, to| to < square),
+                // Looking for the win only where a roll lands.
+                "ladder-to-last" => without(&|_, to| to == last),
+                // Giving up after far fewer moves than there are squares.
+                "long-route" => right.filter(|&moves| moves < last - 10),
+                other => panic!("unknown family {other}"),
+            };
+            assert_ne!(wrong, right, "{id}: {game:?}");
+            assert_eq!(right.is_none(), family == "unreachable");
+            families.insert(family.to_owned());
+        }
+        assert_eq!(families.len(), 6);
+    }
+}

@@ -1,0 +1,145 @@
+//! The behaviours of gRPC's interoperability suite, and requests that break the protocol.
+
+use std::io::Write;
+
+use ladders::proto::{BoardBatch, Solution, SolutionBatch};
+use prost::Message;
+use tonic::Code;
+
+use crate::support::boards::{grid, moves, plain_moves, track};
+use crate::support::process::Server;
+use crate::support::raw::{Connection, frame, message};
+
+pub fn compress(encoding: &str, payload: &[u8]) -> Vec<u8> {
+    if encoding == "zstd" {
+        return frame(1, &zstd::encode_all(payload, 1).unwrap());
+    }
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(payload).unwrap();
+    frame(1, &gzip.finish().unwrap())
+}
+
+async fn connect() -> (Server, Connection) {
+    let server = Server::start(&[]);
+    let connection = Connection::open(server.address).await;
+    (server, connection)
+}
+
+#[tokio::test]
+async fn empty_stream_and_empty_batch() {
+    let (server, connection) = connect().await;
+    let (mut sender, receiver) = connection.stream().await;
+    sender.finish();
+    assert_eq!(receiver.count().await, (0, Code::Ok));
+    let batch = server.client().await.solve_batch(BoardBatch::default()).await;
+    assert_eq!(batch.unwrap().into_inner().solutions, []);
+}
+
+#[tokio::test]
+async fn ping_pong_after_headers_that_come_first() {
+    let (_server, connection) = connect().await;
+    let (mut sender, mut receiver) = connection.stream().await;
+    receiver.begin().await.unwrap();
+    for squares in [9, 1_000_000, 1, 30_000, 100] {
+        sender.send(message(&track(squares, &[]))).await;
+        assert_eq!(moves(&receiver.solution().await), plain_moves(squares));
+    }
+    sender.finish();
+    assert_eq!(receiver.count().await, (0, Code::Ok));
+}
+
+#[tokio::test]
+async fn cancel_after_begin_and_after_the_first_response() {
+    let (server, connection) = connect().await;
+    for boards in [0, 1] {
+        let (mut sender, mut receiver) = connection.stream().await;
+        receiver.begin().await.unwrap();
+        for _ in 0..boards {
+            sender.send(message(&track(9, &[]))).await;
+            receiver.solution().await;
+        }
+        sender.cancel();
+        server.wait_until_idle().await;
+    }
+    assert_eq!(
+        server.metric(r#"ladders_calls_total{method="SolveStream",status="CANCELLED"}"#),
+        2.0
+    );
+}
+
+#[tokio::test]
+async fn deadline_on_an_idle_call() {
+    let (_server, connection) = connect().await;
+    for method in ["SolveStream", "Solve", "SolveBatch"] {
+        let (_sender, receiver) = connection.call(method, &[("grpc-timeout", "50m")]).await;
+        assert_eq!(receiver.count().await, (0, Code::DeadlineExceeded), "{method}");
+    }
+}
+
+#[tokio::test]
+async fn unknown_method_service_and_encoding() {
+    let (_server, connection) = connect().await;
+    for (method, headers) in
+        [("Guess", &[][..]), ("Solve/More", &[]), ("Solve", &[("grpc-encoding", "snappy")])]
+    {
+        let (_sender, receiver) = connection.call(method, headers).await;
+        assert_eq!(receiver.count().await, (0, Code::Unimplemented), "{method}");
+    }
+}
+
+#[tokio::test]
+async fn large_message() {
+    let server = Server::start(&[]);
+    let solution = server.client().await.solve(grid(&vec![-1; 4000 * 4000], 0)).await.unwrap();
+    assert_eq!(moves(solution.get_ref()), plain_moves(4000 * 4000));
+}
+
+#[tokio::test]
+async fn compressed_requests_mixed_with_plain_ones() {
+    let (_server, connection) = connect().await;
+    let board = grid(&[-1; 400], 0);
+    for encoding in ["gzip", "zstd"] {
+        let (headers, compressed) =
+            ([("grpc-encoding", encoding)], compress(encoding, &board.encode_to_vec()));
+        let stream =
+            [compressed.clone(), message(&track(9, &[])), compressed.clone()].concat().repeat(100);
+        let (solutions, status) = connection.exchange("SolveStream", &headers, stream).await;
+        assert_eq!(
+            (Vec::from_iter(solutions.iter().map(moves)), status.code()),
+            ([67, 2, 67].repeat(100), Code::Ok)
+        );
+
+        assert_eq!(moves(&connection.exchange("Solve", &headers, compressed).await.0[0]), 67);
+        let batch =
+            compress(encoding, &BoardBatch { boards: vec![board.clone(); 50] }.encode_to_vec());
+        assert_eq!(
+            connection.exchange::<SolutionBatch>("SolveBatch", &headers, batch).await.0[0]
+                .solutions
+                .len(),
+            50
+        );
+    }
+}
+
+#[tokio::test]
+async fn broken_framing_fails_the_call_after_the_answers_before_it() {
+    let (_server, connection) = connect().await;
+    let good = message(&track(9, &[]));
+    let gzip = &[("grpc-encoding", "gzip")][..];
+    for (headers, rest) in [
+        (&[][..], good[..3].to_vec()),
+        (&[], good[..7].to_vec()),
+        (&[], [frame(2, b""), good.clone()].concat()),
+        (&[], [frame(1, b""), good.clone()].concat()),
+        (gzip, [frame(1, b"not gzip"), good.repeat(50_000)].concat()),
+    ] {
+        let (solutions, status) = connection
+            .exchange::<Solution>("SolveStream", headers, [good.repeat(3), rest].concat())
+            .await;
+        assert_eq!((solutions.len(), status.code()), (3, Code::Internal), "{status}");
+    }
+    for count in [0, 2] {
+        let (_, status) = connection.exchange::<Solution>("Solve", &[], good.repeat(count)).await;
+        assert!(status.message().contains("exactly one message"), "{status}");
+    }
+}

@@ -1,0 +1,21 @@
+//! Behaviour as users see it: the public library, and the real binary over real sockets.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod draw;
+mod generate;
+mod interop;
+mod limits;
+mod operation;
+mod pressure;
+mod rpcs;
+mod search;
+mod solve;
+mod statistics;
+mod tls;
+
+#[cfg(unix)]
+mod drain;
+#[cfg(unix)]
+mod resume;

@@ -1,0 +1,136 @@
+//! Flags, logs, health, reflection and metrics.
+
+use std::process::Command;
+
+use ladders::proto::BoardBatch;
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
+
+use crate::support::boards::track;
+use crate::support::process::{BINARY, Server, run};
+
+#[tokio::test]
+async fn health_knows_the_server_and_the_service() {
+    let server = Server::start(&[]);
+    let mut health = HealthClient::new(server.channel().await);
+    for (service, expected) in [
+        ("", Ok(ServingStatus::Serving)),
+        ("ladders.v1.Solver", Ok(ServingStatus::Serving)),
+        ("other", Err(tonic::Code::NotFound)),
+    ] {
+        let reply = health.check(HealthCheckRequest { service: service.into() }).await;
+        assert_eq!(
+            reply.map(|reply| reply.get_ref().status()).map_err(|status| status.code()),
+            expected
+        );
+    }
+}
+
+#[tokio::test]
+async fn both_versions_of_reflection_serve_the_schema_and_its_imports() {
+    let server = Server::start(&[]);
+    macro_rules! check {
+        ($version:ident) => {{
+            use tonic_reflection::pb::$version::{
+                ServerReflectionRequest, server_reflection_client::ServerReflectionClient,
+            };
+            use tonic_reflection::pb::$version::{
+                server_reflection_request::MessageRequest,
+                server_reflection_response::MessageResponse,
+            };
+            for symbol in
+                ["ladders.v1.Solver", "google.protobuf.ListValue", "grpc.health.v1.Health"]
+            {
+                let message_request = Some(MessageRequest::FileContainingSymbol(symbol.into()));
+                let requests = tokio_stream::once(ServerReflectionRequest {
+                    message_request,
+                    ..Default::default()
+                });
+                let replies = ServerReflectionClient::new(server.channel().await)
+                    .server_reflection_info(requests)
+                    .await;
+                let reply = replies.unwrap().into_inner().message().await.unwrap().unwrap();
+                assert!(matches!(
+                    reply.message_response,
+                    Some(MessageResponse::FileDescriptorResponse(_))
+                ));
+            }
+        }};
+    }
+    check!(v1);
+    check!(v1alpha);
+}
+
+#[tokio::test]
+async fn metrics_count_boards_and_calls_and_the_log_has_a_line_per_call() {
+    let server = Server::start(&["--log-format", "json", "--log-level", "debug"]);
+    let mut client = server.client().await;
+    let boards =
+        [vec![track(9, &[]); 500], vec![track(5, &[(5, 1)]); 2], vec![track(9, &[(2, 99)]); 3]]
+            .concat();
+    client.solve_batch(BoardBatch { boards }).await.unwrap();
+    client.solve(track(0, &[])).await.unwrap_err();
+    server.wait_for_metric("ladders_calls_total", |calls| calls == 2.0).await;
+    for (outcome, boards) in [
+        ("solved", 500.0),
+        ("unreachable", 2.0),
+        ("bad_jump", 3.0),
+        ("malformed", 1.0),
+        ("too_large", 0.0),
+    ] {
+        assert_eq!(
+            server.metric(&format!(r#"ladders_boards_total{{outcome="{outcome}"}}"#)),
+            boards
+        );
+    }
+    assert_eq!(
+        server.metric(r#"ladders_calls_total{method="Solve",status="INVALID_ARGUMENT"}"#),
+        1.0
+    );
+    assert!(
+        server.metric("ladders_solve_seconds_sum") > 0.0
+            && server.metric("ladders_wait_seconds_count") >= 2.0
+    );
+
+    server.log_line("InvalidArgument");
+    let log: Vec<serde_json::Value> =
+        server.log().iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!((log.len(), &log[2]["boards"]), (4, &505.into()), "{log:?}");
+}
+
+#[test]
+fn every_flag_has_a_variable() {
+    let help = run(&["serve", "--help"], "").stdout;
+    let flags = help.lines().filter_map(|line| line.trim().strip_prefix("--")?.split(' ').next());
+    let variables: Vec<_> = flags
+        .map(|flag| format!("[env: LADDERS_{}=", flag.to_uppercase().replace('-', "_")))
+        .collect();
+    assert!(
+        variables.len() > 10 && variables.iter().all(|variable| help.contains(variable)),
+        "{help}"
+    );
+    let server =
+        Server::from_command(Command::new(BINARY).arg("serve").env("LADDERS_WORKERS", "3"));
+    assert!(server.log_line("listening").contains("workers=3"));
+}
+
+#[test]
+fn a_server_that_cannot_start_says_why() {
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = taken.local_addr().unwrap().to_string();
+    for (flags, text) in [
+        (&[][..], &*format!("cannot bind {address}: ")),
+        (&["--workers", "0"], "--workers"),
+        (&["--stream-window", "1KiB"], "the stream window is 1024; use 65536 to 16777216"),
+        (&["--tls-cert", "Cargo.toml"], "--tls-key"),
+        (&["--tls-cert", "missing.pem", "--tls-key", "missing.pem"], "cannot read missing.pem"),
+        (
+            &["--tls-cert", "Cargo.toml", "--tls-key", "Cargo.toml"],
+            "cannot use the TLS certificates",
+        ),
+    ] {
+        let output = run(&[&["serve", "--listen", &address], flags].concat(), "");
+        assert!(output.code == 2 && output.stderr.contains(text), "{output:?}");
+    }
+}

@@ -1,0 +1,180 @@
+//! Clients that stall, flood, give up or vanish. The figures are in the soak benchmark.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::future::join_all;
+use ladders::proto::{BoardBatch, Solution};
+use tonic::Code;
+
+use crate::support::boards::{grid, moves, named, plain_moves, slow_statistics, track, with_route};
+use crate::support::process::{PATIENCE, Server};
+use crate::support::raw::{Connection, message};
+
+#[tokio::test]
+async fn a_client_may_write_100_000_boards_before_it_reads() {
+    let server = Server::start(&[]);
+    let (mut sender, receiver) = Connection::open(server.address).await.stream().await;
+    let boards = message(&grid(&[-1; 100], 0)).repeat(100_000);
+    assert!(tokio::time::timeout(PATIENCE, sender.send(boards)).await.unwrap());
+    sender.finish();
+    assert_eq!(receiver.count().await, (100_000, Code::Ok));
+}
+
+/// Go sends a frame for each message, which h2 by default takes for an attack once they wait.
+#[tokio::test]
+async fn stalled_streams_slow_their_intake_lose_nothing_and_starve_no_one() {
+    let server = Server::start(&[]);
+    let connection = Connection::open(server.address).await;
+    let mut stalled = Vec::new();
+    for (board, count) in [(track(9, &[]), 250_000), (named("x".repeat(1000), track(9, &[])), 5000)]
+    {
+        let ((mut sender, receiver), board) =
+            (connection.stream().await, Bytes::from(message(&board)));
+        let writer = tokio::spawn(async move {
+            for _ in 0..count {
+                assert!(sender.send(board.clone()).await);
+            }
+            sender.finish();
+        });
+        stalled.push((writer, receiver, count));
+    }
+    server.wait_until_stalled().await;
+    assert!(server.metric("ladders_bytes_in_flight") < f64::from(4 << 20));
+    let (solutions, _) = connection.exchange("Solve", &[], message(&grid(&[-1; 250_000], 0))).await;
+    assert_eq!(moves(&solutions[0]), plain_moves(250_000));
+    for (writer, receiver, count) in stalled {
+        assert!(!writer.is_finished());
+        assert_eq!(receiver.count().await, (count, Code::Ok));
+    }
+}
+
+#[tokio::test]
+async fn a_full_budget_holds_back_unread_routes_but_not_new_calls() {
+    let server = Server::start(&["--max-bytes-in-flight", "2MiB", "--workers", "4"]);
+    let connection = Connection::open(server.address).await;
+    let mut receivers = Vec::new();
+    for _ in 0..10 {
+        let (mut sender, receiver) = connection.stream().await;
+        sender.send(message(&with_route(track(200_000, &[]))).repeat(8)).await;
+        sender.finish();
+        receivers.push(receiver);
+    }
+    // Each route is 400 kB: a few fill the budget, and then each stream gets one at a time.
+    assert!(server.wait_until_stalled().await <= 10.0 + 3.0 + 4.0);
+    assert_eq!(moves(&connection.exchange("Solve", &[], message(&track(9, &[]))).await.0[0]), 2);
+    for receiver in receivers {
+        assert_eq!(receiver.count().await, (8, Code::Ok));
+    }
+    server.wait_until_idle().await;
+}
+
+#[tokio::test]
+async fn large_messages_that_together_exceed_the_budget_all_get_through() {
+    let server = Server::start(&["--max-bytes-in-flight", "2MiB"]);
+    let connection = Connection::open(server.address).await;
+    let board = Bytes::from(message(&grid(&vec![-1; 1500 * 1500], 0)));
+    let calls = (0..12).map(|index| {
+        connection.exchange::<Solution>(["Solve", "SolveStream"][index % 2], &[], board.clone())
+    });
+    for (solutions, _) in join_all(calls).await {
+        assert_eq!(moves(&solutions[0]), plain_moves(1500 * 1500));
+    }
+}
+
+#[tokio::test]
+async fn a_stalled_upload_cannot_keep_other_large_messages_out() {
+    let server = Server::start(&["--max-bytes-in-flight", "1MiB"]);
+    let connection = Connection::open(server.address).await;
+    let board = message(&grid(&vec![-1; 1500 * 1500], 0));
+    let (mut sender, stalled) = connection.stream().await;
+    sender.send(board[..1 << 20].to_vec()).await;
+    assert_eq!(connection.exchange::<Solution>("Solve", &[], board).await.0.len(), 1);
+    assert_eq!(stalled.count().await, (0, Code::Unavailable));
+}
+
+/// Hours of work, so a server that made others wait for it, or failed to stop, would time out.
+fn endless_batch() -> Vec<u8> {
+    message(&BoardBatch { boards: vec![track(16_000_000, &[]); 100_000] })
+}
+
+#[tokio::test]
+async fn other_calls_are_served_beside_a_heavy_batch() {
+    let server = Server::start(&["--workers", "1"]);
+    let (mut sender, _receiver) =
+        Connection::open(server.address).await.call("SolveBatch", &[]).await;
+    sender.send(endless_batch()).await;
+    sender.finish();
+    server.wait_for_metric("ladders_boards_total", |boards| boards > 0.0).await;
+    let mut client = server.client().await;
+    for squares in [9, 100_000, 16_000_000] {
+        assert_eq!(
+            moves(client.solve(track(squares, &[])).await.unwrap().get_ref()),
+            plain_moves(squares)
+        );
+    }
+    assert_eq!(server.metric(r#"ladders_open_calls{method="SolveBatch"}"#), 1.0);
+}
+
+#[tokio::test]
+async fn a_cancel_or_a_deadline_stops_the_work_and_frees_what_it_held() {
+    let server = Server::start(&[]);
+    let connection = Connection::open(server.address).await;
+    let heavy_stream = message(&track(16_000_000, &[])).repeat(5000);
+    for (method, body) in [
+        ("SolveBatch", endless_batch()),
+        ("SolveStream", heavy_stream),
+        ("SolveStream", message(&slow_statistics()).repeat(10)),
+    ] {
+        let (_, status) =
+            connection.exchange::<()>(method, &[("grpc-timeout", "300m")], body.clone()).await;
+        assert_eq!(status.code(), Code::DeadlineExceeded);
+        server.wait_until_idle().await;
+
+        let (mut sender, _receiver) = connection.call(method, &[]).await;
+        sender.send(body).await;
+        sender.finish();
+        server.wait_for_metric("ladders_bytes_in_flight", |bytes| bytes > 0.0).await;
+        sender.cancel();
+        server.wait_until_idle().await;
+    }
+    assert_eq!(
+        server.metric(r#"ladders_calls_total{method="SolveStream",status="CANCELLED"}"#),
+        2.0
+    );
+}
+
+#[tokio::test]
+async fn silent_peers_are_dropped_and_idle_ones_kept() {
+    let server = Server::start(&["--keepalive", "1s"]);
+    let (mut sender, mut receiver) = Connection::open(server.address).await.stream().await;
+    let preface_and_settings = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
+    let peers = [&b""[..], b"PRI", preface_and_settings].map(|greeting| {
+        let mut socket = TcpStream::connect(server.address).unwrap();
+        socket.write_all(greeting).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        tokio::task::spawn_blocking(move || socket.read_to_end(&mut Vec::new()))
+    });
+    for closed in join_all(peers).await {
+        closed.unwrap().unwrap();
+    }
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    sender.send(message(&track(9, &[]))).await;
+    assert_eq!(moves(&receiver.solution().await), 2);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn running_out_of_file_descriptors_is_survived() {
+    let script = format!("ulimit -n 40; exec '{}' serve", crate::support::process::BINARY);
+    let server = Server::from_command(std::process::Command::new("sh").args(["-c", &script]));
+    let mut early = server.client().await;
+    let crowd: Vec<_> = (0..60).map(|_| TcpStream::connect(server.address).unwrap()).collect();
+    server.log_line("cannot accept connections");
+    early.solve(track(9, &[])).await.unwrap();
+    drop(crowd);
+    server.client().await.solve(track(9, &[])).await.unwrap();
+    assert!(server.log().len() < 10, "{:?}", server.log());
+}

@@ -1,0 +1,104 @@
+//! The resuming client, against servers that go away and a mock that misbehaves.
+
+use std::io::{BufRead, BufReader, Write};
+use std::sync::{Arc, Mutex};
+
+use futures_util::{StreamExt, stream::BoxStream};
+use ladders::client::Client;
+use ladders::proto::{Board, BoardBatch, Solution, SolutionBatch};
+use tonic::transport::server::TcpIncoming;
+use tonic::{Code, Request, Response, Status, Streaming};
+
+use crate::support::boards::{named, plain_moves, track};
+use crate::support::process::{Process, Server, run};
+use crate::support::stubs::solver_server::{Solver, SolverServer};
+
+#[test]
+fn no_answer_is_lost_repeated_or_moved_across_restarts() {
+    let mut server = Server::start(&[]);
+    let address = server.address.to_string();
+    let mut solve = Process::ladders(&["solve", "--server", &address]);
+    let mut stdin = solve.0.stdin.take().unwrap();
+    let squares = |id: u32| 1 + id % 997;
+    std::thread::spawn(move || {
+        let line = |id| format!("{{\"id\":\"{id}\",\"track\":{{\"squares\":{}}}}}\n", squares(id));
+        stdin.write_all(String::from_iter((0..200_000).map(line)).as_bytes())
+    });
+    let mut lines = BufReader::new(solve.0.stdout.take().unwrap()).lines();
+    for id in 0..200_000 {
+        assert_eq!(
+            lines.next().unwrap().unwrap(),
+            format!("{{\"id\":\"{id}\",\"moves\":{}}}", plain_moves(squares(id)))
+        );
+        if id % 50_000 == 100 {
+            server.process.signal(if id % 100_000 == 100 { "KILL" } else { "TERM" });
+            server.process.exit_status();
+            server = Server::start(&["--listen", &address]);
+        }
+    }
+    assert!(lines.next().is_none());
+    assert_eq!(solve.exit_status().code(), Some(0));
+}
+
+#[test]
+fn it_gives_up_on_a_server_that_stays_away() {
+    let url = Server::start(&[]).url();
+    let output = run(&["solve", "--server", &url, "--retry-for", "300ms"], "[[-1]]");
+    assert!(
+        output.code == 2 && output.stderr.contains(&format!("{url} failed after 0 boards")),
+        "{output:?}"
+    );
+}
+
+/// Answers three boards a call, then ends it with the next of its codes. Records the first id
+/// of each call.
+struct Flaky {
+    endings: Mutex<std::vec::IntoIter<Code>>,
+    first_ids: Arc<Mutex<Vec<String>>>,
+}
+
+#[tonic::async_trait]
+impl Solver for Flaky {
+    type SolveStreamStream = BoxStream<'static, Result<Solution, Status>>;
+
+    async fn solve_stream(
+        &self,
+        request: Request<Streaming<Board>>,
+    ) -> Result<Response<Self::SolveStreamStream>, Status> {
+        let boards: Vec<_> = request.into_inner().take(3).map(Result::unwrap).collect().await;
+        self.first_ids.lock().unwrap().push(boards[0].id.clone());
+        let ending = self.endings.lock().unwrap().next().filter(|&code| code != Code::Ok);
+        let answers = Vec::from_iter(boards.iter().map(ladders::solve).map(Ok));
+        Ok(Response::new(
+            futures_util::stream::iter(
+                answers.into_iter().chain(ending.map(|code| Err(Status::new(code, "mock")))),
+            )
+            .boxed(),
+        ))
+    }
+
+    async fn solve(&self, _: Request<Board>) -> Result<Response<Solution>, Status> {
+        Err(Status::unimplemented("mock"))
+    }
+
+    async fn solve_batch(&self, _: Request<BoardBatch>) -> Result<Response<SolutionBatch>, Status> {
+        Err(Status::unimplemented("mock"))
+    }
+}
+
+#[tokio::test]
+async fn only_unanswered_boards_are_resent_and_only_when_it_can_help() {
+    let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let client = Client::new(format!("http://{}", incoming.local_addr().unwrap()).parse().unwrap());
+    let first_ids = Arc::default();
+    // An early OK is a broken promise, and no more final than UNAVAILABLE.
+    let endings = Mutex::new(vec![Code::Unavailable, Code::Ok, Code::Internal].into_iter());
+    let service = SolverServer::new(Flaky { endings, first_ids: Arc::clone(&first_ids) });
+    tokio::spawn(tonic::transport::Server::builder().serve_with_incoming(service, incoming));
+
+    let boards = (0..20).map(|id| named(id, track(9, &[])));
+    let mut replies: Vec<_> = client.solve_stream(tokio_stream::iter(boards)).collect().await;
+    assert_eq!(replies.pop().unwrap().unwrap_err().code(), Code::Internal);
+    assert!(replies.into_iter().map(|reply| reply.unwrap().id).eq((0..9).map(|id| id.to_string())));
+    assert_eq!(*first_ids.lock().unwrap(), ["0", "3", "6"]);
+}

@@ -1,0 +1,103 @@
+//! Both back ends of the search against the naive oracle.
+
+use fastrand::Rng;
+use ladders::{Board, ErrorKind, Overshoot, Rules, Solver};
+
+use crate::support::oracle::{Game, random_rules};
+
+/// Around every word and vector boundary.
+fn random_game(rng: &mut Rng) -> Game {
+    let boundary: u32 =
+        rng.choice([4, 12, 32, 64, 100, 128, 192, 256, 320, 400, 448, 512, 1024]).unwrap();
+    let (squares, density) = (
+        boundary - 3 + rng.u32(..7),
+        rng.choice([0.0, 0.02, 0.1, 0.13, 0.2, 0.5, 0.8, 1.0]).unwrap(),
+    );
+    let reach = rng.choice([3, 20, 2000]).unwrap();
+    Game::random(rng, squares, density, reach)
+}
+
+/// The solvers are reused from board to board, as the workers' are.
+fn check(game: &Game, solvers: &mut [Solver; 2]) {
+    let (board, moves, route) = (game.board().unwrap(), game.fewest_moves(), game.route());
+    for solver in solvers {
+        assert_eq!(solver.fewest_moves(&board), moves, "{solver:?} {board:?}");
+        let found = solver.route(&board).map(|route| {
+            route.iter().map(|played| (played.roll, played.landed_on, played.ended_on)).collect()
+        });
+        assert_eq!(found, route, "{solver:?} {board:?}");
+    }
+}
+
+#[test]
+fn default_rules_match_the_oracle() {
+    let (mut rng, mut solvers) = (Rng::with_seed(1), [Solver::new(), Solver::portable()]);
+    for _ in 0..6000 {
+        check(&random_game(&mut rng), &mut solvers);
+    }
+    for reach in [5, 1000, 200_000] {
+        check(&Game::random(&mut rng, 200_000, 0.01, reach), &mut solvers);
+    }
+}
+
+#[test]
+fn every_mix_of_rules_matches_the_oracle() {
+    let (mut rng, mut solvers) = (Rng::with_seed(2), [Solver::new(), Solver::portable()]);
+    let mut changed_by_bouncing = 0;
+    for _ in 0..5000 {
+        let mut game = random_game(&mut rng);
+        let last = game.last();
+        game.rules = random_rules(&mut rng, last);
+        if rng.bool() {
+            // A snake on the last square, and a ladder to it from just before.
+            game.leads_to[last as usize] = rng.u32(1..=last);
+            game.leads_to[rng.u32(last.saturating_sub(4).max(1)..=last) as usize] = last;
+        }
+        if game.rules.chain_jumps && game.has_cycle() {
+            assert_eq!(game.board().unwrap_err().kind(), ErrorKind::BadJump);
+            game.rules.chain_jumps = false;
+        }
+        check(&game, &mut solvers);
+        let route = game.route();
+        if std::mem::take(&mut game.rules.overshoot) == Overshoot::Bounce {
+            changed_by_bouncing += u32::from(game.route() != route);
+        }
+    }
+    assert!(changed_by_bouncing > 20, "{changed_by_bouncing}");
+}
+
+#[test]
+fn grids_are_numbered_in_a_zigzag_from_the_bottom_left() {
+    let mut rng = Rng::with_seed(3);
+    for _ in 0..1000 {
+        let (rows, columns) = (rng.i32(1..20), rng.usize(1..20));
+        let squares = rows * columns as i32;
+        let cells: Vec<_> =
+            (0..squares).map(|_| if rng.bool() { -1 } else { rng.i32(1..=squares) }).collect();
+        let board =
+            Board::from_matrix(&Vec::from_iter(cells.chunks(columns)), Rules::default()).unwrap();
+        assert_eq!(Vec::from_iter(board.jumps()), Game::from_cells(&cells, columns).jumps());
+    }
+}
+
+#[test]
+fn the_edges_of_the_rules() {
+    let moves = |squares, jumps: &[(u32, u32)]| {
+        Solver::new().fewest_moves(
+            &Board::from_track(squares, jumps.iter().copied(), Rules::default()).unwrap(),
+        )
+    };
+    assert_eq!(moves(1, &[]), Some(0));
+    assert_eq!(moves(30, &[(1, 30)]), Some(5), "a jump on square 1 is not taken at the start");
+    assert_eq!(
+        moves(30, &[(2, 10), (10, 30)]),
+        Some(2),
+        "one jump a move, and 10 can still be landed on"
+    );
+    assert_eq!(moves(5, &[(5, 1)]), None, "a snake on the last square is taken");
+    assert_eq!(moves(5, &[(5, 1), (2, 5)]), Some(1), "but a jump that ends there wins");
+    assert_eq!(moves(9, &[(9, 9), (3, 4), (3, 4)]), Some(2), "a jump may stay put or be repeated");
+    let slides: Vec<_> =
+        (2..400_u32).map(|square| (square, square.saturating_sub(5).max(1))).collect();
+    assert_eq!(moves(400, &slides), Some(394));
+}

@@ -1,0 +1,182 @@
+//! Statistics against closed forms, known figures and a naive table.
+
+use fastrand::Rng;
+use ladders::{Board, ErrorKind, Overshoot, Rules, Statistics};
+
+use crate::support::oracle::{Game, random_rules};
+
+fn of(squares: u32, jumps: impl IntoIterator<Item = (u32, u32)>, rules: Rules) -> Statistics {
+    Statistics::of(&Board::from_track(squares, jumps, rules).unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_close(found: Option<f64>, expected: f64, relative: f64) {
+    assert!(
+        (found.unwrap() - expected).abs() <= relative * expected.abs(),
+        "{found:?} is not {expected}"
+    );
+}
+
+/// Only `sixes` sixes in a row win; any other roll leads back to square 1.
+fn cruel(sixes: u32) -> impl Iterator<Item = (u32, u32)> {
+    (2..=6 * sixes).filter(|square| square % 6 != 1).map(|square| (square, 1))
+}
+
+#[test]
+fn the_printed_milton_bradley_game() {
+    let sources = [1, 4, 9, 16, 21, 28, 36, 47, 49, 51, 56, 62, 64, 71, 80, 87, 93, 95, 98];
+    let targets = [38, 14, 31, 6, 42, 84, 44, 26, 11, 67, 53, 19, 60, 91, 100, 24, 73, 75, 78];
+    let mut rules = Rules::default();
+    rules.start_off_board = true;
+    let found = of(100, sources.into_iter().zip(targets), rules);
+    assert_close(found.mean_moves, 39.225_122_3, 1e-9);
+    assert_eq!((found.median_moves, found.p90_moves), (Some(32), Some(72)));
+    assert_eq!((found.finish_probability, found.trap_squares), (1.0, 0));
+}
+
+#[test]
+fn cruel_boards_keep_nine_digits() {
+    for sixes in [1, 5, 14, 15, 16, 25, 200, 390] {
+        let found = of(6 * sixes + 1, cruel(sixes), Rules::default());
+        // The wait for a run of successes, from Feller's volume 1.
+        let odds = 6_f64.powi(sixes as i32);
+        let spread = 1.0 - f64::from(2 * sixes + 1) * (5.0 / 6.0) / odds - 1.0 / odds / odds / 6.0;
+        assert_close(found.mean_moves, 1.2 * (odds - 1.0), 1e-10);
+        assert_close(found.standard_deviation, 1.2 * odds * spread.sqrt(), 1e-10);
+        assert_eq!(found.median_moves.is_some(), sixes <= 5);
+    }
+}
+
+#[test]
+fn figures_past_a_double_are_absent_and_a_trap_behind_them_is_still_weighed() {
+    let found = of(6 * 450 + 1, cruel(450), Rules::default());
+    assert_eq!(
+        (found.finish_probability, found.mean_moves, found.standard_deviation),
+        (1.0, None, None)
+    );
+
+    // After the sixes, one roll in six wins and one falls into a pit.
+    let top = 6 * 450 + 1;
+    let exits =
+        (1..=6).map(|roll| (top + roll, [top + 7, top + 20, 1, 1, 1, 1][roll as usize - 1]));
+    let pit = (top + 8..top + 14).map(|square| (square, top + 7));
+    let found = of(top + 20, cruel(450).chain(exits).chain(pit), Rules::default());
+    assert_close(Some(found.finish_probability), 0.5, 1e-10);
+    assert_eq!((found.trap_squares, found.mean_moves), (1, None));
+}
+
+#[test]
+fn games_with_no_chance_in_them() {
+    let mut rules = Rules::default();
+    rules.die_sides = 1;
+    for squares in [1, 2, 3000] {
+        let found = of(squares, [], rules);
+        assert_eq!(
+            (found.mean_moves, found.standard_deviation),
+            (Some(f64::from(squares - 1)), Some(0.0))
+        );
+        assert_eq!((found.median_moves, found.p90_moves), (Some(squares - 1), Some(squares - 1)));
+        assert_eq!(found.first_player_win_probability, Some(1.0));
+    }
+    // Exactly half of all games end on the first toss of a coin.
+    (rules.die_sides, rules.overshoot) = (2, Overshoot::Win);
+    assert_eq!(of(3, [], rules).median_moves, Some(1));
+}
+
+#[test]
+fn large_boards_are_served_up_to_the_limits() {
+    let mut rng = Rng::with_seed(1);
+    let jumps: Vec<_> = (0..1000).map(|index| (5 + 10 * index, rng.u32(1..10_000))).collect();
+    assert!(of(10_000, jumps, Rules::default()).standard_deviation.unwrap() > 1.0);
+    assert!(of(10_000, [], Rules::default()).first_player_win_probability.unwrap() > 0.5);
+
+    for (squares, jumps, limit) in
+        [(20_001, 0, "20001; the limit is 20000"), (9000, 2501, "2501; the limit is 2500")]
+    {
+        let board =
+            Board::from_track(squares, (0..jumps).map(|index| (2 + index, 1)), Rules::default())
+                .unwrap();
+        let error = Statistics::of(&board).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::TooLarge);
+        assert!(error.to_string().ends_with(limit), "{error}");
+    }
+}
+
+/// The chance of winning on each move, until hardly any game that could still be won is left.
+fn naive_table(game: &Game) -> Option<Vec<f64>> {
+    let (to_win, last) = (game.distances_to_win(), game.last() as usize);
+    let outcomes: Vec<Vec<_>> = (0..game.last()).map(|at| game.outcomes(at).collect()).collect();
+    let mut standing = vec![0.0; last + 1];
+    standing[game.start() as usize] = 1.0;
+    let mut wins = Vec::new();
+    while wins.len() < 3000 {
+        wins.push(standing[last]);
+        if (0..last).all(|at| to_win[at].is_none() || standing[at] < 1e-19) {
+            return Some(wins);
+        }
+        let mut next = vec![0.0; last + 1];
+        for (outcomes, chance) in outcomes.iter().zip(standing) {
+            outcomes.iter().for_each(|&to| next[to as usize] += chance / outcomes.len() as f64);
+        }
+        standing = next;
+    }
+    None
+}
+
+#[test]
+fn every_mix_of_rules_matches_a_naive_table() {
+    let mut rng = Rng::with_seed(2);
+    let (mut trapped, mut free) = (0, 0);
+    for _ in 0..1500 {
+        let (squares, density) = (rng.u32(1..40), rng.choice([0.0, 0.2, 0.5, 0.9]).unwrap());
+        let mut game = Game::random(&mut rng, squares, density, 15);
+        game.rules = random_rules(&mut rng, squares);
+        game.rules.chain_jumps &= !game.has_cycle();
+        let Some(wins) = naive_table(&game) else { continue };
+        let found = Statistics::of(&game.board().unwrap()).unwrap();
+        let near = |found: Option<f64>, expected: f64| {
+            assert!(
+                (found.unwrap() - expected).abs() < 1e-9 * expected.max(1.0),
+                "{found:?} {expected} {game:?}"
+            )
+        };
+
+        let places = game.distances_from(game.start()).into_iter().zip(game.distances_to_win());
+        let traps =
+            places.filter(|(reached, to_win)| reached.is_some() && to_win.is_none()).count();
+        assert_eq!(found.trap_squares as usize, traps, "{game:?}");
+        near(Some(found.finish_probability), wins.iter().sum());
+        if traps > 0 {
+            assert_eq!((found.mean_moves, found.median_moves), (None, None));
+            trapped += u32::from(found.finish_probability > 0.0);
+            continue;
+        }
+        free += 1;
+        let expect = |figure: &dyn Fn(f64) -> f64| {
+            (0..).zip(&wins).map(|(moves, chance)| figure(f64::from(moves)) * chance).sum::<f64>()
+        };
+        let mean = expect(&|moves| moves);
+        near(found.mean_moves, mean);
+        near(
+            found.standard_deviation.map(|deviation| deviation * deviation),
+            expect(&|moves| (moves - mean).powi(2)),
+        );
+        let within: Vec<f64> = wins
+            .iter()
+            .scan(0.0, |sum, chance| Some(std::mem::replace(sum, *sum + chance) + chance))
+            .collect();
+        let quantile = |share: f64| {
+            within.iter().position(|&sum| sum >= share - 1e-12).map(|moves| moves as u32)
+        };
+        assert_eq!(
+            (found.median_moves, found.p90_moves),
+            (quantile(0.5), quantile(0.9)),
+            "{game:?}"
+        );
+        near(
+            found.first_player_win_probability,
+            wins.iter().zip(&within).map(|(now, by_now)| now * (1.0 - by_now + now)).sum(),
+        );
+    }
+    assert!(trapped >= 5 && free >= 500, "{trapped} winnable with traps, {free} without");
+}

@@ -1,0 +1,12 @@
+//! Shared by the tests and the benchmarks.
+#![allow(dead_code, reason = "each test or benchmark binary uses its own part")]
+
+pub mod boards;
+pub mod oracle;
+pub mod process;
+pub mod raw;
+
+/// The generated server trait, for baselines and mocks.
+pub mod stubs {
+    include!(concat!(env!("OUT_DIR"), "/stubs/ladders.v1.rs"));
+}

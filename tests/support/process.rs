@@ -1,0 +1,202 @@
+//! The real binary, as a server on a free loopback port or as a command.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use ladders::proto::solver_client::SolverClient;
+use tonic::transport::{Channel, Endpoint};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_ladders");
+/// Only a hang takes this long. No test depends on being faster.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Killed when dropped.
+pub struct Process(pub Child);
+
+impl Process {
+    pub fn spawn(command: &mut Command) -> Self {
+        Self(command.spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")))
+    }
+
+    /// With all three standard streams piped.
+    pub fn ladders(arguments: &[&str]) -> Self {
+        Self::spawn(
+            Command::new(BINARY)
+                .args(arguments)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped()),
+        )
+    }
+
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    pub fn exit_status(&mut self) -> ExitStatus {
+        eventually("the process exits", || self.0.try_wait().unwrap())
+    }
+
+    /// User and system time so far. Linux only.
+    pub fn cpu_time(&self) -> Duration {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.0.id())).unwrap();
+        let ticks = stat.rsplit(')').next().unwrap().split_whitespace().skip(11).take(2);
+        Duration::from_millis(10 * ticks.map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>())
+    }
+
+    /// In MiB: `VmRSS` for the present, `VmHWM` for the peak. Linux only.
+    pub fn memory(&self, field: &str) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+pub struct Server {
+    pub process: Process,
+    pub address: SocketAddr,
+    log: Arc<Mutex<Vec<String>>>,
+}
+
+impl Server {
+    pub fn start(flags: &[&str]) -> Self {
+        Self::from_command(Command::new(BINARY).arg("serve").args(flags))
+    }
+
+    /// Runs a command that logs `listening` and its address to standard error.
+    pub fn from_command(command: &mut Command) -> Self {
+        command.env("LADDERS_LISTEN", "127.0.0.1:0").env("LADDERS_METRICS_LISTEN", "127.0.0.1:0");
+        let mut process = Process::spawn(command.stderr(Stdio::piped()));
+        let log = Arc::new(Mutex::new(Vec::new()));
+        let (lines, shared) =
+            (BufReader::new(process.0.stderr.take().unwrap()).lines(), log.clone());
+        thread::spawn(move || {
+            lines.map_while(Result::ok).for_each(|line| shared.lock().unwrap().push(line))
+        });
+        let mut server = Self { process, address: ([127, 0, 0, 1], 0).into(), log };
+        server.address = server.logged_address("listening");
+        server
+    }
+
+    pub fn log(&self) -> Vec<String> {
+        self.log.lock().unwrap().clone()
+    }
+
+    pub fn log_line(&self, text: &str) -> String {
+        eventually(&format!("the log says {text}"), || {
+            self.log().into_iter().find(|line| line.contains(text))
+        })
+    }
+
+    fn logged_address(&self, text: &str) -> SocketAddr {
+        self.log_line(text).split([' ', '=', '"']).find_map(|word| word.parse().ok()).unwrap()
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    pub async fn channel(&self) -> Channel {
+        let endpoint =
+            Endpoint::from_shared(self.url()).unwrap().initial_connection_window_size(1 << 30);
+        endpoint.connect().await.unwrap()
+    }
+
+    pub async fn client(&self) -> SolverClient<Channel> {
+        SolverClient::new(self.channel().await)
+    }
+
+    /// The sum of the samples that start with `prefix`.
+    pub fn metric(&self, prefix: &str) -> f64 {
+        let mut socket = TcpStream::connect(self.logged_address("serving metrics")).unwrap();
+        socket.write_all(b"GET /metrics HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
+        let page = std::io::read_to_string(socket).unwrap();
+        let samples = page.lines().filter(|line| line.starts_with(prefix));
+        samples.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+    }
+
+    pub async fn wait_for_metric(&self, prefix: &str, is_ready: impl Fn(f64) -> bool) {
+        let began = Instant::now();
+        while !is_ready(self.metric(prefix)) {
+            assert!(began.elapsed() < PATIENCE, "{prefix} is still {}", self.metric(prefix));
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+
+    /// Until no call is open and nothing is held.
+    pub async fn wait_until_idle(&self) {
+        self.wait_for_metric("ladders_open_calls", |calls| calls == 0.0).await;
+        self.wait_for_metric("ladders_bytes_in_flight", |bytes| bytes == 0.0).await;
+    }
+
+    /// Until the count of boards answered stops growing. Returns it.
+    pub async fn wait_until_stalled(&self) -> f64 {
+        let (began, mut boards) = (Instant::now(), 0.0);
+        loop {
+            tokio::time::sleep(Duration::from_millis(500)).await;
+            let before = std::mem::replace(&mut boards, self.metric("ladders_boards_total"));
+            if boards > 0.0 && boards == before {
+                return boards;
+            }
+            assert!(began.elapsed() < 3 * PATIENCE, "the server never stopped reading");
+        }
+    }
+}
+
+pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = check() {
+            return found;
+        }
+        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs the binary to its end with `input` on standard input.
+pub fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Output {
+    let mut process = Process::ladders(arguments);
+    let (mut stdin, input) = (process.0.stdin.take().unwrap(), input.as_ref());
+    let read = |stream: &mut dyn Read| std::io::read_to_string(stream).unwrap();
+    let (stdout, stderr) = thread::scope(|scope| {
+        // The command may rightly exit before it has read everything.
+        scope.spawn(move || drop(stdin.write_all(input)));
+        let stderr = scope.spawn(|| read(process.0.stderr.as_mut().unwrap()));
+        (read(process.0.stdout.as_mut().unwrap()), stderr.join().unwrap())
+    });
+    Output { code: process.0.wait().unwrap().code().unwrap(), stdout, stderr }
+}
+
+/// The ids and cells of what `ladders generate` writes.
+pub fn generate(flags: &str) -> Vec<(String, Vec<i32>)> {
+    let output = run(&Vec::from_iter(["generate"].into_iter().chain(flags.split(' '))), "");
+    assert_eq!((output.code, &*output.stderr), (0, ""));
+    let board = |line| {
+        let mut board: serde_json::Value = serde_json::from_str(line).unwrap();
+        (
+            board["id"].as_str().unwrap().to_owned(),
+            serde_json::from_value(board["grid"]["cells"].take()).unwrap(),
+        )
+    };
+    output.stdout.lines().map(board).collect()
+}
