@@ -280,7 +280,11 @@ mod tests {
         let mut ordered = Ordered::new(pool.lane(), Budget::new(usize::MAX));
         // The first record shows the weight. The next three can only finish together.
         let together = Barrier::new(3);
-        let meet = move |number| drop((number > 0).then(|| together.wait()));
+        let meet = move |number| {
+            if number > 0 {
+                together.wait();
+            }
+        };
         ordered.push(Numbers((0..4).map(|number| (number, u64::MAX)).collect(), Box::new(meet)));
         for number in 0..4 {
             let done = tokio::time::timeout(Duration::from_secs(30), ordered.next()).await.unwrap();

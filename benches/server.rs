@@ -1,0 +1,130 @@
+//! The real server over loopback, pinned to one core with the load on another.
+
+mod harness;
+
+use std::time::Instant;
+
+use bytes::Bytes;
+use harness::load::measure;
+use harness::support::boards::{moves, named, track};
+use harness::support::{oracle::Game, process::Server, raw};
+use harness::workloads::{self, Workload, solved_grids};
+use harness::{Rounds, ladders_on, peers, section};
+
+fn main() {
+    if !harness::should_run() {
+        return;
+    }
+    harness::pin_load();
+    let (ladders, plain) = (ladders_on("0", &[]), peers::start("plain"));
+    if section("stream", "server CPU nanoseconds a board on one SolveStream") {
+        stream(&ladders, &plain);
+    }
+    if section("forms", "CPU time a board, as a multiple of a bare streamed grid's") {
+        forms(&ladders);
+    }
+    if section("latency", "median round trip for one classic board, in microseconds") {
+        latency(&ladders, &plain);
+    }
+    if section("streams", "leetcode boards a second") {
+        let workload = Workload::streamed(&solved_grids("leetcode"));
+        let rounds =
+            Rounds::of(2, |index| measure(&ladders, &workload, [2, 1000][index]).boards_per_second);
+        let [few, many] = [0, 1].map(|index| rounds.median(|round| round[index]));
+        println!(
+            "2 streams {few:.0}, 1,000 streams {many:.0}: {:.2}x",
+            rounds.median(|round| round[1] / round[0])
+        );
+    }
+}
+
+fn stream(ladders: &Server, plain: &Server) {
+    let (floor, portable) = (peers::start("floor"), ladders_on("0", &["--portable"]));
+    println!(
+        "{:10}{:>10}{:>10}{:>10}{:>10}{:>15}{:>15}{:>16}",
+        "",
+        "plain",
+        "ladders",
+        "floor",
+        "boards/s",
+        "plain/ladders",
+        "ladders/floor",
+        "plain/portable"
+    );
+    for (name, _) in workloads::STANDARD {
+        let workload = Workload::streamed(&solved_grids(name));
+        let constant = workload.for_the_floor();
+        let contenders =
+            [(plain, &workload), (ladders, &workload), (&floor, &constant), (&portable, &workload)];
+        let rounds = Rounds::of(4, |index| measure(contenders[index].0, contenders[index].1, 1));
+        let [plain, ladders, floor] =
+            [0, 1, 2].map(|index| rounds.median(|round| round[index].cpu_nanoseconds));
+        let rate = rounds.median(|round| round[1].boards_per_second);
+        let [gain, gap, portable] = [(0, 1), (1, 2), (0, 3)].map(|(a, b)| {
+            rounds.median(|round| round[a].cpu_nanoseconds / round[b].cpu_nanoseconds)
+        });
+        println!(
+            "{name:10}{plain:10.0}{ladders:10.0}{floor:10.0}{rate:10.0}{gain:14.1}x{gap:14.1}x{portable:15.1}x"
+        );
+    }
+}
+
+fn forms(ladders: &Server) {
+    for (name, _) in workloads::STANDARD {
+        let grids = solved_grids(name);
+        let with_ids = grids
+            .iter()
+            .zip(0..)
+            .map(|((board, moves), id)| (named(format!("board-{id:030}"), board.clone()), *moves));
+        let tracks = workloads::cells(name).into_iter().zip(&grids).map(|(cells, (_, moves))| {
+            (
+                track(cells.len() as u32, &Game::from_cells(&cells, cells.len().isqrt()).jumps()),
+                *moves,
+            )
+        });
+        let forms = [
+            Workload::streamed(&grids),
+            Workload::streamed(&Vec::from_iter(with_ids)),
+            Workload::batched(&grids),
+            Workload::streamed(&Vec::from_iter(tracks)),
+        ];
+        let rounds = Rounds::of(4, |index| measure(ladders, &forms[index], 1).cpu_nanoseconds);
+        let [ids, batch, track] =
+            [1, 2, 3].map(|index| rounds.median(|round| round[index] / round[0]));
+        println!("{name:10} 36-byte ids {ids:.2}x, SolveBatch {batch:.2}x, track {track:.2}x");
+    }
+}
+
+fn latency(ladders: &Server, plain: &Server) {
+    let boards: Vec<_> = solved_grids("classic")[..3000]
+        .iter()
+        .map(|(board, moves)| (Bytes::from(raw::message(board)), *moves))
+        .collect();
+    for method in ["Solve", "SolveStream"] {
+        let round_trips = async |server: &Server| {
+            let connection = raw::Connection::open(server.address).await;
+            let (mut sender, mut receiver) = connection.stream().await;
+            let mut times = Vec::new();
+            for (board, answer) in &boards {
+                let began = Instant::now();
+                let solution = if method == "Solve" {
+                    connection.exchange(method, &[], board.clone()).await.0.remove(0)
+                } else {
+                    sender.send(board.clone()).await;
+                    receiver.solution().await
+                };
+                times.push(began.elapsed().as_secs_f64() * 1e6);
+                assert_eq!(moves(&solution), *answer);
+            }
+            harness::median(times)
+        };
+        let rounds = Rounds::of(2, |index| {
+            harness::runtime().block_on(round_trips([plain, ladders][index]))
+        });
+        let [plain, ladders] = [0, 1].map(|index| rounds.median(|round| round[index]));
+        println!(
+            "{method:12} plain {plain:.0}, ladders {ladders:.0}: {:.2}x",
+            rounds.median(|round| round[1] / round[0])
+        );
+    }
+}

@@ -1,0 +1,218 @@
+//! Memory and latency under hostile clients, then three minutes of all kinds at once.
+
+mod harness;
+
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use futures_util::future::join_all;
+use harness::support::boards::{
+    error, moves, named, plain_moves, slow_statistics, track, with_route,
+};
+use harness::support::process::Server;
+use harness::support::raw::{Connection, field, frame, message};
+use harness::workloads::{Workload, solved_grids};
+use harness::{load::drive, section};
+use ladders::proto::{BoardBatch, Solution};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout, timeout_at};
+use tonic::Code;
+
+const SOAK: Duration = Duration::from_mins(3);
+
+fn main() {
+    if harness::should_run() {
+        harness::runtime().block_on(async {
+            if section("refusals", "16 MiB of nothing") {
+                refusals().await;
+            }
+            if section(
+                "stalled",
+                "100 streams on 10 connections that write for ever and never read",
+            ) {
+                stalled("9-byte messages, one a frame", message(&track(9, &[]))).await;
+                stalled("1,000-byte ids", message(&named("x".repeat(1000), track(9, &[])))).await;
+                stalled("routes of 4 MB", message(&with_route(track(2_000_000, &[])))).await;
+            }
+            if section("fairness", "Solve beside a heavy batch, which is then cancelled") {
+                fairness("3,000 boards of 16M squares", vec![track(16_000_000, &[]); 3000]).await;
+                fairness("100 of the slowest statistics", vec![slow_statistics(); 100]).await;
+            }
+            if section("mixed", "good, bad, stalled and cancelling clients") {
+                mixed().await;
+            }
+        });
+    }
+}
+
+async fn refusals() {
+    let empties = |bytes: usize| field(1, b"").repeat(bytes / 2);
+    for (name, method, payload) in [
+        ("empty boards", "SolveBatch", empties(16 << 20)),
+        ("empty values", "Solve", field(4, &field(1, &field(6, &empties((16 << 20) - 16))))),
+    ] {
+        let (server, request) = (Server::start(&[]), frame(0, &payload));
+        let began = Instant::now();
+        let (_, status) =
+            Connection::open(server.address).await.exchange::<()>(method, &[], request).await;
+        assert_eq!(status.code(), Code::InvalidArgument);
+        println!(
+            "{name}: refused in {:.0?}, peak {:.0} MiB",
+            began.elapsed(),
+            server.process.memory("VmHWM")
+        );
+    }
+}
+
+/// Ends only if the server ends the stream.
+async fn write_and_never_read(connection: Connection, board: Bytes) {
+    let (mut sender, _receiver) = connection.stream().await;
+    while sender.send(board.clone()).await {
+        tokio::task::coop::consume_budget().await;
+    }
+}
+
+async fn solve_plain(connection: &Connection, squares: u32) -> Duration {
+    let began = Instant::now();
+    let (solutions, _) = connection.exchange("Solve", &[], message(&track(squares, &[]))).await;
+    assert_eq!(moves(&solutions[0]), plain_moves(squares));
+    began.elapsed()
+}
+
+async fn stalled(name: &str, board: Vec<u8>) {
+    let (server, board) = (Server::start(&[]), Bytes::from(board));
+    let connections = join_all((0..10).map(|_| Connection::open(server.address))).await;
+    let mut writers: JoinSet<_> = (0..100)
+        .map(|index| write_and_never_read(connections[index % 10].clone(), board.clone()))
+        .collect();
+    let boards = server.wait_until_stalled().await;
+    // The windows fill after the last answer.
+    sleep(Duration::from_secs(5)).await;
+    let slowest = join_all(connections.iter().map(|connection| solve_plain(connection, 100_000)))
+        .await
+        .into_iter()
+        .max()
+        .unwrap();
+    assert!(writers.try_join_next().is_none(), "a stream was ended");
+    let peak = server.process.memory("VmHWM");
+    println!(
+        "{name}: peak {peak:.0} MiB, {:.0} boards answered a stream, new calls within {slowest:.0?}",
+        boards / 100.0
+    );
+}
+
+async fn fairness(name: &str, boards: Vec<ladders::proto::Board>) {
+    let server = Server::start(&[]);
+    let connection = Connection::open(server.address).await;
+    let (mut batch, _receiver) = connection.call("SolveBatch", &[]).await;
+    batch.send(message(&BoardBatch { boards })).await;
+    batch.finish();
+    server.wait_for_metric("ladders_boards_total", |boards| boards > 0.0).await;
+    print!("{name}: p99");
+    // The first is solved on the I/O thread. The second must wait for a worker.
+    for squares in [100, 100_000] {
+        let (began, mut times) = (Instant::now(), Vec::new());
+        while times.len() < 300 && began.elapsed() < Duration::from_secs(5) {
+            times.push(solve_plain(&connection, squares).await);
+            sleep(Duration::from_millis(1)).await;
+        }
+        times.sort();
+        print!(" {:.1?} at {squares} squares,", times[times.len() * 99 / 100]);
+    }
+    assert_eq!(server.metric(r#"ladders_open_calls{method="SolveBatch"}"#), 1.0);
+    let began = Instant::now();
+    batch.cancel();
+    server.wait_until_idle().await;
+    println!(" stopped and freed {:.0?} after the cancel", began.elapsed());
+}
+
+async fn mixed() {
+    let (server, boards) = (Server::start(&[]), solved_grids("leetcode"));
+    let (address, until) = (server.address, Instant::now() + SOAK);
+    let mut good = JoinSet::new();
+    for workload in [
+        Workload::streamed(&boards),
+        Workload::batched(&boards),
+        Workload::streamed(&solved_grids("large")),
+    ] {
+        good.spawn(drive(Connection::open(address).await, workload, 0, until));
+    }
+    let rounds = (0..12_u64).map(async |seed| {
+        let (mut rng, mut rounds) = (fastrand::Rng::with_seed(seed), 0);
+        let _ = timeout_at(until.into(), async {
+            loop {
+                misbehave(
+                    Connection::open(address).await,
+                    seed % 4,
+                    Duration::from_millis(rng.u64(50..3000)),
+                )
+                .await;
+                rounds += 1;
+            }
+        })
+        .await;
+        rounds
+    });
+    let memory = async {
+        let mut samples = Vec::new();
+        while Instant::now() < until {
+            samples.push(server.process.memory("VmRSS"));
+            sleep(Duration::from_millis(500)).await;
+        }
+        samples
+    };
+    let (boards, rounds, memory) = tokio::join!(good.join_all(), join_all(rounds), memory);
+    server.wait_until_idle().await;
+    println!(
+        "{} answers checked beside {} misbehaving calls",
+        boards.iter().sum::<usize>(),
+        rounds.iter().sum::<u32>()
+    );
+    let medians = memory
+        .chunks(memory.len().div_ceil(6))
+        .map(|part| harness::median(part.iter().copied()).round());
+    println!(
+        "median MiB in each half minute: {:?}, peak {:.0}",
+        Vec::from_iter(medians),
+        server.process.memory("VmHWM")
+    );
+}
+
+/// One call on a connection of its own, which is then dropped.
+async fn misbehave(connection: Connection, kind: u64, patience: Duration) {
+    let heavy = message(&track(16_000_000, &[])).repeat(5000);
+    match kind {
+        0 => {
+            let boards =
+                [frame(0, b"\xff\xff"), message(&track(9, &[(2, 99)])), message(&track(9, &[]))]
+                    .concat()
+                    .repeat(500);
+            let (solutions, status) = connection
+                .exchange::<Solution>("SolveStream", &[], [boards, vec![0, 9, 0, 0, 0]].concat())
+                .await;
+            assert_eq!((solutions.len(), status.code()), (1500, Code::ResourceExhausted));
+            assert!(
+                solutions
+                    .chunks(3)
+                    .all(|three| error(&three[0]).0 != error(&three[1]).0 && moves(&three[2]) == 2)
+            );
+            sleep(patience / 10).await;
+        }
+        1 => {
+            let board = message(&named("x".repeat(1000), track(9, &[])));
+            assert!(
+                timeout(patience, write_and_never_read(connection, board.into())).await.is_err()
+            );
+        }
+        2 => assert!(
+            timeout(patience, connection.exchange::<()>("SolveStream", &[], heavy)).await.is_err()
+        ),
+        _ => {
+            let deadline = format!("{}m", patience.as_millis());
+            let (_, status) = connection
+                .exchange::<()>("SolveStream", &[("grpc-timeout", &deadline)], heavy)
+                .await;
+            assert_eq!(status.code(), Code::DeadlineExceeded);
+        }
+    }
+}
