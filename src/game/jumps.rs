@@ -105,7 +105,6 @@ impl Jumps {
         &self.sources
     }
 
-    #[cfg(target_arch = "x86_64")]
     #[inline]
     pub(crate) fn ranks(&self) -> &[u32] {
         &self.ranks

@@ -10,6 +10,10 @@
 use std::hint::{cold_path, select_unpredictable};
 
 use crate::game::{Bitmap, Board, MAX_DIE_SIDES};
+use crate::vector::prefetch;
+
+/// A frontier wider than this may lie all over a board that is larger than the cache.
+const WIDE_FRONTIER: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct Queue {
@@ -54,24 +58,26 @@ impl Queue {
         }
         // Positions within a roll of the end, by distance: many jumps may lead to each.
         let mut near_end_done = [false; MAX_DIE_SIDES as usize + 1];
-        let (mut moves, mut index) = (0, 0);
+        let (mut moves, mut index, mut level_end) = (0, 0, 0);
         while index < search.queued {
-            moves += 1;
-            let level_end = search.queued;
-            while index < level_end {
-                let at = search.positions[index];
-                let won = if at + sides < last {
-                    search.roll_from(index, at, sides)
-                } else {
-                    cold_path();
-                    !std::mem::replace(&mut near_end_done[(last - at) as usize], true)
-                        && search.roll_near_end(index, at)
-                };
-                if won {
-                    return Some(moves);
-                }
-                index += 1;
+            // Levels are often a few entries each, too irregular for a loop of their own.
+            moves += u32::from(index == level_end);
+            level_end = select_unpredictable(index == level_end, search.queued, level_end);
+            if search.queued - index > WIDE_FRONTIER {
+                search.prefetch(search.positions[index + 16]);
             }
+            let at = search.positions[index];
+            let won = if at + sides < last {
+                search.roll_from(index, at, sides)
+            } else {
+                cold_path();
+                !std::mem::replace(&mut near_end_done[(last - at) as usize], true)
+                    && search.roll_near_end(index, at)
+            };
+            if won {
+                return Some(moves);
+            }
+            index += 1;
         }
         None
     }
@@ -108,15 +114,38 @@ impl<const TRACE: bool> Search<'_, TRACE> {
                 continue;
             }
             cold_path();
+            if self.push_window(parent, base, plain, jumps) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Queues the farthest of a window's new plain squares, and the targets of its new jumps.
+    #[inline(always)]
+    fn push_window(&mut self, parent: usize, base: u32, plain: u32, mut jumps: u32) -> bool {
+        let table = self.board.jump_table();
+        let target = |bit: u32| table.target(base + bit + 1);
+        if TRACE {
             let mut chosen = jumps | plain.checked_ilog2().map_or(0, |farthest| 1 << farthest);
             while let Some(bit) = chosen.checked_ilog2() {
                 chosen ^= 1 << bit;
-                let square = base + bit + 1;
-                let target = self.board.jump_table().target(square);
-                if self.push(select_unpredictable(jumps >> bit & 1 != 0, target, square), parent) {
+                if self
+                    .push(if jumps >> bit & 1 != 0 { target(bit) } else { base + bit + 1 }, parent)
+                {
                     return true;
                 }
             }
+            return false;
+        }
+        // Without a route the order is free, which saves a branch that cannot be predicted.
+        self.positions[self.queued] = base + u32::BITS - plain.leading_zeros();
+        self.queued += usize::from(plain != 0);
+        while jumps != 0 {
+            if self.push(target(jumps.trailing_zeros()), parent) {
+                return true;
+            }
+            jumps &= jumps - 1;
         }
         false
     }
@@ -146,6 +175,13 @@ impl<const TRACE: bool> Search<'_, TRACE> {
         self.landed[word..word + 2].copy_from_slice(&[after as u32, (after >> 32) as u32]);
         let new = window & !(before >> shift) as u32;
         (new & !sources, new & sources)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, position: u32) {
+        for table in [&*self.landed, self.sources, self.board.jump_table().ranks()] {
+            prefetch(table, position as usize / 32);
+        }
     }
 
     #[inline(always)]

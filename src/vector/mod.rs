@@ -7,6 +7,10 @@
 #[allow(unsafe_code)]
 mod avx2;
 mod portable;
+#[allow(unsafe_code)]
+mod prefetch;
+
+pub(crate) use prefetch::prefetch;
 
 use crate::game::{Board, Shape};
 

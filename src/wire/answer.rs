@@ -40,6 +40,10 @@ impl Answer<'_> {
         const ID: u32 = 1;
         const MOVES: u32 = 2;
         match self {
+            Self::Bare { id: "", moves: moves @ 0..64 } => {
+                prefix(2, out);
+                out.extend_from_slice(&[(MOVES as u8) << 3, 2 * *moves as u8]);
+            }
             Self::Bare { id: "", moves } => {
                 prefix(sint32::encoded_len(MOVES, moves), out);
                 sint32::encode(MOVES, moves, out);

@@ -6,7 +6,7 @@
 use prost::Message;
 
 use super::{Question, cells::CellScanner, decode};
-use crate::game::{Board, Fault};
+use crate::game::{Board, Fault, Rules};
 use crate::proto;
 use crate::vector::Backend;
 
@@ -76,11 +76,15 @@ impl Scanner {
             (GRID, grid) => self.load_grid(grid, max_squares, backend, board)?,
             (_, track) => Ok(load_track(track, max_squares, board)?),
         };
-        let fault = match loaded.and(decode::rules(rules)) {
-            Ok(rules) => board.finish(rules).err(),
-            Err(fault) => Some(fault),
+        let fault = match (loaded, rules) {
+            // Spelled out, so that the checks of the default rules compile to nothing.
+            (Ok(()), None) => board.finish(Rules::default()).err().map(Box::new),
+            (Ok(()), rules) => {
+                decode::rules(rules).and_then(|rules| board.finish(rules)).err().map(Box::new)
+            }
+            (Err(fault), _) => Some(Box::new(fault)),
         };
-        Some(Question { id: id.into(), route, statistics, fault: fault.map(Box::new) })
+        Some(Question { id: id.into(), route, statistics, fault })
     }
 
     #[inline(always)]

@@ -14,16 +14,14 @@ use crate::game::{Board, Overshoot};
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(super) fn fewest_moves(board: &Board) -> Option<Option<u32>> {
     let rules = board.rules();
-    // The jumps' bits travel in one word.
-    if rules.die_sides != 6
-        || rules.overshoot == Overshoot::Bounce
-        || board.jump_table().count() > 64
-    {
+    if rules.die_sides != 6 || rules.overshoot == Overshoot::Bounce {
         return None;
     }
-    match board.squares() {
-        ..=256 => Some(search::<1>(board)),
-        257..=512 => Some(search::<2>(board)),
+    // The jumps' bits travel in one word, 32 to a probe.
+    match (board.squares(), board.jump_table().count()) {
+        (..=256, ..=32) => Some(search::<1, 1>(board)),
+        (..=256, ..=64) => Some(search::<1, 2>(board)),
+        (..=512, ..=64) => Some(search::<2, 2>(board)),
         _ => None,
     }
 }
@@ -32,7 +30,7 @@ pub(super) fn fewest_moves(board: &Board) -> Option<Option<u32>> {
 /// over them are written out because `array::map` would not inline the vector code.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn search<const N: usize>(board: &Board) -> Option<u32> {
+fn search<const N: usize, const PROBES: usize>(board: &Board) -> Option<u32> {
     let jumps = board.jump_table();
     let (words, ranks) = (&jumps.sources().words()[..8 * N], &jumps.ranks()[..8 * N]);
     let probes = [Probe::<N>::new(jumps.targets()), Probe::new(&jumps.targets()[32..])];
@@ -46,7 +44,8 @@ fn search<const N: usize>(board: &Board) -> Option<u32> {
     let mut moves = 0;
     loop {
         moves += 1;
-        let bad_jumps = top_bits(probes[0].misses(winning), probes[1].misses(winning));
+        let later_misses = if PROBES == 2 { probes[1].misses(winning) } else { none };
+        let bad_jumps = top_bits(probes[0].misses(winning), later_misses);
         // Moves the bits of the jumps among 64 squares to the places of their sources.
         let deposit = |word: usize| {
             let sources = u64::from(words[word]) | u64::from(words[word + 1]) << 32;

@@ -1,0 +1,13 @@
+//! A hint to the cache.
+
+/// Starts to fetch `table[index]`. Elsewhere than on x86-64 it does nothing.
+#[inline(always)]
+pub(crate) fn prefetch(table: &[u32], index: usize) {
+    let address = table.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is harmless.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
+}
