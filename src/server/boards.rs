@@ -100,7 +100,7 @@ impl Chunk for Boards {
                 if weight > turn.heaviest() {
                     break;
                 }
-                let Some(answer) = engine.answer(&question, turn.cancelled()) else {
+                let Some(answer) = engine.answer(&question, &|| turn.give_way()) else {
                     break;
                 };
                 answer.encode(&mut answers.bytes, |length, out| self.framing.write(length, out));

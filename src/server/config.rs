@@ -47,7 +47,7 @@ impl Default for Config {
             max_squares: DEFAULT_MAX_SQUARES,
             max_calls: 1024,
             max_connections: 2048,
-            max_bytes_in_flight: 512 << 20,
+            max_bytes_in_flight: 384 << 20,
             stream_window: 128 << 10,
             keepalive: Duration::from_secs(20),
             drain_timeout: Duration::from_secs(10),

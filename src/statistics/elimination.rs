@@ -4,9 +4,7 @@
 //! which cancels to nothing on a cruel board. Here it is the sum of the ways to leave. Every
 //! operation then adds, multiplies or divides positive numbers, so relative errors stay small.
 
-use std::sync::atomic::AtomicBool;
-
-use super::{Chain, Unfinished, stop_if};
+use super::{Chain, Meter, Unfinished};
 use crate::game::Fault;
 
 /// The longest mean, from any state, at which differences of means are still precise enough.
@@ -15,7 +13,7 @@ const LONGEST_MEAN_TO_SUBTRACT: f64 = 1e12;
 pub(super) fn finish_probability(
     chain: &Chain,
     traps: &[bool],
-    cancelled: &AtomicBool,
+    meter: &Meter<'_>,
 ) -> Result<f64, Unfinished> {
     if traps[chain.start] {
         return Ok(0.0);
@@ -25,7 +23,7 @@ pub(super) fn finish_probability(
         chain,
         |state| traps[state] || is_won(state),
         |state| f64::from(is_won(state)),
-        cancelled,
+        meter,
     )?;
     match chances[chain.start] {
         chance if chance.is_finite() => Ok(chance.min(1.0)),
@@ -36,10 +34,10 @@ pub(super) fn finish_probability(
 /// For a chain without traps. A figure is absent if it exceeds a double.
 pub(super) fn mean_and_deviation(
     chain: &Chain,
-    cancelled: &AtomicBool,
+    meter: &Meter<'_>,
 ) -> Result<(Option<f64>, Option<f64>), Unfinished> {
     let until_won = |reward: &dyn Fn(usize) -> f64| {
-        totals(chain, |state| Some(state) == chain.won, reward, cancelled)
+        totals(chain, |state| Some(state) == chain.won, reward, meter)
     };
     let cost = |state: usize| f64::from(chain.states()[state].takes_a_move);
     let means = until_won(&cost)?;
@@ -76,7 +74,7 @@ fn totals(
     chain: &Chain,
     is_final: impl Fn(usize) -> bool,
     reward: impl Fn(usize) -> f64,
-    cancelled: &AtomicBool,
+    meter: &Meter<'_>,
 ) -> Result<Vec<f64>, Unfinished> {
     let count = chain.states().len();
     // For each eliminated state: the reward gathered until a higher state is first reached,
@@ -89,7 +87,6 @@ fn totals(
     let mut row = vec![0.0; count];
 
     for state in 0..count {
-        stop_if(cancelled)?;
         let outcomes = if is_final(state) { &[] } else { chain.successors(state) };
         let mut total = reward(state) * outcomes.len().max(1) as f64;
         let mut ends = f64::from(outcomes.is_empty());
@@ -109,8 +106,10 @@ fn totals(
             for &(next, chance) in exits {
                 row[next as usize] += weight * chance;
             }
+            meter.spend(exits.len())?;
             highest = exits.last().map_or(highest, |&(next, _)| highest.max(next as usize));
         }
+        meter.spend(highest - lowest)?;
         row[state] = 0.0;
         let onward = &mut row[state + 1..highest + 1];
         let leaves = onward.iter().sum::<f64>() + ends;

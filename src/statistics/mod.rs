@@ -4,7 +4,7 @@ mod chain;
 mod elimination;
 mod tabulation;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cell::Cell;
 
 use crate::game::{Board, BoardError, Fault};
 use chain::Chain;
@@ -39,18 +39,19 @@ impl Statistics {
     /// Computes the statistics of a board of at most 20,000 squares and 2,500 jumps, where
     /// squares × jumps × the die's sides is at most 10⁹.
     pub fn of(board: &Board) -> Result<Self, BoardError> {
-        match Self::unless_cancelled(board, &AtomicBool::new(false)) {
+        match Self::with_checkpoints(board, &|| true) {
             Ok(statistics) => Ok(statistics),
             Err(Unfinished::Refused(fault)) => Err(fault.into()),
-            Err(Unfinished::Cancelled) => unreachable!("nothing else can set the flag"),
+            Err(Unfinished::Cancelled) => unreachable!("it was never told to stop"),
         }
     }
 
-    pub(crate) fn unless_cancelled(
+    pub(crate) fn with_checkpoints(
         board: &Board,
-        cancelled: &AtomicBool,
+        keep_going: &dyn Fn() -> bool,
     ) -> Result<Self, Unfinished> {
         check_size(board)?;
+        let meter = Meter { operations: Cell::new(0), keep_going };
         let chain = Chain::new(board);
         let traps = chain.traps();
         let trap_squares = traps
@@ -59,11 +60,11 @@ impl Statistics {
             .filter(|(trap, state)| **trap && state.takes_a_move)
             .count() as u32;
         if trap_squares > 0 {
-            let finish_probability = elimination::finish_probability(&chain, &traps, cancelled)?;
+            let finish_probability = elimination::finish_probability(&chain, &traps, &meter)?;
             return Ok(Self { finish_probability, trap_squares, ..Self::default() });
         }
-        let (mean_moves, standard_deviation) = elimination::mean_and_deviation(&chain, cancelled)?;
-        let tabulated = tabulation::tabulate(board, cancelled)?;
+        let (mean_moves, standard_deviation) = elimination::mean_and_deviation(&chain, &meter)?;
+        let tabulated = tabulation::tabulate(board, &meter)?;
         Ok(Self { finish_probability: 1.0, mean_moves, standard_deviation, ..tabulated })
     }
 }
@@ -81,8 +82,24 @@ impl From<Fault> for Unfinished {
     }
 }
 
-fn stop_if(cancelled: &AtomicBool) -> Result<(), Unfinished> {
-    if cancelled.load(Ordering::Relaxed) { Err(Unfinished::Cancelled) } else { Ok(()) }
+/// Counts arithmetic, and asks whether to go on about every millisecond's worth.
+struct Meter<'a> {
+    operations: Cell<usize>,
+    keep_going: &'a dyn Fn() -> bool,
+}
+
+impl Meter<'_> {
+    #[inline]
+    fn spend(&self, operations: usize) -> Result<(), Unfinished> {
+        self.operations.set(self.operations.get() + operations);
+        if self.operations.get() > 1_000_000 {
+            self.operations.set(0);
+            if !(self.keep_going)() {
+                return Err(Unfinished::Cancelled);
+            }
+        }
+        Ok(())
+    }
 }
 
 fn check_size(board: &Board) -> Result<(), Fault> {

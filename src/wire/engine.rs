@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::sync::atomic::AtomicBool;
 
 use prost::Message;
 
@@ -24,8 +23,8 @@ const MIN_MOVE_BYTES: usize = 8;
 pub fn solve(board: &proto::Board) -> proto::Solution {
     Engine::with(Backend::detect(), |engine| {
         let question = engine.load(board, DEFAULT_MAX_SQUARES);
-        let answer = engine.answer(&question, &AtomicBool::new(false));
-        answer.expect("nothing else can set the flag").into()
+        let answer = engine.answer(&question, &|| true);
+        answer.expect("it was never told to stop").into()
     })
 }
 
@@ -100,12 +99,13 @@ impl Engine {
         }
     }
 
-    /// Answers the question that was loaded last, unless `cancelled` is set on the way.
+    /// Answers the question that was loaded last. Long work calls `keep_going` often, and
+    /// gives `None` if told to stop.
     #[inline]
     pub(crate) fn answer<'a>(
         &mut self,
         question: &'a Question<'_>,
-        cancelled: &AtomicBool,
+        keep_going: &dyn Fn() -> bool,
     ) -> Option<Answer<'a>> {
         let id = &*question.id;
         if let Err(fault) =
@@ -122,7 +122,7 @@ impl Engine {
         if !(question.route || question.statistics) {
             return Some(Answer::Bare { id, moves });
         }
-        match self.full_solution(question, moves, cancelled) {
+        match self.full_solution(question, moves, keep_going) {
             Ok(solution) => Some(Answer::Full(Box::new(solution))),
             Err(Unfinished::Refused(fault)) => Some(Answer::refusal(id, &fault)),
             Err(Unfinished::Cancelled) => None,
@@ -134,12 +134,12 @@ impl Engine {
         &mut self,
         question: &Question<'_>,
         moves: i32,
-        cancelled: &AtomicBool,
+        keep_going: &dyn Fn() -> bool,
     ) -> Result<proto::Solution, Unfinished> {
         let mut solution = proto::Solution::from(Answer::Bare { id: &question.id, moves });
         if question.statistics {
             solution.statistics =
-                Some(Statistics::unless_cancelled(&self.board, cancelled)?.into());
+                Some(Statistics::with_checkpoints(&self.board, keep_going)?.into());
         }
         if let (true, Ok(moves)) = (question.route, u32::try_from(moves)) {
             solution.route = self.route(moves, solution.encoded_len())?;

@@ -7,6 +7,7 @@
 mod budget;
 mod ordered;
 mod pool;
+mod queue;
 mod turn;
 
 pub(crate) use budget::{Budget, Lease};

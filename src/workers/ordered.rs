@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, atomic::AtomicBool};
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
@@ -115,11 +115,8 @@ impl<C: Chunk> Ordered<C> {
             return;
         };
         if records.start == 0 && chunk.is_small() {
-            let (chunk, records, cancelled) =
-                (chunk.clone(), records.clone(), AtomicBool::new(false));
-            let run = || {
-                take_turn(&*chunk, records.clone(), Turn::in_place(&cancelled), None, &self.outputs)
-            };
+            let (chunk, records) = (chunk.clone(), records.clone());
+            let run = || take_turn(&*chunk, records.clone(), Turn::in_place(), None, &self.outputs);
             match catch_unwind(AssertUnwindSafe(run)) {
                 Ok(done) if done.records == 0 => {}
                 result => self.finish(0, chunk, records, result.map_err(|_| Panicked)),
@@ -162,11 +159,10 @@ impl<C: Chunk> Ordered<C> {
     fn start(&self, chunk: Arc<C>, records: Range<usize>, is_needed_next: bool) -> Piece<C> {
         let (shared, given) = (chunk.clone(), records.clone());
         let (outputs, queued) = (self.outputs.clone(), Instant::now());
-        let job = self.lane.spawn(move |cancelled| {
+        let job = self.lane.spawn(move |shift| {
             // Asked again, because the budget may have filled while the job was queued.
-            (is_needed_next || outputs.has_room()).then(|| {
-                take_turn(&*shared, given, Turn::on_worker(cancelled), Some(queued), &outputs)
-            })
+            (is_needed_next || outputs.has_room())
+                .then(|| take_turn(&*shared, given, Turn::on_worker(shift), Some(queued), &outputs))
         });
         Piece::Running(chunk, records, job)
     }

@@ -1,13 +1,9 @@
-//! The worker threads, shared fairly by time.
-//!
-//! Each lane has a clock that advances by the time its jobs take, and the job whose lane is
-//! furthest behind runs next (start-time fair queueing). A new or idle lane joins at the
-//! present, so it neither waits behind busy lanes nor saves up a claim.
+//! The worker threads, and each caller's lane into them.
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
@@ -15,32 +11,26 @@ use std::{io, thread};
 use futures_util::future::{MapErr, TryFutureExt};
 use tokio::sync::oneshot::{self, error::RecvError};
 
+use super::queue::{Job, LaneState, Queue};
+
 const IDLE_AFTER: Duration = Duration::from_millis(500);
+/// How many jobs a worker may have begun at once. Each holds its own memory.
+const MAX_NESTING: usize = 4;
 
 /// The threads end once this is dropped and the queue is empty.
 pub(crate) struct Pool(Arc<Shared>);
 
 struct Shared {
     workers: usize,
-    queue: Mutex<Queue>,
+    state: Mutex<State>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct Queue {
-    /// By start time, then arrival. Bounded, since each lane's owner limits its jobs and a
-    /// dropped lane takes its jobs with it.
-    jobs: BTreeMap<(u64, u64), Job>,
-    arrivals: u64,
-    /// The latest start time of any job begun.
-    now: u64,
+struct State {
+    queue: Queue,
     sleepers: usize,
     closed: bool,
-}
-
-struct Job {
-    lane: Arc<LaneState>,
-    work: Box<dyn FnOnce(&AtomicBool) + Send>,
 }
 
 /// One caller's way into the pool. Dropping it cancels the caller's jobs.
@@ -49,10 +39,13 @@ pub(crate) struct Lane {
     state: Arc<LaneState>,
 }
 
-#[derive(Default)]
-struct LaneState {
-    nanoseconds: AtomicU64,
-    cancelled: AtomicBool,
+/// A job's time on a worker.
+pub(crate) struct Shift<'a> {
+    pool: &'a Shared,
+    lane: Arc<LaneState>,
+    charged_until: Cell<Instant>,
+    /// The job that gave way to this one, and waits beneath it on the same thread.
+    outer: Option<&'a Shift<'a>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -66,7 +59,7 @@ impl Pool {
     pub(crate) fn new(workers: NonZeroUsize, on_idle: fn()) -> io::Result<Self> {
         let pool = Self(Arc::new(Shared {
             workers: workers.get(),
-            queue: Mutex::default(),
+            state: Mutex::default(),
             changed: Condvar::new(),
         }));
         for _ in 0..workers.get() {
@@ -89,49 +82,76 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.0.queue().closed = true;
+        self.0.state().closed = true;
         self.0.changed.notify_all();
     }
 }
 
 impl Shared {
-    fn queue(&self) -> MutexGuard<'_, Queue> {
-        // No job runs under the lock, so the queue is whole even after a panic.
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, State> {
+        // No job runs under the lock, so the state is whole even after a panic.
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn work(&self, on_idle: fn()) {
-        while let Some((start, Job { lane, work })) = self.next_job(on_idle) {
-            let began = Instant::now();
-            // A panic drops the job's sender, which is how its caller learns of it.
-            let _ = catch_unwind(AssertUnwindSafe(|| work(&lane.cancelled)));
-            lane.nanoseconds.fetch_max(start, Relaxed);
-            lane.nanoseconds.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
+        while let Some(job) = self.next_job(on_idle) {
+            self.run(job, None);
         }
     }
 
-    fn next_job(&self, on_idle: fn()) -> Option<(u64, Job)> {
+    fn run(&self, Job { lane, work }: Job, outer: Option<&Shift<'_>>) {
+        let shift = Shift { pool: self, lane, charged_until: Cell::new(Instant::now()), outer };
+        // A panic drops the job's sender, which is how its caller learns of it.
+        let _ = catch_unwind(AssertUnwindSafe(|| work(&shift)));
+        shift.charge();
+    }
+
+    fn next_job(&self, on_idle: fn()) -> Option<Job> {
         let mut patience = IDLE_AFTER;
-        let mut queue = self.queue();
+        let mut state = self.state();
         loop {
-            if let Some(((start, _), job)) = queue.jobs.pop_first() {
-                queue.now = queue.now.max(start);
-                return Some((start, job));
+            let job = state.queue.pop(u64::MAX, |_| true);
+            if job.is_some() || state.closed {
+                return job;
             }
-            if queue.closed {
-                return None;
-            }
-            queue.sleepers += 1;
+            state.sleepers += 1;
             let waited;
-            (queue, waited) =
-                self.changed.wait_timeout(queue, patience).unwrap_or_else(PoisonError::into_inner);
-            queue.sleepers -= 1;
+            (state, waited) =
+                self.changed.wait_timeout(state, patience).unwrap_or_else(PoisonError::into_inner);
+            state.sleepers -= 1;
             if waited.timed_out() {
-                drop(queue);
+                drop(state);
                 on_idle();
-                (queue, patience) = (self.queue(), Duration::MAX);
+                (state, patience) = (self.state(), Duration::MAX);
             }
         }
+    }
+}
+
+impl Shift<'_> {
+    /// For long work to call often. It runs a job of a lane that has had less time, if one is
+    /// waiting, and returns whether this job's result is still wanted.
+    pub(super) fn give_way(&self) -> bool {
+        let clock = self.charge();
+        let begun = || std::iter::successors(Some(self), |shift| shift.outer);
+        let mut state = self.pool.state();
+        if state.sleepers == 0
+            && begun().count() < MAX_NESTING
+            && let Some(job) =
+                state.queue.pop(clock, |lane| begun().all(|shift| !Arc::ptr_eq(&shift.lane, lane)))
+        {
+            drop(state);
+            self.pool.run(job, Some(self));
+            self.charged_until.set(Instant::now());
+        }
+        !self.lane.cancelled.load(Relaxed)
+    }
+
+    /// Brings the lane's clock up to date, and returns it.
+    fn charge(&self) -> u64 {
+        let now = Instant::now();
+        let spent = (now - self.charged_until.replace(now)).as_nanos() as u64;
+        self.lane.clock.fetch_add(spent, Relaxed) + spent
     }
 }
 
@@ -140,22 +160,20 @@ impl Lane {
         self.pool.workers
     }
 
-    /// Runs `work` on a worker. Its argument is set once this lane is dropped.
+    /// Runs `work` on a worker.
     pub(crate) fn spawn<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&AtomicBool) -> T + Send + 'static,
+        work: impl FnOnce(&Shift<'_>) -> T + Send + 'static,
     ) -> JobResult<T> {
         let (sender, receiver) = oneshot::channel();
         let job = Job {
             lane: self.state.clone(),
-            work: Box::new(|cancelled| drop(sender.send(work(cancelled)))),
+            work: Box::new(|shift| drop(sender.send(work(shift)))),
         };
-        let mut queue = self.pool.queue();
-        queue.arrivals += 1;
-        let place = (queue.now.max(self.state.nanoseconds.load(Relaxed)), queue.arrivals);
-        queue.jobs.insert(place, job);
-        let has_sleeper = queue.sleepers > 0;
-        drop(queue);
+        let mut state = self.pool.state();
+        state.queue.push(job);
+        let has_sleeper = state.sleepers > 0;
+        drop(state);
         if has_sleeper {
             self.pool.changed.notify_one();
         }
@@ -167,7 +185,7 @@ impl Drop for Lane {
     fn drop(&mut self) {
         self.state.cancelled.store(true, Relaxed);
         if Arc::strong_count(&self.state) > 1 {
-            self.pool.queue().jobs.retain(|_, job| !Arc::ptr_eq(&job.lane, &self.state));
+            self.pool.state().queue.remove(&self.state);
         }
     }
 }
@@ -196,5 +214,23 @@ mod tests {
         release.send(()).unwrap();
         last.await.unwrap();
         assert_eq!(*order.lock().unwrap(), ["new", "busy"]);
+    }
+
+    #[tokio::test]
+    async fn endless_work_gives_way_to_others_and_stops_when_its_lane_is_dropped() {
+        let pool = Pool::new(NonZeroUsize::MIN, || {}).unwrap();
+        let (first, second) = (pool.lane(), pool.lane());
+        let mut endless = Vec::new();
+        for lane in [&first, &second] {
+            let (began, has_begun) = oneshot::channel();
+            endless.push(lane.spawn(|shift| {
+                began.send(()).unwrap();
+                while shift.give_way() {}
+            }));
+            has_begun.await.unwrap();
+        }
+        assert_eq!(pool.lane().spawn(|_| 7).await.unwrap(), 7);
+        drop((first, second));
+        futures_util::future::try_join_all(endless).await.unwrap();
     }
 }

@@ -1,13 +1,13 @@
 //! How much a job may do before it hands the thread back.
 
-use std::sync::atomic::AtomicBool;
+use super::pool::Shift;
 
 /// An allowance of weight, which is roughly nanoseconds of work.
 pub(crate) struct Turn<'a> {
     allowance: u64,
     spent: u64,
-    on_worker: bool,
-    cancelled: &'a AtomicBool,
+    /// `None` on the caller's own thread.
+    shift: Option<&'a Shift<'a>>,
 }
 
 impl<'a> Turn<'a> {
@@ -16,17 +16,17 @@ impl<'a> Turn<'a> {
     /// About what it would cost to wake a worker and be woken in return.
     const IN_PLACE: u64 = 20_000;
 
-    pub(super) fn on_worker(cancelled: &'a AtomicBool) -> Self {
-        Self { allowance: Self::ON_WORKER, spent: 0, on_worker: true, cancelled }
+    pub(super) fn on_worker(shift: &'a Shift<'a>) -> Self {
+        Self { allowance: Self::ON_WORKER, spent: 0, shift: Some(shift) }
     }
 
-    pub(super) fn in_place(cancelled: &'a AtomicBool) -> Self {
-        Self { allowance: Self::IN_PLACE, spent: 0, on_worker: false, cancelled }
+    pub(super) fn in_place() -> Self {
+        Self { allowance: Self::IN_PLACE, spent: 0, shift: None }
     }
 
     /// The heaviest single record that this turn may start. A worker takes any.
     pub(crate) fn heaviest(&self) -> u64 {
-        if self.on_worker { u64::MAX } else { self.allowance }
+        if self.shift.is_some() { u64::MAX } else { self.allowance }
     }
 
     #[inline]
@@ -43,8 +43,9 @@ impl<'a> Turn<'a> {
         self.spent < self.allowance / 2
     }
 
-    /// Set once nobody wants the result. Long records should watch it.
-    pub(crate) fn cancelled(&self) -> &'a AtomicBool {
-        self.cancelled
+    /// For a long record to call often: lets other callers' jobs in, and returns whether the
+    /// result is still wanted.
+    pub(crate) fn give_way(&self) -> bool {
+        self.shift.is_none_or(Shift::give_way)
     }
 }

@@ -51,7 +51,7 @@ impl Chunk for Solving {
                     Err(bad) => Question::refused(&bad.id, bad.fault.clone()),
                 };
                 turn.spend(engine.weight(&question));
-                let Some(answer) = engine.answer(&question, turn.cancelled()) else {
+                let Some(answer) = engine.answer(&question, &|| turn.give_way()) else {
                     break;
                 };
                 lines.push(
