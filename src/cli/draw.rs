@@ -79,7 +79,7 @@ fn draw(mut message: proto::Board, rules: RuleFlags) -> Result<String, BoardErro
         title: &message.id,
         columns,
         board: &links,
-        rules: board.rules(),
+        start: board.start(),
         route: route.as_deref(),
     }
     .to_string())

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::fmt::{self, Display, Formatter};
 
-use crate::game::{Board, Move, Rules, Shape};
+use crate::game::{Board, Move, Shape};
 
 const CELL: f64 = 60.0;
 const MARGIN: f64 = 16.0;
@@ -19,7 +19,7 @@ pub(super) struct Picture<'a> {
     pub(super) title: &'a str,
     pub(super) columns: u32,
     pub(super) board: &'a Board,
-    pub(super) rules: Rules,
+    pub(super) start: u32,
     pub(super) route: Option<&'a [Move]>,
 }
 
@@ -72,19 +72,23 @@ impl Display for Picture<'_> {
         )?;
         writeln!(f, r#"<rect width="100%" height="100%" rx="12" fill="{PAPER}"/>"#)?;
         self.squares(f)?;
+        let (rolls, jumps) = self.route_paths();
+        route_line(f, &rolls, "none")?;
         for (source, target) in self.board.jumps().filter(|(source, target)| source < target) {
             ladder(f, &Axis::new(self.centre(source), self.centre(target)))?;
         }
-        for (index, (source, target)) in
-            self.board.jumps().filter(|(source, target)| source > target).enumerate()
-        {
+        // From the top down, so that no body covers a head.
+        let snakes: Vec<_> =
+            self.board.jumps().filter(|(source, target)| source > target).collect();
+        for (index, &(source, target)) in snakes.iter().rev().enumerate() {
             snake(
                 f,
                 &Axis::new(self.centre(source), self.centre(target)),
                 SCALES[index % SCALES.len()],
             )?;
         }
-        self.route(f)?;
+        route_line(f, &jumps, "0.1 8")?;
+        self.move_numbers(f)?;
         self.numbers(f)?;
         writeln!(
             f,
@@ -143,15 +147,10 @@ impl Picture<'_> {
         writeln!(f, "</g>")
     }
 
-    /// A solid line along the squares for each roll, a dotted one for each jump, and each
-    /// move's number where it lands.
-    fn route(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Some(route) = self.route else {
-            return Ok(());
-        };
-        let start = u32::from(!self.rules.start_off_board);
-        let (mut at, mut rolls, mut jumps) = (start, String::new(), String::new());
-        for played in route {
+    /// The route's rolls, square by square, and its jumps.
+    fn route_paths(&self) -> (String, String) {
+        let (mut at, mut rolls, mut jumps) = (self.start, String::new(), String::new());
+        for played in self.route.unwrap_or_default() {
             let farthest = (at + played.roll).min(self.board.squares());
             rolls += &format!("M{}", self.centre(at));
             rolls.extend(
@@ -166,16 +165,14 @@ impl Picture<'_> {
                 jumps += &format!("L{}", self.centre(at));
             }
         }
-        writeln!(f, r#"<g class="route" fill="none">"#)?;
-        for (path, dashes) in [(&jumps, "0.1 8"), (&rolls, "none")] {
-            for (colour, width) in [(PAPER, 8.0), (ROUTE, 4.5)] {
-                writeln!(
-                    f,
-                    r#"<path d="{path}" stroke="{colour}" stroke-width="{width}" stroke-dasharray="{dashes}"/>"#
-                )?;
-            }
-        }
-        dot(f, self.centre(start), 6.0, ROUTE)?;
+        (rolls, jumps)
+    }
+
+    fn move_numbers(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Some(route) = self.route else {
+            return Ok(());
+        };
+        dot(f, self.centre(self.start), 6.0, ROUTE)?;
         for (played, number) in route.iter().zip(1..) {
             let Point(x, y) = self.centre(played.landed_on);
             writeln!(
@@ -189,7 +186,7 @@ impl Picture<'_> {
                 y + 0.36 * size
             )?;
         }
-        writeln!(f, "</g>")
+        Ok(())
     }
 
     /// The rolls are listed if they fit in `width`.
@@ -206,6 +203,12 @@ impl Picture<'_> {
         let full = format!("{count}, rolling {}", rolls.join(", "));
         if !route.is_empty() && full.len() as f64 * 8.0 < width { full } else { count }
     }
+}
+
+fn route_line(f: &mut Formatter<'_>, path: &str, dashes: &str) -> fmt::Result {
+    [(PAPER, 8.0), (ROUTE, 4.5)].into_iter().try_for_each(|(colour, width)| {
+        writeln!(f, r#"<path class="route" d="{path}" fill="none" stroke="{colour}" stroke-width="{width}" stroke-dasharray="{dashes}"/>"#)
+    })
 }
 
 fn ladder(f: &mut Formatter<'_>, axis: &Axis) -> fmt::Result {

@@ -130,30 +130,27 @@ impl Parser<'_> {
             }
             let start = self.cursor.rest;
             let token = self.cursor.token();
-            let value =
-                match (cursor::number(if row.is_some() { token } else { unquoted(token) }), row) {
-                    // It would be octal in some languages, or thousands after a comma.
-                    (Some(_), _) if matches!(token, [b'0', b'0'..=b'9', ..]) => {
-                        self.cursor.rest = start;
-                        return Err(self.cursor.expected("a number without a leading zero"));
-                    }
-                    (Some(value), _) => value,
-                    (None, Some(row)) if !matches!(token, b"" | b"...") => {
-                        let column = cells.values.len() - before + 1;
-                        self.defer(Fault::CellNotWhole {
-                            row,
-                            column,
-                            found: excerpt(unquoted(token)),
-                        });
-                        0.0
-                    }
-                    (None, _) => {
-                        self.cursor.rest = start;
-                        return Err(
-                            self.not_a_cell(&format!("a number or `{}`", char::from(close)))
-                        );
-                    }
-                };
+            let value = match (cursor::number(unquoted(token)), row) {
+                // It would be octal in some languages, or thousands after a comma.
+                (Some(_), _) if matches!(token, [b'0', b'0'..=b'9', ..]) => {
+                    self.cursor.rest = start;
+                    return Err(self.cursor.expected("a number without a leading zero"));
+                }
+                (Some(value), _) => value,
+                (None, Some(row)) if !matches!(token, b"" | b"...") => {
+                    let column = cells.values.len() - before + 1;
+                    self.defer(Fault::CellNotWhole {
+                        row,
+                        column,
+                        found: excerpt(unquoted(token)),
+                    });
+                    0.0
+                }
+                (None, _) => {
+                    self.cursor.rest = start;
+                    return Err(self.not_a_cell(&format!("a number or `{}`", char::from(close))));
+                }
+            };
             if f64::from(value as i32) != value {
                 cells.misfit.get_or_insert((cells.values.len() as u32, value));
             }
@@ -346,5 +343,8 @@ fn usual_cells<'a>(mut rest: &'a [u8], close: u8, cells: &mut Vec<i32>) -> &'a [
 }
 
 fn unquoted(token: &[u8]) -> &[u8] {
-    token.strip_prefix(b"\"").and_then(|token| token.strip_suffix(b"\"")).unwrap_or(token)
+    match token {
+        [b'"', text @ .., b'"'] | [b'\'', text @ .., b'\''] => text,
+        _ => token,
+    }
 }

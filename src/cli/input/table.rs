@@ -32,7 +32,7 @@ impl Row {
         let text = String::from_utf8_lossy(text);
         let text = ["#", "//"].iter().fold(&*text, |text, mark| match text.split_once(mark) {
             // Not `#N/A` and its kin, which must be refused as cells.
-            Some((before, after)) if before.is_empty() || after.starts_with(' ') => before,
+            Some((before, after)) if *mark == "//" || after.starts_with(' ') => before,
             _ => text,
         });
         let cells: Box<dyn Iterator<Item = &str>> =
