@@ -48,6 +48,7 @@ fn main() {
 async fn refusals() {
     let empties = |bytes: usize| field(1, b"").repeat(bytes / 2);
     for (name, method, payload) in [
+        ("cells of 0", "Solve", field(2, &field(1, &vec![0; 4095 * 4095]))),
         ("empty boards", "SolveBatch", empties(16 << 20)),
         ("empty values", "Solve", field(4, &field(1, &field(6, &empties((16 << 20) - 16))))),
     ] {

@@ -27,6 +27,11 @@ impl Jumps {
         self.added.clear();
     }
 
+    #[inline]
+    pub(crate) fn reserve(&mut self, jumps: usize) {
+        self.added.reserve(jumps);
+    }
+
     #[inline(always)]
     pub(crate) fn add(&mut self, source: u32, target: u32) {
         self.sources.insert(source);

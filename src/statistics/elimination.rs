@@ -112,7 +112,10 @@ fn totals(
         meter.spend(highest - lowest)?;
         row[state] = 0.0;
         let onward = &mut row[state + 1..highest + 1];
-        let leaves = onward.iter().sum::<f64>() + ends;
+        // A subnormal pivot has lost its digits, and must not pass for a result.
+        let leaves = Some(onward.iter().sum::<f64>() + ends)
+            .filter(|sum| sum.is_normal())
+            .unwrap_or(f64::NAN);
         for (weight, next) in onward.iter_mut().zip(state as u32 + 1..) {
             if *weight != 0.0 {
                 exits.push((next, std::mem::take(weight) / leaves));

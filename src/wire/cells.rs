@@ -43,6 +43,7 @@ impl CellScanner {
         }
         let shape = shape_of(self.find_jumps(packed, backend)).ok()?;
         let jumps = board.load_plain(shape.squares());
+        jumps.reserve(self.found.len());
         for &(cell, offset) in &self.found {
             let target = square_at(&packed[offset as usize..])
                 .filter(|target| (1..=shape.squares()).contains(target))?;

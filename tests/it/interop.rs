@@ -77,7 +77,7 @@ async fn deadline_on_an_idle_call() {
 }
 
 #[tokio::test]
-async fn unknown_method_service_and_encoding() {
+async fn unknown_method_and_encoding() {
     let (_server, connection) = connect().await;
     for (method, headers) in
         [("Guess", &[][..]), ("Solve/More", &[]), ("Solve", &[("grpc-encoding", "snappy")])]

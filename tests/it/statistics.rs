@@ -66,6 +66,25 @@ fn figures_past_a_double_are_absent_and_a_trap_behind_them_is_still_weighed() {
 }
 
 #[test]
+fn a_chance_of_finishing_that_a_double_cannot_reach_is_refused() {
+    // A ladder leads to a perch from which all rolls lead back. Only the sixes get past it, to
+    // a win or a pit.
+    let (top, perch, pit) = (6 * 450 + 1, 6 * 450 + 8, 6 * 450 + 15);
+    let mut jumps: Vec<_> = cruel(450)
+        .map(|(source, target)| (source, if source == 2 { perch } else { target }))
+        .collect();
+    jumps.extend((1..=6).flat_map(|roll| {
+        [(top + roll, if roll > 3 { pit } else { pit + 7 }), (perch + roll, 1), (pit + roll, pit)]
+    }));
+    let error =
+        Statistics::of(&Board::from_track(pit + 7, jumps, Rules::default()).unwrap()).unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::TooLarge && error.to_string().contains("odds below"),
+        "{error}"
+    );
+}
+
+#[test]
 fn games_with_no_chance_in_them() {
     let mut rules = Rules::default();
     rules.die_sides = 1;

@@ -37,7 +37,7 @@ pub fn with_route(board: Board) -> Board {
     Board { include_route: true, ..board }
 }
 
-/// About a second's work.
+/// Seconds of work.
 pub fn slow_statistics() -> Board {
     let jumps: Vec<_> = (0..1000).map(|index| (9000 + index, 2 + 7 * index)).collect();
     let rules = Some(ladders::proto::Rules { die_sides: 100, ..Default::default() });
