@@ -87,11 +87,14 @@ pub fn run() -> ExitCode {
                 Error::Call { status, .. } => status.source(),
                 _ => error.source(),
             };
-            let cause = std::iter::successors(deepest, |&cause| cause.source()).last();
-            warn(&format!(
-                "ladders: {error}{}\n",
-                cause.map_or_else(String::new, |cause| format!(": {cause}"))
-            ));
+            let mut message = format!("ladders: {error}");
+            let cause = std::iter::successors(deepest, |&cause| cause.source())
+                .last()
+                .map(ToString::to_string);
+            if let Some(cause) = cause.filter(|cause| !message.ends_with(cause)) {
+                message += &format!(": {cause}");
+            }
+            warn(&(message + "\n"));
             ExitCode::from(2)
         }
     }

@@ -125,6 +125,16 @@ impl<'a> Cursor<'a> {
         self.take(self.token_length())
     }
 
+    /// A token, out of the wrapper that NumPy prints around a number in a list.
+    pub(super) fn cell(&mut self) -> &'a [u8] {
+        let token = self.token();
+        if (token.starts_with(b"np.int") || token.starts_with(b"np.float")) && self.eat(b'(') {
+            let inner = self.token();
+            return if self.eat(b')') { inner } else { token };
+        }
+        token
+    }
+
     fn token_length(&self) -> usize {
         match string_length(|offset| self.rest.get(offset).copied()) {
             0 => self

@@ -129,7 +129,7 @@ impl Parser<'_> {
                 return Ok(cells.values.len() - before);
             }
             let start = self.cursor.rest;
-            let token = self.cursor.token();
+            let token = self.cursor.cell();
             let value = match (cursor::number(unquoted(token)), row) {
                 // It would be octal in some languages, or thousands after a comma.
                 (Some(_), _) if matches!(token, [b'0', b'0'..=b'9', ..]) => {

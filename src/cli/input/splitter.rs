@@ -137,7 +137,7 @@ fn pasted(source: &mut Source<'_>) {
             }
             Some(found) => found != Opening::ArrayOfBoards,
             // What is assigned, or starts a line as a matrix does, must be a board or be reported.
-            None if previous == b'=' => matches!(byte, b'[' | b'{'),
+            None if previous == b'=' => matches!(byte, b'[' | b'{') && !source.has_at(0, "[]"),
             None => source.line() > previous_line && source.has_at(0, "[["),
         };
         if !is_record {
@@ -193,6 +193,8 @@ fn opening(source: &mut Source<'_>, start: usize) -> Option<Opening> {
         1 if outer == b'{' && !has_words && matches!(first, b'"' | b'\'') => Some(Opening::Object),
         2 if outer == b'[' && inner == b'{' => Some(Opening::ArrayOfBoards),
         2 if is_number || !(has_words || outer == b'(') => Some(Opening::Matrix),
+        // The third bracket wraps a cell, as in `np.int64(-1)`.
+        3 if outer == b'[' && inner == b'(' && has_words => Some(Opening::Matrix),
         3 if is_number || !has_words => Some(Opening::ArrayOfBoards),
         _ => None,
     }
