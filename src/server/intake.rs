@@ -1,7 +1,7 @@
 //! Cuts a request body into chunks of whole gRPC messages.
 //!
-//! This stands in for tonic's decoder, whose cost per message is most of what a small board may
-//! take, which decompresses on the I/O thread, and which buffers outside any budget.
+//! This stands in for tonic's decoder, which hands over one message at a time, decompresses on
+//! the I/O thread, and buffers outside any budget.
 
 use std::future::poll_fn;
 use std::pin::Pin;

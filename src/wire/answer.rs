@@ -1,10 +1,14 @@
 //! From the game to `Solution` messages.
 
 use prost::Message;
+use prost::encoding::{encode_varint, encoded_len_varint};
 
 use crate::game::{ErrorKind, Fault, Move};
 use crate::proto::{self, board_error::Code, solution::Outcome};
 use crate::statistics::Statistics;
+
+const ID_KEY: u8 = 1 << 3 | 2;
+const MOVES_KEY: u8 = 2 << 3;
 
 /// A `Solution`. The usual one, an id and a number, borrows the id and allocates nothing.
 #[derive(Debug)]
@@ -36,31 +40,35 @@ impl Answer<'_> {
     /// Appends the encoded `Solution`, after what `prefix` writes when told its length.
     #[inline]
     pub(crate) fn encode(&self, out: &mut Vec<u8>, prefix: impl FnOnce(usize, &mut Vec<u8>)) {
-        use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, sint32};
-        const ID: u32 = 1;
-        const MOVES: u32 = 2;
-        match self {
-            Self::Bare { id: "", moves: moves @ 0..64 } => {
-                prefix(2, out);
-                out.extend_from_slice(&[(MOVES as u8) << 3, 2 * *moves as u8]);
-            }
-            Self::Bare { id: "", moves } => {
-                prefix(sint32::encoded_len(MOVES, moves), out);
-                sint32::encode(MOVES, moves, out);
-            }
+        match *self {
             Self::Bare { id, moves } => {
-                let id_field = 1 + encoded_len_varint(id.len() as u64) + id.len();
-                prefix(id_field + sint32::encoded_len(MOVES, moves), out);
-                encode_key(ID, WireType::LengthDelimited, out);
-                encode_varint(id.len() as u64, out);
-                out.extend_from_slice(id.as_bytes());
-                sint32::encode(MOVES, moves, out);
+                let (id_length, zigzag) =
+                    (id.len() as u64, u64::from((moves << 1 ^ moves >> 31) as u32));
+                let id_field =
+                    if id.is_empty() { 0 } else { 1 + encoded_len_varint(id_length) + id.len() };
+                prefix(id_field + 1 + encoded_len_varint(zigzag), out);
+                if !id.is_empty() {
+                    write_field(ID_KEY, id_length, out);
+                    out.extend_from_slice(id.as_bytes());
+                }
+                write_field(MOVES_KEY, zigzag, out);
             }
-            Self::Full(solution) => {
+            Self::Full(ref solution) => {
                 prefix(solution.encoded_len(), out);
                 solution.encode(out).expect("a Vec has room for any message");
             }
         }
+    }
+}
+
+/// A key and a varint. prost's general encoder is a visible share of a small board's time.
+#[inline]
+fn write_field(key: u8, value: u64, out: &mut Vec<u8>) {
+    if value < 0x80 {
+        out.extend_from_slice(&[key, value as u8]);
+    } else {
+        out.push(key);
+        encode_varint(value, out);
     }
 }
 
@@ -105,6 +113,22 @@ impl From<Statistics> for proto::Statistics {
             median_moves: statistics.median_moves,
             p90_moves: statistics.p90_moves,
             first_player_win_probability: statistics.first_player_win_probability,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bare_answer_is_encoded_as_prost_encodes_it() {
+        for id in [0, 1, 127, 128, 1024].map(|length| "x".repeat(length)) {
+            for moves in [-1, 0, 63, 64, 8191, 8192, i32::MAX] {
+                let (answer, mut encoded) = (Answer::Bare { id: &id, moves }, Vec::new());
+                answer.encode(&mut encoded, |length, out| encode_varint(length as u64, out));
+                assert_eq!(encoded, proto::Solution::from(answer).encode_length_delimited_to_vec());
+            }
         }
     }
 }
