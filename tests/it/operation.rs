@@ -94,9 +94,10 @@ async fn metrics_count_boards_and_calls_and_the_log_has_a_line_per_call() {
     );
 
     server.log_line("InvalidArgument");
+    assert!(server.log_line("SolveBatch").contains(r#""boards":505"#));
     let log: Vec<serde_json::Value> =
         server.log().iter().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!((log.len(), &log[2]["boards"]), (4, &505.into()), "{log:?}");
+    assert_eq!(log.len(), 4, "two lines on starting, and one for each call: {log:?}");
 }
 
 #[test]

@@ -95,7 +95,7 @@ async fn a_stalled_upload_cannot_keep_other_large_messages_out() {
     assert_eq!(stalled.count().await, (0, Code::Unavailable));
 }
 
-/// Hours of work, so a server that made others wait for it, or failed to stop, would time out.
+/// Minutes of work, so a server that made others wait for it, or failed to stop, would time out.
 fn endless_batch() -> Vec<u8> {
     message(&BoardBatch { boards: vec![track(16_000_000, &[]); 100_000] })
 }

@@ -38,7 +38,7 @@ fn the_printed_milton_bradley_game() {
 fn cruel_boards_keep_nine_digits() {
     for sixes in [1, 5, 14, 15, 16, 25, 200, 390] {
         let found = of(6 * sixes + 1, cruel(sixes), Rules::default());
-        // The wait for a run of successes, from Feller's volume 1.
+        // The closed form of the wait for a run of successes.
         let odds = 6_f64.powi(sixes as i32);
         let spread = 1.0 - f64::from(2 * sixes + 1) * (5.0 / 6.0) / odds - 1.0 / odds / odds / 6.0;
         assert_close(found.mean_moves, 1.2 * (odds - 1.0), 1e-10);
