@@ -27,7 +27,8 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Response, Status};
 
-use crate::proto::{self, Board, Solution, solution::Outcome, solver_client::SolverClient};
+use crate::proto::{self, Board, Solution, solver_client::SolverClient};
+use crate::wire::Answer;
 
 /// Unanswered boards are kept for resending, up to this many or this many encoded bytes.
 const WINDOW_BOARDS: usize = 16_384;
@@ -134,12 +135,7 @@ impl Session {
             };
             match blamed_board(&status) {
                 Some(error) if !self.unanswered.is_empty() => {
-                    // The id may be what was too large.
-                    let id = Some(&self.unanswered[0].0.id)
-                        .filter(|id| id.len() <= crate::wire::MAX_ID_BYTES);
-                    let (id, outcome) =
-                        (id.cloned().unwrap_or_default(), Some(Outcome::Error(error)));
-                    self.deliver(Solution { id, outcome, ..Solution::default() }).await;
+                    self.deliver(Answer::refusal(&self.unanswered[0].0.id, error).into()).await;
                 }
                 _ if is_transient(&status) => {
                     self.back_off(status).await?;

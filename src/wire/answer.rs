@@ -3,6 +3,7 @@
 use prost::Message;
 use prost::encoding::{encode_varint, encoded_len_varint};
 
+use super::engine::MAX_ID_BYTES;
 use crate::game::{ErrorKind, Fault, Move};
 use crate::proto::{self, board_error::Code, solution::Outcome};
 use crate::statistics::Statistics;
@@ -18,10 +19,10 @@ pub(crate) enum Answer<'a> {
 }
 
 impl Answer<'_> {
-    /// An id that is too long is not echoed.
-    pub(crate) fn refusal(id: &str, fault: &Fault) -> Self {
-        let id = if id.len() > super::MAX_ID_BYTES { "" } else { id };
-        let outcome = Some(Outcome::Error(fault.into()));
+    pub(crate) fn refusal(id: &str, error: impl Into<proto::BoardError>) -> Self {
+        // An id that is too long is not echoed.
+        let id = if id.len() > MAX_ID_BYTES { "" } else { id };
+        let outcome = Some(Outcome::Error(error.into()));
         Self::Full(Box::new(proto::Solution { id: id.to_owned(), outcome, ..Default::default() }))
     }
 

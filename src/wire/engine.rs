@@ -12,7 +12,7 @@ use crate::search::Solver;
 use crate::statistics::{Statistics, Unfinished};
 use crate::vector::Backend;
 
-pub(crate) const MAX_ID_BYTES: usize = 1 << 10;
+pub(super) const MAX_ID_BYTES: usize = 1 << 10;
 /// Most clients refuse a message over 4 MiB. The margin is for a batch's framing.
 const MAX_SOLUTION_BYTES: usize = (4 << 20) - 16;
 /// A `Move` with its three fields at their shortest.
@@ -115,7 +115,7 @@ impl Engine {
         }
         #[cfg(test)]
         assert_ne!(id, "panic", "a test asked for a panic");
-        if let Some(fault) = &question.fault {
+        if let Some(fault) = question.fault.as_deref() {
             return Some(Answer::refusal(id, fault));
         }
         let moves = self.solver.fewest_moves(&self.board).map_or(-1, |moves| moves as i32);

@@ -16,4 +16,4 @@ mod scan;
 
 pub(crate) use answer::Answer;
 pub use engine::solve;
-pub(crate) use engine::{Engine, MAX_ID_BYTES, Question};
+pub(crate) use engine::{Engine, Question};
