@@ -1,10 +1,14 @@
 //! Compiles the schema with protox, so that no system `protoc` is needed.
 
-use std::{env, error::Error, fs, path::PathBuf};
+#[cfg(not(feature = "proto"))]
+fn main() {}
 
-use prost::Message;
+#[cfg(feature = "proto")]
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    use std::{env, fs, path::PathBuf};
 
-fn main() -> Result<(), Box<dyn Error>> {
+    use prost::Message;
+
     println!("cargo::rerun-if-changed=proto");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let schema = protox::compile(["ladders/v1/solver.proto"], ["proto"])?;
@@ -20,6 +24,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         .out_dir(stubs)
         .compile_fds(schema.clone())?;
 
-    tonic_prost_build::configure().build_server(false).compile_fds(schema)?;
+    tonic_prost_build::configure()
+        .build_server(false)
+        .build_client(cfg!(feature = "client"))
+        .compile_fds(schema)?;
     Ok(())
 }

@@ -6,14 +6,13 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::future::join_all;
-use harness::support::boards::{
-    error, moves, named, plain_moves, slow_statistics, track, with_route,
-};
-use harness::support::process::Server;
-use harness::support::raw::{Connection, field, frame, message};
+use harness::support::boards::{error, grid, moves, named, slow_statistics, track, with_route};
+use harness::support::crowds::{self, Holder, batch_of, send_batches, time_solve, time_upload};
+use harness::support::raw::{Connection, field, frame, message, overrunning_matrix};
+use harness::support::{process::Server, relay::Relay};
 use harness::workloads::{Workload, solved_grids};
 use harness::{load::drive, section};
-use ladders::proto::{BoardBatch, Solution};
+use ladders::proto::{Board, BoardBatch, Solution};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout, timeout_at};
 use tonic::Code;
@@ -37,6 +36,9 @@ fn main() {
             if section("fairness", "Solve beside a heavy batch, which is then cancelled") {
                 fairness("3,000 boards of 16M squares", vec![track(16_000_000, &[]); 3000]).await;
                 fairness("100 of the slowest statistics", vec![slow_statistics(); 100]).await;
+            }
+            if section("admission", "crowds that compete for memory, then 15 s of idleness") {
+                admission().await;
             }
             if section("mixed", "good, bad, stalled and cancelling clients") {
                 mixed().await;
@@ -65,6 +67,84 @@ async fn refusals() {
     }
 }
 
+/// Each server's idleness overlaps the next crowd.
+async fn admission() {
+    let mut idlers = JoinSet::new();
+    let mut report = |line: String, server: Server| {
+        println!("{line}; peak {:.0} MiB", server.process.memory("VmHWM"));
+        idlers.spawn(async move {
+            sleep(Duration::from_secs(15)).await;
+            server.process.memory("VmRSS")
+        });
+    };
+
+    let server = Server::start(&[]);
+    let relay = Relay::new(server.address, Duration::from_millis(20));
+    let mut seconds = Vec::new();
+    for clients in [40, 200] {
+        let (batch, began) = (batch_of(grid(&vec![-1; 999 * 999], 0)), Instant::now());
+        send_batches(relay.address, clients, 400 / clients, &batch).join_all().await;
+        seconds.push(began.elapsed().as_secs_f64());
+    }
+    report(
+        format!("200 clients 20 ms away: {:.2} of the rate of 40", seconds[0] / seconds[1]),
+        server,
+    );
+
+    let server = Server::start(&[]);
+    let board =
+        Board { include_statistics: true, ..named("x".repeat(900), track(400, &[(390, 2)])) };
+    let clients = send_batches(server.address, 60, 1, &batch_of(board));
+    server.wait_for_metric("ladders_bytes_in_flight", |held| held > 1.2e8).await;
+    let (solve, batch) =
+        (time_upload(&server, 500_000).await, crowds::time_tiny_gzip_batch(&server).await);
+    clients.join_all().await;
+    report(
+        format!("beside 60 statistics batches: 500 KB in {solve:.0?}, gzip in {batch:.0?}"),
+        server,
+    );
+
+    for holder in [Holder::NeverHalfCloses, Holder::Trickles, Holder::StopsReading] {
+        let server = Server::start(&[]);
+        let _holders = crowds::hold(&server, holder).await;
+        let (small, large) =
+            (time_upload(&server, 4_000_000).await, time_upload(&server, 16_000_000).await);
+        report(
+            format!("beside 14 of {holder:?}: 4 MB in {small:.0?}, 16 MB in {large:.1?}"),
+            server,
+        );
+    }
+
+    let server = Server::start(&[]);
+    let (held, size) = crowds::gzip_batches(&server).await;
+    report(format!("100 gzip batches hold {:.2} times their real size", held / size), server);
+
+    for streams in [16, 48] {
+        let server = Server::start(&[]);
+        let _streams = crowds::statistics_streams(&server, streams).await;
+        let p99 = p99(&Connection::open(server.address).await, 100_000).await;
+        report(format!("beside {streams} streams of statistics: p99 {p99:.1?}"), server);
+    }
+
+    let server = Server::start(&[]);
+    let (_, status) = Connection::open(server.address)
+        .await
+        .exchange::<()>("Solve", &[], overrunning_matrix())
+        .await;
+    report(format!("an overrunning matrix: {:?}", status.code()), server);
+    println!("MiB kept when idle: {:.0?}", idlers.join_all().await);
+}
+
+async fn p99(connection: &Connection, squares: u32) -> Duration {
+    let (began, mut times) = (Instant::now(), Vec::new());
+    while times.len() < 1000 && began.elapsed() < Duration::from_secs(8) {
+        times.push(solve_plain(connection, squares).await);
+        sleep(Duration::from_millis(1)).await;
+    }
+    times.sort();
+    times[times.len() * 99 / 100]
+}
+
 /// Ends only if the server ends the stream.
 async fn write_and_never_read(connection: Connection, board: Bytes) {
     let (mut sender, _receiver) = connection.stream().await;
@@ -74,10 +154,7 @@ async fn write_and_never_read(connection: Connection, board: Bytes) {
 }
 
 async fn solve_plain(connection: &Connection, squares: u32) -> Duration {
-    let began = Instant::now();
-    let (solutions, _) = connection.exchange("Solve", &[], message(&track(squares, &[]))).await;
-    assert_eq!(moves(&solutions[0]), plain_moves(squares));
-    began.elapsed()
+    time_solve(connection, &track(squares, &[]), squares).await
 }
 
 async fn stalled(name: &str, board: Vec<u8>) {
@@ -86,7 +163,7 @@ async fn stalled(name: &str, board: Vec<u8>) {
     let mut writers: JoinSet<_> = (0..100)
         .map(|index| write_and_never_read(connections[index % 10].clone(), board.clone()))
         .collect();
-    let boards = server.wait_until_stalled().await;
+    let boards = server.wait_until_stalled(100 << 20).await;
     // The windows fill after the last answer.
     sleep(Duration::from_secs(5)).await;
     let slowest = join_all(connections.iter().map(|connection| solve_plain(connection, 100_000)))
@@ -102,7 +179,7 @@ async fn stalled(name: &str, board: Vec<u8>) {
     );
 }
 
-async fn fairness(name: &str, boards: Vec<ladders::proto::Board>) {
+async fn fairness(name: &str, boards: Vec<Board>) {
     let server = Server::start(&[]);
     let connection = Connection::open(server.address).await;
     let (mut batch, _receiver) = connection.call("SolveBatch", &[]).await;
@@ -112,13 +189,7 @@ async fn fairness(name: &str, boards: Vec<ladders::proto::Board>) {
     print!("{name}: p99");
     // The first is solved on the I/O thread. The second must wait for a worker.
     for squares in [100, 100_000] {
-        let (began, mut times) = (Instant::now(), Vec::new());
-        while times.len() < 300 && began.elapsed() < Duration::from_secs(5) {
-            times.push(solve_plain(&connection, squares).await);
-            sleep(Duration::from_millis(1)).await;
-        }
-        times.sort();
-        print!(" {:.1?} at {squares} squares,", times[times.len() * 99 / 100]);
+        print!(" {:.1?} at {squares} squares,", p99(&connection, squares).await);
     }
     assert_eq!(server.metric(r#"ladders_open_calls{method="SolveBatch"}"#), 1.0);
     let began = Instant::now();

@@ -12,8 +12,19 @@
 //! # Ok::<(), ladders::BoardError>(())
 //! ```
 //!
-//! For gRPC, [`proto`] has the generated messages and client, [`client`] a stream that resumes,
-//! and [`server`] the server. [`solve`] answers a message with no server at all.
+//! Each further part is a Cargo feature, and all are on by default:
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | `proto` | the generated messages in `proto`, and `solve` to answer one in process |
+//! | `client` | the generated client, and in `client` a stream that resumes |
+//! | `service` | `service`, for a tonic server of your own to mount |
+//! | `server` | `server`, which hosts it with TLS, health, reflection and metrics |
+//! | `cli` | the `ladders` binary |
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "lower layers have parts that only higher ones use")
+)]
 
 // Each module uses only those in the groups above it.
 
@@ -24,15 +35,23 @@ mod statistics;
 mod vector;
 
 // Messages to and from the game, and the threads that do it.
+#[cfg(feature = "proto")]
 pub mod proto;
+#[cfg(feature = "proto")]
 mod wire;
+#[cfg(feature = "service")]
 mod workers;
 
 // The two ends of a connection.
+#[cfg(feature = "client")]
 pub mod client;
+#[cfg(feature = "server")]
 pub mod server;
+#[cfg(feature = "service")]
+pub mod service;
 
 // Public for the binary alone.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 
@@ -40,5 +59,6 @@ pub use game::{Board, BoardError, ErrorKind, Move, Overshoot, Rules};
 pub use search::Solver;
 pub use statistics::Statistics;
 #[cfg(fuzzing)]
-pub use wire::agreement::scanner_agrees_with_prost;
+pub use wire::agreement::{guard_bounds_prost, scanner_agrees_with_prost};
+#[cfg(feature = "proto")]
 pub use wire::solve;

@@ -18,6 +18,8 @@ use crate::workers::Pool;
 
 /// Room for a burst of new connections, and for those that wait past the limit.
 const BACKLOG: u32 = 4096;
+/// mimalloc returns freed memory to the system only while it is being called.
+const COLLECT_EVERY: std::time::Duration = std::time::Duration::from_secs(2);
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -30,7 +32,7 @@ pub(super) struct Flags {
     /// Solve without vector instructions
     #[arg(long, env = "LADDERS_PORTABLE", value_parser = BoolishValueParser::new())]
     portable: bool,
-    /// Address to serve Prometheus metrics on, at /metrics
+    /// Address to serve /metrics, /healthz and /readyz on
     #[arg(long, env = "LADDERS_METRICS_LISTEN", value_name = "ADDR")]
     metrics_listen: Option<String>,
     /// How to write the log, which goes to standard error
@@ -61,7 +63,7 @@ pub(super) struct Flags {
     /// Ping a peer silent for this long, and drop it after as long again
     #[arg(help_heading = "Limits", long, env = "LADDERS_KEEPALIVE", value_name = "TIME", default_value_t = Config::default().keepalive.into())]
     keepalive: Duration,
-    /// Exit within this long of SIGTERM or SIGINT
+    /// Exit within this long of SIGTERM, SIGINT or SIGHUP
     #[arg(help_heading = "Limits", long, env = "LADDERS_DRAIN_TIMEOUT", value_name = "TIME", default_value_t = Config::default().drain_timeout.into())]
     drain_timeout: Duration,
 
@@ -120,6 +122,7 @@ impl Flags {
             keepalive: self.keepalive.into(),
             drain_timeout: self.drain_timeout.into(),
             tls,
+            on_idle: || mimalloc::collect(true),
         })
     }
 
@@ -154,7 +157,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
             Some(address) => Some(bind(address).await?),
             None => None,
         };
-        tracing::info!(%address, workers, tls, "listening");
+        tracing::info!(%address, version = %env!("CARGO_PKG_VERSION"), workers, tls, "listening");
         if let Some((listener, address)) = metrics {
             tracing::info!(%address, "serving metrics");
             server = server.with_metrics(listener);
@@ -162,6 +165,12 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
         if !tls && !address.ip().to_canonical().is_loopback() {
             tracing::warn!("serving plaintext beyond loopback; use --tls-cert and --tls-key, or a proxy that encrypts");
         }
+        tokio::spawn(async {
+            loop {
+                tokio::time::sleep(COLLECT_EVERY).await;
+                mimalloc::collect(false);
+            }
+        });
         let (drain, drain_started) = tokio::sync::oneshot::channel::<()>();
         let watch_signals = async {
             next_signal().await;
@@ -199,12 +208,22 @@ async fn bind(address: &str) -> Result<(TcpListener, std::net::SocketAddr), Erro
 #[cfg(unix)]
 fn signals() -> io::Result<impl AsyncFnMut() -> i32> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    // `nohup` asks for this by ignoring the signal. Only Linux shows it without `unsafe`.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignores_hangup = ignored
+        .is_some_and(|mask| u128::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & 1 == 1));
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
+    let [mut interrupt, mut terminate, mut hangup] =
+        [signal(kinds[0])?, signal(kinds[1])?, signal(kinds[2])?];
+    let mut heeds_hangup = !ignores_hangup;
     Ok(async move || {
+        // A closing terminal may hang up twice, which is no reason to cut a drain short.
+        let heeds_hangup = std::mem::take(&mut heeds_hangup);
         tokio::select! {
-            _ = interrupt.recv() => SignalKind::interrupt().as_raw_value(),
-            _ = terminate.recv() => SignalKind::terminate().as_raw_value(),
+            _ = interrupt.recv() => kinds[0].as_raw_value(),
+            _ = terminate.recv() => kinds[1].as_raw_value(),
+            _ = hangup.recv(), if heeds_hangup => kinds[2].as_raw_value(),
         }
     })
 }

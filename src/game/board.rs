@@ -84,6 +84,15 @@ impl Board {
         Self { squares: 0, rules: Rules::default(), jumps: Jumps::default() }
     }
 
+    /// A copy without the spare memory that reuse has left.
+    pub(crate) fn compact(&self) -> Self {
+        let mut copy = Self::unloaded();
+        let jumps = copy.load_plain(self.squares);
+        self.jumps().for_each(|(source, target)| jumps.add(source, target));
+        copy.finish(self.rules).expect("the original was checked");
+        copy
+    }
+
     /// The caller adds the jumps, having checked that they are on the board.
     #[inline]
     pub(crate) fn load_plain(&mut self, squares: u32) -> &mut Jumps {
@@ -100,11 +109,9 @@ impl Board {
             let mut jumps = flags.fold(0, |bits, flag| bits << 1 | flag);
             while jumps != 0 {
                 let cell = first + jumps.trailing_zeros();
-                let value = cells[cell as usize];
-                if !self.has_square(value as u32) {
-                    return Err(shape.bad_cell(cell, value.into()));
+                if let Some(target) = shape.check_cell(cell, cells[cell as usize].into())? {
+                    self.jumps.add(shape.square_of(cell), target);
                 }
-                self.jumps.add(shape.square_of(cell), value as u32);
                 jumps &= jumps - 1;
             }
         }

@@ -55,7 +55,7 @@ pub(crate) enum Fault {
         "row {row}, column {column}: {value} is not a square; \
          use -1 for a plain cell, or 1 to {squares}"
     )]
-    CellOffBoard { row: usize, column: usize, value: f64, squares: u32 },
+    CellOffBoard { row: usize, column: usize, value: String, squares: u32 },
     #[error("jump {jump}: its {end} {value} is not a square; use 1 to {squares}")]
     JumpOffBoard { jump: usize, end: &'static str, value: u32, squares: u32 },
     #[error("jump {jump}: square {square} leads to both {first} and {second}; keep one of them")]

@@ -1,6 +1,6 @@
 //! The zigzag between a grid's cells and its square numbers.
 
-use super::Fault;
+use super::{Fault, PLAIN};
 
 /// A grid's checked dimensions. Cells count from 0 at the top left, in reading order.
 #[derive(Clone, Copy, Debug)]
@@ -61,16 +61,40 @@ impl Shape {
         (self.rows - 1 - from_bottom) * self.columns + self.along(from_bottom, step)
     }
 
-    /// The fault of a cell that holds `value`, which is neither plain nor a square.
-    #[cold]
-    pub(crate) fn bad_cell(self, cell: u32, value: f64) -> Fault {
-        let (row, column) =
-            ((cell / self.columns) as usize + 1, (cell % self.columns) as usize + 1);
-        if value.fract() == 0.0 {
-            Fault::CellOffBoard { row, column, value, squares: self.squares() }
-        } else {
-            Fault::CellNotWhole { row, column, found: format!("{value:?}") }
+    /// The target of a cell's jump, or `None` if it is plain. Every layout's cells are judged
+    /// here; a fast path may only decline.
+    #[inline]
+    pub(crate) fn check_cell(self, cell: u32, value: i64) -> Result<Option<u32>, Fault> {
+        match value {
+            _ if (1..=self.squares().into()).contains(&value) => Ok(Some(value as u32)),
+            _ if value == i64::from(PLAIN) => Ok(None),
+            _ => Err(self.off_board(cell, value)),
         }
+    }
+
+    /// A cell that was written as any number, as the `sint32` of a `Grid`.
+    pub(crate) fn whole(self, cell: u32, number: f64) -> Result<i64, Fault> {
+        match number as i32 {
+            value if f64::from(value) == number => Ok(value.into()),
+            _ if number.fract() == 0.0 => Err(self.off_board(cell, number)),
+            _ => Err(self.not_whole(cell, format!("{number:?}"))),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn not_whole(self, cell: u32, found: impl Into<String>) -> Fault {
+        let (row, column) = self.row_and_column(cell);
+        Fault::CellNotWhole { row, column, found: found.into() }
+    }
+
+    #[cold]
+    fn off_board(self, cell: u32, value: impl ToString) -> Fault {
+        let (row, column) = self.row_and_column(cell);
+        Fault::CellOffBoard { row, column, value: value.to_string(), squares: self.squares() }
+    }
+
+    fn row_and_column(self, cell: u32) -> (usize, usize) {
+        ((cell / self.columns) as usize + 1, (cell % self.columns) as usize + 1)
     }
 
     /// Mirrors `offset` in the rows that run from right to left.

@@ -45,24 +45,26 @@ impl Solver {
     /// A shortest game, or `None` if there is none. Of several, it is the one with the highest
     /// first roll, then the highest second roll, and so on.
     pub fn route(&mut self, board: &Board) -> Option<Vec<Move>> {
-        let mut route: Vec<Move> = self.route_backwards(board)?.collect();
+        let mut route: Vec<Move> = self.route_backwards(board)?.1.collect();
         route.reverse();
         Some(route)
     }
 
-    /// The moves of [`Self::route`] from last to first, so that they can be measured unbuilt.
+    /// The count of [`Self::route`]'s moves, and the moves from last to first, so that they can
+    /// be measured unbuilt.
     pub(crate) fn route_backwards<'a>(
         &'a mut self,
         board: &'a Board,
-    ) -> Option<impl Iterator<Item = Move> + Clone + 'a> {
-        self.backend.specialize(
+    ) -> Option<(u32, impl Iterator<Item = Move> + Clone + 'a)> {
+        let moves = self.backend.specialize(
             #[inline(always)]
             |_| self.queue.search::<true>(board),
         )?;
-        Some(self.queue.steps_backwards().filter_map(|(from, to)| {
+        let backwards = self.queue.steps_backwards().filter_map(|(from, to)| {
             let rolls = (1..=board.rules().die_sides).rev();
             rolls.map(|roll| board.play(from, roll)).find(|played| played.ended_on == to)
-        }))
+        });
+        Some((moves, backwards))
     }
 }
 

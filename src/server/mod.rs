@@ -1,4 +1,4 @@
-//! The gRPC server.
+//! Hosts the [service](crate::service): listener, TLS, health, reflection, probes and drain.
 //!
 //! ```no_run
 //! use ladders::server::{Config, Server};
@@ -11,105 +11,59 @@
 //! # }
 //! ```
 
-mod boards;
-mod call;
-mod compression;
-mod config;
 mod connection;
-mod failure;
-mod intake;
 mod listener;
-mod metrics;
-mod outbox;
-mod service;
-mod stream;
-mod unary;
+mod probes;
 
-use std::sync::Arc;
-use std::time::Duration;
-use std::{fmt, io};
+use std::fmt;
 
+use futures_util::future::{Either, ready};
+use http::Request;
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
-use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use tonic::server::NamedService;
-use tonic::transport::server::Router;
+use tonic::codec::CompressionEncoding::{Gzip, Zstd};
+use tonic::{body::Body, server::NamedService, service::Routes};
 use tonic_health::{ServingStatus, server::HealthReporter};
+use tower::ServiceExt;
 
-pub use config::Config;
+pub use crate::service::{Config, Error};
 
 use crate::proto::DESCRIPTORS;
-use crate::vector::Backend;
-use crate::wire::Engine;
-use crate::workers::{Budget, Pool};
-use metrics::Metrics;
-use service::SolverService;
+use crate::service::{SolverService, refuse_unless_grpc};
 
-/// The largest that HTTP/2 allows, so that a stalled stream never starves its neighbours.
-const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
-const MAX_FRAME_SIZE: u32 = 128 << 10;
-/// hyper's own default, which tonic would lift.
-const MAX_LOCAL_RESETS: usize = 1024;
 /// For health checks and reflection, which are outside the byte budgets.
 const MAX_SIDE_MESSAGE_SIZE: usize = 8 << 10;
 
 /// The Solver service with health checks and reflection, ready to be given a listener.
 pub struct Server {
-    shared: Arc<Shared>,
+    solver: SolverService,
     health: HealthReporter,
-    router: Router,
+    routes: Routes,
+    transport: tonic::transport::Server,
     metrics_listener: Option<TcpListener>,
-}
-
-/// What all calls have in common.
-struct Shared {
-    config: Config,
-    backend: Backend,
-    pool: Pool,
-    requests: Budget,
-    answers: Budget,
-    call_slots: Arc<Semaphore>,
-    metrics: Metrics,
-    /// Set when no more boards are accepted.
-    draining: CancellationToken,
-    /// Set when calls still open must end.
-    stopping: CancellationToken,
-}
-
-/// Why a server could not start or go on.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct Error(#[from] Cause);
-
-#[derive(Debug, thiserror::Error)]
-enum Cause {
-    #[error(transparent)]
-    Config(config::OutOfRange),
-    #[error("cannot start the workers")]
-    Workers(#[source] io::Error),
-    #[error("cannot use the TLS certificates and key, which must be PEM and belong together")]
-    Tls(#[source] tonic::transport::Error),
-    #[error("cannot serve")]
-    Transport(#[source] tonic::transport::Error),
 }
 
 impl Server {
     /// Checks the settings and starts the workers.
     pub fn new(config: Config) -> Result<Self, Error> {
-        config.check().map_err(Cause::Config)?;
-        let mut transport = transport(&config).map_err(Cause::Tls)?;
-        let shared = Arc::new(Shared {
-            backend: if config.portable { Backend::Portable } else { Backend::detect() },
-            pool: Pool::new(config.workers, Engine::release).map_err(Cause::Workers)?,
-            requests: Budget::new(config.max_bytes_in_flight / 2),
-            answers: Budget::new(config.max_bytes_in_flight / 2),
-            call_slots: Arc::new(Semaphore::new(config.max_calls as usize)),
-            metrics: Metrics::new(),
-            draining: CancellationToken::new(),
-            stopping: CancellationToken::new(),
-            config,
-        });
+        let solver = SolverService::new(config)?;
+        // HTTP/1 is let in so that a browser or curl can be told what this port is for.
+        let mut transport =
+            solver.configure(tonic::transport::Server::builder()).accept_http1(true);
+        if let Some(tls) = solver.config().tls.clone() {
+            transport = transport.tls_config(tls.timeout(solver.config().handshake_timeout())).map_err(
+                Error::because("cannot use the TLS certificates and key, which must be PEM and belong together"),
+            )?;
+        }
+        // The generated servers have these methods in common, but no trait.
+        macro_rules! side_service {
+            ($service:expr) => {
+                $service
+                    .max_decoding_message_size(MAX_SIDE_MESSAGE_SIZE)
+                    .accept_compressed(Gzip)
+                    .accept_compressed(Zstd)
+            };
+        }
         let (health, health_service) = tonic_health::server::health_reporter();
         let reflection = || {
             tonic_reflection::server::Builder::configure()
@@ -117,25 +71,15 @@ impl Server {
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
         let valid = "the descriptors were checked when they were compiled";
-        let router = transport
-            .add_service(SolverService(shared.clone()))
-            .add_service(health_service.max_decoding_message_size(MAX_SIDE_MESSAGE_SIZE))
-            .add_service(
-                reflection()
-                    .build_v1()
-                    .expect(valid)
-                    .max_decoding_message_size(MAX_SIDE_MESSAGE_SIZE),
-            )
-            .add_service(
-                reflection()
-                    .build_v1alpha()
-                    .expect(valid)
-                    .max_decoding_message_size(MAX_SIDE_MESSAGE_SIZE),
-            );
-        Ok(Self { shared, health, router, metrics_listener: None })
+        let routes = Routes::new(solver.clone())
+            .add_service(side_service!(health_service))
+            .add_service(side_service!(reflection().build_v1().expect(valid)))
+            .add_service(side_service!(reflection().build_v1alpha().expect(valid)))
+            .prepare();
+        Ok(Self { solver, health, routes, transport, metrics_listener: None })
     }
 
-    /// Also serves Prometheus metrics, over plain HTTP at `/metrics`.
+    /// Also serves `/metrics` for Prometheus, `/healthz` and `/readyz`, over plain HTTP.
     #[must_use]
     pub fn with_metrics(self, listener: TcpListener) -> Self {
         Self { metrics_listener: Some(listener), ..self }
@@ -147,51 +91,45 @@ impl Server {
         listener: TcpListener,
         shutdown: impl Future<Output = ()>,
     ) -> Result<(), Error> {
-        let Self { shared, health, router, metrics_listener } = self;
-        let config = &shared.config;
-        // tonic gives each connection a task of its own, which only this can end.
-        let closed = CancellationToken::new();
+        let Self { solver, health, routes, transport, metrics_listener } = self;
+        let config = solver.config();
+        // `draining` closes the listener and sends GOAWAY, which is what clients and proxies
+        // leave on. `closed` cuts the connections, each of which tonic gives a task of its own.
+        let (draining, closed) = (CancellationToken::new(), CancellationToken::new());
         let _close_on_return = closed.drop_guard_ref();
 
         report(&health, ServingStatus::Serving).await;
+        let only_grpc =
+            tower::service_fn(move |request: Request<Body>| match refuse_unless_grpc(&request) {
+                Some(refusal) => Either::Left(ready(Ok(refusal))),
+                None => Either::Right(routes.clone().oneshot(request)),
+            });
         let connections =
             listener::accept(listener, config.max_connections, config, closed.clone());
-        let serving = router.serve_with_incoming_shutdown(connections, shared.stopping.cancelled());
-        let metrics = async {
-            match metrics_listener {
-                Some(listener) => metrics::serve(listener, shared.clone(), closed.clone()).await,
-                None => std::future::pending().await,
-            }
+        let serving =
+            transport.serve_with_incoming_shutdown(only_grpc, connections, draining.cancelled());
+        let probes = async {
+            Some(probes::serve(metrics_listener?, &solver, draining.clone(), closed.clone()).await)
         };
+        let drain = async {
+            shutdown.await;
+            report(&health, ServingStatus::NotServing).await;
+            draining.cancel();
+            solver.drain().await;
+            tokio::time::sleep(config.farewell()).await;
+        };
+        // A drain ends when the last connection has closed, or else when its time is up.
         tokio::select! {
-            result = serving => result.map_err(Cause::Transport)?,
-            result = metrics => result.map_err(Cause::Transport)?,
-            () = async { shutdown.await; drain(&shared, &health).await } => {}
+            result = serving => result.map_err(Error::because("cannot serve")),
+            Some(result) = probes => result.map_err(Error::because("cannot serve the metrics")),
+            () = drain => Ok(()),
         }
-        Ok(())
     }
 }
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server").field("config", &self.shared.config).finish_non_exhaustive()
-    }
-}
-
-fn transport(config: &Config) -> Result<tonic::transport::Server, tonic::transport::Error> {
-    let transport = tonic::transport::Server::builder()
-        .initial_connection_window_size(CONNECTION_WINDOW)
-        .initial_stream_window_size(config.stream_window)
-        .max_concurrent_streams(config.streams_per_connection())
-        .max_frame_size(MAX_FRAME_SIZE)
-        .http2_max_local_error_reset_streams(Some(MAX_LOCAL_RESETS))
-        // h2's default of 20 would drop a client that opens and cancels its calls in one burst.
-        .http2_max_pending_accept_reset_streams(Some(MAX_LOCAL_RESETS))
-        .http2_keepalive_interval(Some(config.keepalive))
-        .http2_keepalive_timeout(Some(config.keepalive));
-    match config.tls.clone() {
-        Some(tls) => transport.tls_config(tls.timeout(config.handshake_timeout())),
-        None => Ok(transport),
+        f.debug_struct("Server").field("config", self.solver.config()).finish_non_exhaustive()
     }
 }
 
@@ -201,24 +139,44 @@ async fn report(health: &HealthReporter, status: ServingStatus) {
     }
 }
 
-/// Resolves when the connections that are left must be cut. The listener stays open while calls
-/// finish, so that a load balancer's health check gets its answer.
-async fn drain(shared: &Shared, health: &HealthReporter) {
-    let Config { drain_timeout, max_calls, .. } = shared.config;
-    // For the last statuses to arrive. As much again is left for the process to exit in.
-    let farewell = (drain_timeout / 8).min(Duration::from_secs(1));
-    report(health, ServingStatus::NotServing).await;
-    shared.draining.cancel();
-    tracing::info!(
-        open_calls = max_calls as usize - shared.call_slots.available_permits(),
-        "draining"
-    );
-    if timeout(drain_timeout - 2 * farewell, shared.call_slots.acquire_many(max_calls))
-        .await
-        .is_err()
-    {
-        tracing::warn!("the drain timeout is near; ending the calls that are still open");
+#[cfg(test)]
+mod tests {
+    use tokio_stream::StreamExt;
+    use tonic::Code;
+
+    use crate::proto::{Board, BoardBatch, Track, board::Layout, solver_client::SolverClient};
+    use crate::server::{Config, Server};
+
+    /// In test builds, the engine panics on the id "panic".
+    #[tokio::test]
+    async fn a_panic_fails_its_call_and_no_other() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let server =
+            Server::new(Config { workers: 1.try_into().unwrap(), ..Config::default() }).unwrap();
+        tokio::spawn(server.serve(listener, std::future::pending()));
+        let endpoint = tonic::transport::Endpoint::from_shared(url).unwrap();
+        let mut client =
+            SolverClient::new(endpoint.timeout(std::time::Duration::from_secs(60)).connect_lazy());
+
+        // A small board is solved on the I/O thread, and a large one on the worker.
+        for squares in [9, 1_000_000] {
+            let board = |id: &str| Board {
+                id: id.into(),
+                layout: Some(Layout::Track(Track { squares, jumps: vec![] })),
+                ..Board::default()
+            };
+            let boards = ["before", "panic", "after"].map(board);
+            assert_eq!(client.solve(board("panic")).await.unwrap_err().code(), Code::Internal);
+            let batch = BoardBatch { boards: boards.to_vec() };
+            assert_eq!(client.solve_batch(batch).await.unwrap_err().code(), Code::Internal);
+
+            let stream = client.solve_stream(tokio_stream::iter(boards)).await.unwrap();
+            let mut replies: Vec<_> = stream.into_inner().collect().await;
+            assert_eq!(replies.pop().unwrap().unwrap_err().code(), Code::Internal);
+            assert!(replies.into_iter().all(|reply| reply.unwrap().id == "before"));
+
+            assert_eq!(client.solve(board("next")).await.unwrap().into_inner().id, "next");
+        }
     }
-    shared.stopping.cancel();
-    sleep(farewell).await;
 }

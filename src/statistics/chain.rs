@@ -5,7 +5,11 @@
 
 use std::ops::Range;
 
+use super::Meter;
 use crate::game::Board;
+
+/// What following an edge costs, in the units of [`Meter`].
+const EDGE_OPERATIONS: usize = 8;
 
 /// States are numbered in the order of their squares.
 pub(super) struct Chain {
@@ -42,25 +46,27 @@ fn next_places(board: &Board, place: u32) -> impl Iterator<Item = u32> {
 }
 
 impl Chain {
-    pub(super) fn new(board: &Board) -> Self {
+    pub(super) async fn new(board: &Board, meter: &mut Meter) -> Self {
         let (start, won) = (stood_on(board.start()), stood_on(board.squares()));
-        let reachable = flood(won as usize + 1, start, |place| next_places(board, place));
+        let reachable =
+            flood(won as usize + 1, start, |place| next_places(board, place), meter).await;
         let places = || (0..=won).filter(|&place| reachable[place as usize]);
         let mut numbers = vec![0; reachable.len()];
         for (place, number) in places().zip(0..) {
             numbers[place as usize] = number;
         }
-        let mut successors = Vec::new();
-        let states = places().map(|place| {
+        let (mut states, mut successors) = (Vec::new(), Vec::new());
+        for place in places() {
             let first = successors.len();
             successors.extend(next_places(board, place).map(|next| numbers[next as usize]));
-            State {
+            states.push(State {
                 takes_a_move: place % 2 == 1 && place != won,
                 successors: first..successors.len(),
-            }
-        });
+            });
+            meter.spend(EDGE_OPERATIONS * (successors.len() - first)).await;
+        }
         Self {
-            states: states.collect(),
+            states,
             successors,
             start: numbers[start as usize] as usize,
             won: reachable[won as usize].then_some(numbers[won as usize] as usize),
@@ -77,7 +83,7 @@ impl Chain {
     }
 
     /// For each state, whether no path from it wins.
-    pub(super) fn traps(&self) -> Vec<bool> {
+    pub(super) async fn traps(&self, meter: &mut Meter) -> Vec<bool> {
         let count = self.states.len();
         let Some(won) = self.won else {
             return vec![true; count];
@@ -90,29 +96,38 @@ impl Chain {
                 let older = newest[next as usize].replace(edges.len() as u32);
                 edges.push((state as u32, older));
             }
+            meter.spend(EDGE_OPERATIONS * self.successors(state).len()).await;
         }
         let edge = |index: Option<u32>| index.map(|index| edges[index as usize]);
-        let can_win = flood(count, won as u32, |state| {
-            std::iter::successors(edge(newest[state as usize]), |&(_, older)| edge(older))
-                .map(|(from, _)| from)
-        });
+        let can_win = flood(
+            count,
+            won as u32,
+            |state| {
+                std::iter::successors(edge(newest[state as usize]), |&(_, older)| edge(older))
+                    .map(|(from, _)| from)
+            },
+            meter,
+        )
+        .await;
         can_win.into_iter().map(|can_win| !can_win).collect()
     }
 }
 
 /// Which of `count` nodes can be reached from `origin`.
-fn flood<I: Iterator<Item = u32>>(
+async fn flood<I: Iterator<Item = u32>>(
     count: usize,
     origin: u32,
     neighbours: impl Fn(u32) -> I,
+    meter: &mut Meter,
 ) -> Vec<bool> {
     let mut reached = vec![false; count];
     reached[origin as usize] = true;
     let mut open = vec![origin];
     while let Some(node) = open.pop() {
-        open.extend(
-            neighbours(node).filter(|&next| !std::mem::replace(&mut reached[next as usize], true)),
-        );
+        let mut edges = 0;
+        let next = neighbours(node).inspect(|_| edges += 1);
+        open.extend(next.filter(|&next| !std::mem::replace(&mut reached[next as usize], true)));
+        meter.spend(EDGE_OPERATIONS * edges).await;
     }
     reached
 }

@@ -4,17 +4,17 @@
 //! which cancels to nothing on a cruel board. Here it is the sum of the ways to leave. Every
 //! operation then adds, multiplies or divides positive numbers, so relative errors stay small.
 
-use super::{Chain, Meter, Unfinished};
+use super::{Chain, Meter};
 use crate::game::Fault;
 
 /// The longest mean, from any state, at which differences of means are still precise enough.
 const LONGEST_MEAN_TO_SUBTRACT: f64 = 1e12;
 
-pub(super) fn finish_probability(
+pub(super) async fn finish_probability(
     chain: &Chain,
     traps: &[bool],
-    meter: &Meter<'_>,
-) -> Result<f64, Unfinished> {
+    meter: &mut Meter,
+) -> Result<f64, Fault> {
     if traps[chain.start] {
         return Ok(0.0);
     }
@@ -24,26 +24,25 @@ pub(super) fn finish_probability(
         |state| traps[state] || is_won(state),
         |state| f64::from(is_won(state)),
         meter,
-    )?;
+    )
+    .await;
     match chances[chain.start] {
         chance if chance.is_finite() => Ok(chance.min(1.0)),
-        _ => Err(Fault::OddsOutOfRange.into()),
+        _ => Err(Fault::OddsOutOfRange),
     }
 }
 
 /// For a chain without traps. A figure is absent if it exceeds a double.
-pub(super) fn mean_and_deviation(
+pub(super) async fn mean_and_deviation(
     chain: &Chain,
-    meter: &Meter<'_>,
-) -> Result<(Option<f64>, Option<f64>), Unfinished> {
-    let until_won = |reward: &dyn Fn(usize) -> f64| {
-        totals(chain, |state| Some(state) == chain.won, reward, meter)
-    };
+    meter: &mut Meter,
+) -> (Option<f64>, Option<f64>) {
+    let is_won = |state| Some(state) == chain.won;
     let cost = |state: usize| f64::from(chain.states()[state].takes_a_move);
-    let means = until_won(&cost)?;
+    let means = totals(chain, is_won, cost, meter).await;
     let mean = means[chain.start];
     if !mean.is_finite() {
-        return Ok((None, None));
+        return (None, None);
     }
     let deviation = if means.iter().all(|&mean| mean < LONGEST_MEAN_TO_SUBTRACT) {
         // The variance is the total of each move's surprise, which holds even where it is
@@ -55,14 +54,16 @@ pub(super) fn mean_and_deviation(
                 .map(|&next| (means[next as usize] - means[state] + cost(state)).powi(2));
             squares.fold(0.0, |sum, square| sum + square) / outcomes.len().max(1) as f64
         };
-        until_won(&surprise)?[chain.start].sqrt()
+        totals(chain, is_won, surprise, meter).await[chain.start].sqrt()
     } else {
         // Games this long vary about as much as they last, so the second moment less the
         // squared mean loses little. Both are divided by twice the mean, to stay in range.
-        let moment = until_won(&|state| cost(state) * (means[state] - 0.5) / mean)?[chain.start];
+        let moment =
+            totals(chain, is_won, |state| cost(state) * (means[state] - 0.5) / mean, meter).await
+                [chain.start];
         (moment - mean / 2.0).sqrt() * mean.sqrt() * std::f64::consts::SQRT_2
     };
-    Ok((Some(mean), deviation.is_finite().then_some(deviation)))
+    (Some(mean), deviation.is_finite().then_some(deviation))
 }
 
 /// From each state, the expected sum of `reward` over the states visited, up to and including
@@ -70,12 +71,12 @@ pub(super) fn mean_and_deviation(
 ///
 /// States are eliminated from the bottom of the board up. In that order a pivot is the chance
 /// of getting a little farther, where from the top down it would be the chance of a whole win.
-fn totals(
+async fn totals(
     chain: &Chain,
     is_final: impl Fn(usize) -> bool,
     reward: impl Fn(usize) -> f64,
-    meter: &Meter<'_>,
-) -> Result<Vec<f64>, Unfinished> {
+    meter: &mut Meter,
+) -> Vec<f64> {
     let count = chain.states().len();
     // For each eliminated state: the reward gathered until a higher state is first reached,
     // the chances of which state that is, and the chance that the game ends before.
@@ -95,6 +96,7 @@ fn totals(
             row[next] += 1.0;
             (lowest, highest) = (lowest.min(next), highest.max(next));
         }
+        let mut operations = 0;
         for lower in lowest..state {
             let weight = std::mem::take(&mut row[lower]);
             if weight == 0.0 {
@@ -106,10 +108,10 @@ fn totals(
             for &(next, chance) in exits {
                 row[next as usize] += weight * chance;
             }
-            meter.spend(exits.len())?;
+            operations += exits.len();
             highest = exits.last().map_or(highest, |&(next, _)| highest.max(next as usize));
         }
-        meter.spend(highest - lowest)?;
+        meter.spend(operations + 8 * outcomes.len() + highest - lowest).await;
         row[state] = 0.0;
         let onward = &mut row[state + 1..highest + 1];
         // A subnormal pivot has lost its digits, and must not pass for a result.
@@ -130,6 +132,7 @@ fn totals(
         let exits = &exits[bounds[state]..bounds[state + 1]];
         let later: f64 = exits.iter().map(|&(next, chance)| chance * gathered[next as usize]).sum();
         gathered[state] += later;
+        meter.spend(exits.len()).await;
     }
-    Ok(gathered)
+    gathered
 }

@@ -2,12 +2,13 @@
 
 mod chain;
 mod elimination;
+mod meter;
 mod tabulation;
-
-use std::cell::Cell;
 
 use crate::game::{Board, BoardError, Fault};
 use chain::Chain;
+use meter::Meter;
+pub(crate) use meter::run_to_end;
 
 const MAX_SQUARES: u64 = 20_000;
 const MAX_JUMPS: u64 = 2_500;
@@ -39,70 +40,37 @@ impl Statistics {
     /// Computes the statistics of a board of at most 20,000 squares and 2,500 jumps, where
     /// squares × jumps × the die's sides is at most 10⁹.
     pub fn of(board: &Board) -> Result<Self, BoardError> {
-        match Self::with_checkpoints(board, &|| true) {
-            Ok(statistics) => Ok(statistics),
-            Err(Unfinished::Refused(fault)) => Err(fault.into()),
-            Err(Unfinished::Cancelled) => unreachable!("it was never told to stop"),
-        }
+        check_size(board)?;
+        Ok(run_to_end(Self::compute(board))?)
     }
 
-    pub(crate) fn with_checkpoints(
-        board: &Board,
-        keep_going: &dyn Fn() -> bool,
-    ) -> Result<Self, Unfinished> {
-        check_size(board)?;
-        let meter = Meter { operations: Cell::new(0), keep_going };
-        let chain = Chain::new(board);
-        let traps = chain.traps();
+    /// For a board that has passed [`check_size`]. It pauses about every millisecond.
+    pub(crate) async fn compute(board: &Board) -> Result<Self, Fault> {
+        let meter = &mut Meter::default();
+        let chain = Chain::new(board, meter).await;
+        let traps = chain.traps(meter).await;
         let trap_squares = traps
             .iter()
             .zip(chain.states())
             .filter(|(trap, state)| **trap && state.takes_a_move)
             .count() as u32;
         if trap_squares > 0 {
-            let finish_probability = elimination::finish_probability(&chain, &traps, &meter)?;
+            let finish_probability = elimination::finish_probability(&chain, &traps, meter).await?;
             return Ok(Self { finish_probability, trap_squares, ..Self::default() });
         }
-        let (mean_moves, standard_deviation) = elimination::mean_and_deviation(&chain, &meter)?;
-        let tabulated = tabulation::tabulate(board, &meter)?;
+        let (mean_moves, standard_deviation) = elimination::mean_and_deviation(&chain, meter).await;
+        let tabulated = tabulation::tabulate(board, meter).await;
         Ok(Self { finish_probability: 1.0, mean_moves, standard_deviation, ..tabulated })
     }
 }
 
-/// Why long work gave no result.
-#[derive(Debug)]
-pub(crate) enum Unfinished {
-    Refused(Fault),
-    Cancelled,
+/// Roughly the most memory that computing a board's statistics holds.
+pub(crate) fn working_bytes(board: &Board) -> usize {
+    let (squares, jumps) = (board.squares() as usize, board.jump_table().count() as usize);
+    squares * (160 + 32 * board.rules().die_sides as usize) + 8 * jumps * jumps
 }
 
-impl From<Fault> for Unfinished {
-    fn from(fault: Fault) -> Self {
-        Self::Refused(fault)
-    }
-}
-
-/// Counts arithmetic, and asks whether to go on about every millisecond's worth.
-struct Meter<'a> {
-    operations: Cell<usize>,
-    keep_going: &'a dyn Fn() -> bool,
-}
-
-impl Meter<'_> {
-    #[inline]
-    fn spend(&self, operations: usize) -> Result<(), Unfinished> {
-        self.operations.set(self.operations.get() + operations);
-        if self.operations.get() > 1_000_000 {
-            self.operations.set(0);
-            if !(self.keep_going)() {
-                return Err(Unfinished::Cancelled);
-            }
-        }
-        Ok(())
-    }
-}
-
-fn check_size(board: &Board) -> Result<(), Fault> {
+pub(crate) fn check_size(board: &Board) -> Result<(), Fault> {
     let squares = board.squares().into();
     Fault::check_limit("for statistics, the count of squares", squares, MAX_SQUARES)?;
     let jumps = board.jumps().count() as u64;
@@ -113,4 +81,21 @@ fn check_size(board: &Board) -> Result<(), Fault> {
         work,
         MAX_SQUARES_JUMPS_SIDES,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::task::{Context, Waker};
+
+    use super::*;
+
+    /// A pause is where a worker serves others, and where a cancelled job is dropped.
+    #[test]
+    fn long_work_pauses_often() {
+        let jumps = (0..200).map(|index| (4000 + 4 * index, 2 + 7 * index));
+        let board = Board::from_track(5000, jumps, Default::default()).unwrap();
+        let (mut work, mut cx) =
+            (Box::pin(Statistics::compute(&board)), Context::from_waker(Waker::noop()));
+        assert!((0..200).all(|_| work.as_mut().poll(&mut cx).is_pending()));
+    }
 }

@@ -1,6 +1,6 @@
 //! The distribution of a game's length, by following every game at once, move by move.
 
-use super::{Meter, Statistics, Unfinished};
+use super::{Meter, Statistics};
 use crate::game::Board;
 
 /// The cap on moves × squares × sides, where a die counts as at least six-sided.
@@ -12,13 +12,13 @@ const NEGLIGIBLE_UNFINISHED: f64 = 1e-5;
 const NEGLIGIBLE_CHANCE: f64 = 1e-100;
 
 /// The quantiles and the first player's chance, as far as the cap on work allows.
-pub(super) fn tabulate(board: &Board, meter: &Meter<'_>) -> Result<Statistics, Unfinished> {
+pub(super) async fn tabulate(board: &Board, meter: &mut Meter) -> Statistics {
     let work_per_move = u64::from(board.squares()) * u64::from(board.rules().die_sides.max(6));
     let mut table = Table::new(board);
     let mut found = Statistics::default();
     let (mut finished, mut tie) = (0.0, 0.0);
     for moves in 0..=(MAX_WORK / work_per_move) as u32 {
-        meter.spend(work_per_move as usize)?;
+        meter.spend(work_per_move as usize).await;
         let winners = table.remove_winners();
         finished += winners;
         tie += winners * winners;
@@ -34,7 +34,7 @@ pub(super) fn tabulate(board: &Board, meter: &Meter<'_>) -> Result<Statistics, U
         }
         table.advance();
     }
-    Ok(found)
+    found
 }
 
 /// The chance of standing on each position. Position `p` is at index `sides + p`, so that

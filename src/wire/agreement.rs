@@ -1,6 +1,8 @@
 //! Holds the scanner equal to prost, for the property tests below and for the fuzzer.
 
-use super::{decode, scan::Scanner};
+use prost::Message;
+
+use super::{decode, guard, scan::Scanner};
 use crate::game::{Board, Fault};
 use crate::search::Solver;
 use crate::vector::Backend;
@@ -41,6 +43,22 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
         true
     });
     took == [true, true]
+}
+
+/// Decodes the bytes if the guard passes them, and returns whether it did.
+///
+/// # Panics
+///
+/// If prost then allocates more than the stated multiple of their size.
+pub fn guard_bounds_prost(encoded: &[u8]) -> bool {
+    /// The smallest vectors, and an error's text.
+    const OVERHEAD: usize = 2048;
+    if guard::check(encoded).is_err() {
+        return false;
+    }
+    let peak = allocation_counter::measure(|| drop(crate::proto::Board::decode(encoded))).bytes_max;
+    assert!(peak as usize <= guard::MAX_EXPANSION * encoded.len() + OVERHEAD, "{peak} bytes");
+    true
 }
 
 #[cfg(test)]
@@ -97,11 +115,40 @@ mod tests {
     }
 
     #[test]
+    fn no_bytes_that_pass_the_guard_expand_far() {
+        let number = field(1, [&[0x11][..], &[0; 8]].concat());
+        let units = [&number[..], b"\x0a\0", b"\x12\0", b"\x0a\x04\x2a\x02\x0a\0", b"\x01"];
+        let mut rng = Rng::with_seed(5);
+        let mut passed = 0;
+        for _ in 0..20_000 {
+            let mut bytes = rng.choice(units).unwrap().to_vec();
+            let paths: [&[u32]; 5] = [&[6, 1, 4], &[6, 1, 6, 1, 4], &[4], &[1, 2], &[3]];
+            let path = rng.choice(paths).unwrap();
+            let repeated = rng.usize(..path.len());
+            for (depth, &number) in path.iter().enumerate() {
+                let content = bytes.repeat(if depth == repeated { rng.usize(1..300) } else { 1 });
+                // Now and then a child overruns its parent.
+                let inside = if rng.u8(..5) == 0 {
+                    rng.usize(..=content.len().min(8))
+                } else {
+                    content.len()
+                };
+                bytes = [field(number, content[..inside].to_vec()), content[inside..].to_vec()]
+                    .concat();
+            }
+            passed += u32::from(super::guard_bounds_prost(&bytes));
+        }
+        assert!((2000..18_000).contains(&passed), "{passed}");
+    }
+
+    #[test]
     fn the_scanner_takes_every_usual_encoding() {
         let mut rng = Rng::with_seed(1);
         for _ in 0..4000 {
             let board = board(&mut rng);
-            assert!(agrees(&board.encode_to_vec()), "{board:?}");
+            let mut encoded = Vec::new();
+            crate::wire::encode_board(board.clone(), &mut encoded);
+            assert!(encoded == board.encode_to_vec() && agrees(&encoded), "{board:?}");
         }
     }
 

@@ -1,15 +1,16 @@
 //! From the game to `Solution` messages.
 
 use prost::Message;
-use prost::encoding::{encode_varint, encoded_len_varint};
+use prost::length_delimiter_len as varint_len;
 
 use super::engine::MAX_ID_BYTES;
+use super::fields::{bytes_key, varint_key, write_head, zigzag};
 use crate::game::{ErrorKind, Fault, Move};
 use crate::proto::{self, board_error::Code, solution::Outcome};
 use crate::statistics::Statistics;
 
-const ID_KEY: u8 = 1 << 3 | 2;
-const MOVES_KEY: u8 = 2 << 3;
+const ID_KEY: u8 = bytes_key(1);
+const MOVES_KEY: u8 = varint_key(2);
 
 /// A `Solution`. The usual one, an id and a number, borrows the id and allocates nothing.
 #[derive(Debug)]
@@ -18,7 +19,21 @@ pub(crate) enum Answer<'a> {
     Full(Box<proto::Solution>),
 }
 
-impl Answer<'_> {
+impl<'a> Answer<'a> {
+    #[inline]
+    pub(super) fn bare(id: &'a str, moves: Option<u32>) -> Self {
+        Self::Bare { id, moves: moves.map_or(-1, |moves| moves as i32) }
+    }
+
+    /// About its encoded size.
+    #[inline]
+    pub(super) fn size(&self) -> usize {
+        match self {
+            Self::Bare { id, .. } => id.len() + 2,
+            Self::Full(solution) => solution.encoded_len(),
+        }
+    }
+
     pub(crate) fn refusal(id: &str, error: impl Into<proto::BoardError>) -> Self {
         // An id that is too long is not echoed.
         let id = if id.len() > MAX_ID_BYTES { "" } else { id };
@@ -43,33 +58,19 @@ impl Answer<'_> {
     pub(crate) fn encode(&self, out: &mut Vec<u8>, prefix: impl FnOnce(usize, &mut Vec<u8>)) {
         match *self {
             Self::Bare { id, moves } => {
-                let (id_length, zigzag) =
-                    (id.len() as u64, u64::from((moves << 1 ^ moves >> 31) as u32));
-                let id_field =
-                    if id.is_empty() { 0 } else { 1 + encoded_len_varint(id_length) + id.len() };
-                prefix(id_field + 1 + encoded_len_varint(zigzag), out);
+                let id_field = if id.is_empty() { 0 } else { 1 + varint_len(id.len()) + id.len() };
+                prefix(id_field + 1 + varint_len(zigzag(moves) as usize), out);
                 if !id.is_empty() {
-                    write_field(ID_KEY, id_length, out);
+                    write_head(ID_KEY, id.len() as u32, out);
                     out.extend_from_slice(id.as_bytes());
                 }
-                write_field(MOVES_KEY, zigzag, out);
+                write_head(MOVES_KEY, zigzag(moves), out);
             }
             Self::Full(ref solution) => {
                 prefix(solution.encoded_len(), out);
                 solution.encode(out).expect("a Vec has room for any message");
             }
         }
-    }
-}
-
-/// A key and a varint. prost's general encoder is a visible share of a small board's time.
-#[inline]
-fn write_field(key: u8, value: u64, out: &mut Vec<u8>) {
-    if value < 0x80 {
-        out.extend_from_slice(&[key, value as u8]);
-    } else {
-        out.push(key);
-        encode_varint(value, out);
     }
 }
 
@@ -127,7 +128,9 @@ mod tests {
         for id in [0, 1, 127, 128, 1024].map(|length| "x".repeat(length)) {
             for moves in [-1, 0, 63, 64, 8191, 8192, i32::MAX] {
                 let (answer, mut encoded) = (Answer::Bare { id: &id, moves }, Vec::new());
-                answer.encode(&mut encoded, |length, out| encode_varint(length as u64, out));
+                answer.encode(&mut encoded, |length, out| {
+                    prost::encode_length_delimiter(length, out).unwrap()
+                });
                 assert_eq!(encoded, proto::Solution::from(answer).encode_length_delimited_to_vec());
             }
         }

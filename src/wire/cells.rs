@@ -45,8 +45,8 @@ impl CellScanner {
         let jumps = board.load_plain(shape.squares());
         jumps.reserve(self.found.len());
         for &(cell, offset) in &self.found {
-            let target = square_at(&packed[offset as usize..])
-                .filter(|target| (1..=shape.squares()).contains(target))?;
+            let value = square_at(&packed[offset as usize..])?;
+            let target = shape.check_cell(cell, value.into()).ok()??;
             jumps.add(shape.square_of(cell), target);
         }
         Some(Ok(()))

@@ -1,10 +1,11 @@
 //! From prost's messages to the game: the reference that the scanner is held equal to.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use prost::Message;
 
-use super::{Question, matrix};
+use super::{Question, guard, matrix};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Overshoot, Rules, Shape};
 use crate::proto::{self, board::Layout, rules};
 
@@ -25,18 +26,21 @@ pub(super) fn load_encoded(
     max_squares: u32,
     board: &mut Board,
 ) -> Question<'static> {
-    if let Some(refused) = matrix::refuse_before_decoding(encoded) {
-        return refused;
+    if encoded.len() > guard::HARMLESS_BYTES
+        && let Err(fault) = guard::check(encoded)
+    {
+        return Question::refused(guard::id_of(encoded).to_owned(), fault);
     }
     match proto::Board::decode(encoded) {
         Ok(message) => {
             Question { id: Cow::Owned(message.id.clone()), ..load(&message, max_squares, board) }
         }
-        Err(error) => Question::refused(
-            "",
-            Fault::Unreadable(format!("the bytes are not a ladders.v1.Board: {error}")),
-        ),
+        Err(error) => Question::refused("", not_a("Board", error)),
     }
+}
+
+pub(crate) fn not_a(message: &str, error: impl Display) -> Fault {
+    Fault::Unreadable(format!("the bytes are not a ladders.v1.{message}: {error}"))
 }
 
 pub(super) fn load<'a>(

@@ -1,15 +1,15 @@
-//! One thread's means of answering boards: load one, weigh it, answer it.
+//! One thread's means of answering boards.
 
 use std::borrow::Cow;
 use std::cell::Cell;
 
 use prost::Message;
 
-use super::{Answer, decode, scan::Scanner};
+use super::{Answer, decode, scan::Envelope, scan::Scanner};
 use crate::game::{Board, DEFAULT_MAX_SQUARES, Fault};
 use crate::proto;
 use crate::search::Solver;
-use crate::statistics::{Statistics, Unfinished};
+use crate::statistics::{self, Statistics};
 use crate::vector::Backend;
 
 pub(super) const MAX_ID_BYTES: usize = 1 << 10;
@@ -17,20 +17,47 @@ pub(super) const MAX_ID_BYTES: usize = 1 << 10;
 const MAX_SOLUTION_BYTES: usize = (4 << 20) - 16;
 /// A `Move` with its three fields at their shortest.
 const MIN_MOVE_BYTES: usize = 8;
+/// Counting each byte of an answer as work keeps a turn's output near 64 KiB.
+const WORK_PER_ANSWER_BYTE: u64 = 16;
 
 /// Answers a message as the server would with its default limits: a bad board gets
 /// `Solution.error`. The calling thread keeps the working memory for its next call.
 pub fn solve(board: &proto::Board) -> proto::Solution {
-    Engine::with(Backend::detect(), |engine| {
-        let question = engine.load(board, DEFAULT_MAX_SQUARES);
-        let answer = engine.answer(&question, &|| true);
-        answer.expect("it was never told to stop").into()
+    Engine::with(Settings::default(), |engine| {
+        let question = decode::load(board, DEFAULT_MAX_SQUARES, &mut engine.board);
+        match engine.answer(&question) {
+            Ok(answer) => answer.into(),
+            Err(pending) => statistics::run_to_end(pending.finish()).into(),
+        }
     })
+}
+
+/// Roughly the nanoseconds that an encoded board takes, where that can be told without loading it.
+pub(crate) fn work_of(encoded: &[u8]) -> Option<u64> {
+    let (squares, route) = Envelope::open(encoded)?.size()?;
+    Some(search_work(squares, route))
+}
+
+#[inline]
+fn search_work(squares: u32, route: bool) -> u64 {
+    50 + u64::from(squares) * if route { 8 } else { 1 }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Settings {
+    pub(crate) backend: Backend,
+    pub(crate) max_squares: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { backend: Backend::detect(), max_squares: DEFAULT_MAX_SQUARES }
+    }
 }
 
 /// What a message asks about the board that it loaded into an [`Engine`].
 #[derive(Debug, PartialEq)]
-pub(crate) struct Question<'a> {
+pub(super) struct Question<'a> {
     pub(super) id: Cow<'a, str>,
     pub(super) route: bool,
     pub(super) statistics: bool,
@@ -39,13 +66,13 @@ pub(crate) struct Question<'a> {
 }
 
 impl<'a> Question<'a> {
-    pub(crate) fn refused(id: impl Into<Cow<'a, str>>, fault: Fault) -> Self {
+    pub(super) fn refused(id: impl Into<Cow<'a, str>>, fault: Fault) -> Self {
         Self { id: id.into(), route: false, statistics: false, fault: Some(Box::new(fault)) }
     }
 }
 
 pub(crate) struct Engine {
-    backend: Backend,
+    settings: Settings,
     scanner: Scanner,
     board: Board,
     solver: Solver,
@@ -57,11 +84,12 @@ thread_local! {
 
 impl Engine {
     /// Lends this thread's engine to `work`. A panic drops it, so a broken one is never reused.
-    pub(crate) fn with<T>(backend: Backend, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn with<T>(settings: Settings, work: impl FnOnce(&mut Self) -> T) -> T {
         let mut engine =
-            ENGINE.take().filter(|engine| engine.backend == backend).unwrap_or_else(|| {
-                let (scanner, solver) = (Scanner::default(), Solver::with_backend(backend));
-                Box::new(Self { backend, scanner, board: Board::unloaded(), solver })
+            ENGINE.take().filter(|engine| engine.settings == settings).unwrap_or_else(|| {
+                let (scanner, solver) =
+                    (Scanner::default(), Solver::with_backend(settings.backend));
+                Box::new(Self { settings, scanner, board: Board::unloaded(), solver })
             });
         let result = work(&mut engine);
         ENGINE.set(Some(engine));
@@ -73,93 +101,119 @@ impl Engine {
         ENGINE.set(None);
     }
 
-    #[inline]
-    pub(crate) fn load_encoded<'a>(&mut self, encoded: &'a [u8], max_squares: u32) -> Question<'a> {
-        let scanned = self.scanner.load(encoded, max_squares, self.backend, &mut self.board);
-        scanned.unwrap_or_else(|| decode::load_encoded(encoded, max_squares, &mut self.board))
-    }
-
-    pub(crate) fn load<'a>(&mut self, message: &'a proto::Board, max_squares: u32) -> Question<'a> {
-        decode::load(message, max_squares, &mut self.board)
-    }
-
-    /// Roughly the nanoseconds that the question takes. It is far from exact for statistics.
-    #[inline]
-    pub(crate) fn weight(&self, question: &Question<'_>) -> u64 {
-        let squares = u64::from(self.board.squares());
-        match question.fault.as_deref() {
-            // Found out at once, but under a higher limit it would be this heavy.
-            Some(Fault::TooManySquares { squares, .. }) => *squares as u64,
-            Some(_) => 500 + squares / 64,
-            None if question.statistics => 200_000 + 1000 * squares,
-            None => {
-                let narrow_die = if self.board.rules().die_sides < 6 { 4 } else { 1 };
-                50 + squares * narrow_die * if question.route { 8 } else { 1 }
+    /// Answers encoded boards in order, and adds their rough nanoseconds to `work`. It stops
+    /// once that reaches `enough`, or at a board that wants statistics, which it returns.
+    pub(crate) fn answer_all<'a>(
+        &mut self,
+        boards: impl Iterator<Item = &'a [u8]>,
+        work: &mut u64,
+        enough: u64,
+        mut sink: impl FnMut(Answer<'_>),
+    ) -> Option<Box<Pending>> {
+        let Settings { backend, max_squares } = self.settings;
+        for encoded in boards {
+            let scanned = self.scanner.load(encoded, max_squares, backend, &mut self.board);
+            let question = scanned
+                .unwrap_or_else(|| decode::load_encoded(encoded, max_squares, &mut self.board));
+            *work += encoded.len() as u64 + self.work_of_loaded(&question);
+            match self.answer(&question) {
+                Ok(answer) => {
+                    *work += WORK_PER_ANSWER_BYTE * answer.size() as u64;
+                    sink(answer);
+                }
+                Err(pending) => return Some(pending),
             }
+            if *work >= enough {
+                break;
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn work_of_loaded(&self, question: &Question<'_>) -> u64 {
+        let squares = self.board.squares();
+        match question.fault {
+            Some(_) => u64::from(squares / 64),
+            // Far from exact, but statistics also pause by themselves.
+            None if question.statistics => 50_000 + 1000 * u64::from(squares),
+            None if self.board.rules().die_sides < 6 => 4 * search_work(squares, question.route),
+            None => search_work(squares, question.route),
         }
     }
 
-    /// Answers the question that was loaded last. Long work calls `keep_going` often, and
-    /// gives `None` if told to stop.
     #[inline]
-    pub(crate) fn answer<'a>(
-        &mut self,
-        question: &'a Question<'_>,
-        keep_going: &dyn Fn() -> bool,
-    ) -> Option<Answer<'a>> {
+    fn answer<'a>(&mut self, question: &'a Question<'_>) -> Result<Answer<'a>, Box<Pending>> {
         let id = &*question.id;
         if let Err(fault) =
             Fault::check_limit("the id's length in bytes", id.len() as u64, MAX_ID_BYTES as u64)
         {
-            return Some(Answer::refusal(id, &fault));
+            return Ok(Answer::refusal(id, &fault));
         }
         #[cfg(test)]
         assert_ne!(id, "panic", "a test asked for a panic");
         if let Some(fault) = question.fault.as_deref() {
-            return Some(Answer::refusal(id, fault));
+            return Ok(Answer::refusal(id, fault));
         }
-        let moves = self.solver.fewest_moves(&self.board).map_or(-1, |moves| moves as i32);
         if !(question.route || question.statistics) {
-            return Some(Answer::Bare { id, moves });
+            return Ok(Answer::bare(id, self.solver.fewest_moves(&self.board)));
         }
-        match self.full_solution(question, moves, keep_going) {
-            Ok(solution) => Some(Answer::Full(Box::new(solution))),
-            Err(Unfinished::Refused(fault)) => Some(Answer::refusal(id, &fault)),
-            Err(Unfinished::Cancelled) => None,
+        match self.solution_with_route(question) {
+            Ok(solution) if question.statistics => {
+                Err(Box::new(Pending { board: self.board.compact(), solution }))
+            }
+            Ok(solution) => Ok(Answer::Full(Box::new(solution))),
+            Err(fault) => Ok(Answer::refusal(id, &fault)),
         }
     }
 
+    /// All but the statistics. A route is measured twice before it is built: by its count of
+    /// moves, then exactly. A board that is allowed statistics has no route near the limit.
     #[inline(never)]
-    fn full_solution(
-        &mut self,
-        question: &Question<'_>,
-        moves: i32,
-        keep_going: &dyn Fn() -> bool,
-    ) -> Result<proto::Solution, Unfinished> {
-        let mut solution = proto::Solution::from(Answer::Bare { id: &question.id, moves });
+    fn solution_with_route(&mut self, question: &Question<'_>) -> Result<proto::Solution, Fault> {
         if question.statistics {
-            solution.statistics =
-                Some(Statistics::with_checkpoints(&self.board, keep_going)?.into());
+            statistics::check_size(&self.board)?;
         }
-        if let (true, Ok(moves)) = (question.route, u32::try_from(moves)) {
-            solution.route = self.route(moves, solution.encoded_len())?;
+        if !question.route {
+            return Ok(Answer::bare(&question.id, self.solver.fewest_moves(&self.board)).into());
         }
-        Ok(solution)
-    }
-
-    /// Measures the route twice before building it: by its count of moves, then exactly.
-    fn route(&mut self, moves: u32, other_bytes: usize) -> Result<Vec<proto::Move>, Fault> {
-        let check = |route_bytes: usize| match other_bytes + route_bytes {
+        let Some((moves, backwards)) = self.solver.route_backwards(&self.board) else {
+            return Ok(Answer::bare(&question.id, None).into());
+        };
+        let mut solution = proto::Solution::from(Answer::bare(&question.id, Some(moves)));
+        let check = |route_bytes: usize| match solution.encoded_len() + route_bytes {
             ..=MAX_SOLUTION_BYTES => Ok(()),
             bytes => Err(Fault::RouteTooLong { moves, bytes, limit: MAX_SOLUTION_BYTES }),
         };
         check(moves as usize * MIN_MOVE_BYTES)?;
-        let backwards =
-            self.solver.route_backwards(&self.board).into_iter().flatten().map(proto::Move::from);
+        let backwards = backwards.map(proto::Move::from);
         // Each move also takes a byte for its key and one for its length.
         check(backwards.clone().map(|played| 2 + played.encoded_len()).sum())?;
-        let mut route: Vec<_> = backwards.collect();
-        route.reverse();
-        Ok(route)
+        solution.route = backwards.collect();
+        solution.route.reverse();
+        Ok(solution)
+    }
+}
+
+/// An answer that lacks only its statistics. It owns its board, so it can pause between threads.
+pub(crate) struct Pending {
+    board: Board,
+    solution: proto::Solution,
+}
+
+impl Pending {
+    pub(crate) fn working_bytes(&self) -> usize {
+        statistics::working_bytes(&self.board)
+    }
+
+    pub(crate) async fn finish(self) -> Answer<'static> {
+        let Self { board, solution } = self;
+        match Statistics::compute(&board).await {
+            Ok(found) => Answer::Full(Box::new(proto::Solution {
+                statistics: Some(found.into()),
+                ..solution
+            })),
+            Err(fault) => Answer::refusal(&solution.id, &fault),
+        }
     }
 }

@@ -1,7 +1,8 @@
-//! Walks a message's fields without decoding them, to count before anything is expanded.
+//! Protobuf's framing: walks a message's fields without decoding them, and writes varints.
 
-use prost::DecodeError;
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Broken(&'static str);
 
 pub(crate) struct Field<'a> {
     pub(crate) number: u32,
@@ -9,21 +10,110 @@ pub(crate) struct Field<'a> {
     pub(crate) content: Option<&'a [u8]>,
 }
 
+const VARINT: u64 = 0;
+const FIXED_64: u64 = 1;
+const DELIMITED: u64 = 2;
+const START_GROUP: u64 = 3;
+const END_GROUP: u64 = 4;
+const FIXED_32: u64 = 5;
+/// As deep as prost goes.
+const MAX_GROUP_DEPTH: u32 = 100;
+
+pub(crate) const fn varint_key(number: u8) -> u8 {
+    number << 3
+}
+
+pub(crate) const fn bytes_key(number: u8) -> u8 {
+    number << 3 | DELIMITED as u8
+}
+
 /// The fields of `message` in order. Nothing follows an error.
-pub(crate) fn of(mut message: &[u8]) -> impl Iterator<Item = Result<Field<'_>, DecodeError>> {
+pub(crate) fn of(mut message: &[u8]) -> impl Iterator<Item = Result<Field<'_>, Broken>> {
     std::iter::from_fn(move || {
-        (!message.is_empty()).then(|| next(&mut message).inspect_err(|_| message = &[]))
+        (!message.is_empty()).then(|| {
+            let field = read_varint(&mut message).and_then(|key| read_field(key, &mut message, 0));
+            field.inspect_err(|_| message = &[])
+        })
     })
 }
 
 #[inline]
-fn next<'a>(rest: &mut &'a [u8]) -> Result<Field<'a>, DecodeError> {
-    let (number, wire_type) = decode_key(rest)?;
-    let mut value = *rest;
-    skip_field(wire_type, number, rest, DecodeContext::default())?;
-    if wire_type != WireType::LengthDelimited {
-        return Ok(Field { number, content: None });
+fn read_field<'a>(key: u64, rest: &mut &'a [u8], depth: u32) -> Result<Field<'a>, Broken> {
+    let number = match u32::try_from(key) {
+        Ok(key @ 8..) => key >> 3,
+        _ => return Err(Broken("a field's number is out of range")),
+    };
+    let length = match key & 7 {
+        VARINT => read_varint(rest).map(|_| 0)?,
+        FIXED_64 => 8,
+        FIXED_32 => 4,
+        DELIMITED => usize::try_from(read_varint(rest)?).unwrap_or(usize::MAX),
+        START_GROUP if depth < MAX_GROUP_DEPTH => loop {
+            match read_varint(rest)? {
+                end if end == key & !7 | END_GROUP => break 0,
+                inner => _ = read_field(inner, rest, depth + 1)?,
+            }
+        },
+        _ => return Err(Broken("a field's wire type is not valid")),
+    };
+    let value = rest.split_off(..length).ok_or(Broken("a field is longer than its message"))?;
+    Ok(Field { number, content: (key & 7 == DELIMITED).then_some(value) })
+}
+
+#[inline]
+fn read_varint(rest: &mut &[u8]) -> Result<u64, Broken> {
+    let mut value = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = *rest.split_off_first().ok_or(Broken("it ends inside a field"))?;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < if shift == 63 { 2 } else { 0x80 } {
+            return Ok(value);
+        }
     }
-    let length = decode_varint(&mut value)? as usize;
-    Ok(Field { number, content: Some(&value[..length]) })
+    Err(Broken("a number is too long"))
+}
+
+#[inline]
+pub(crate) fn write_varint(mut value: u32, out: &mut Vec<u8>) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+/// A one-byte key, and then a value or a length.
+#[inline]
+pub(crate) fn write_head(key: u8, value: u32, out: &mut Vec<u8>) {
+    if value < 0x80 {
+        out.extend_from_slice(&[key, value as u8]);
+    } else {
+        out.push(key);
+        write_varint(value, out);
+    }
+}
+
+/// A `sint32` as the value of its varint.
+#[inline]
+pub(crate) fn zigzag(value: i32) -> u32 {
+    (value << 1 ^ value >> 31) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use prost::Message;
+
+    #[test]
+    fn bytes_are_broken_exactly_where_prost_cannot_skip_them() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let bytes = [0, 1, 2, 8, 9, 10, 11, 12, 13, 14, 19, 20, 0x80, 0xff];
+        let mut sound = 0;
+        for _ in 0..100_000 {
+            let message: Vec<u8> = (0..rng.u8(..14)).map(|_| rng.choice(bytes).unwrap()).collect();
+            let is_sound = super::of(&message).all(|field| field.is_ok());
+            assert_eq!(is_sound, <()>::decode(&*message).is_ok(), "{message:?}");
+            sound += u32::from(is_sound && message.len() > 4);
+        }
+        assert!(sound > 100, "{sound}");
+    }
 }

@@ -9,11 +9,15 @@ pub(crate) mod agreement;
 mod answer;
 mod cells;
 mod decode;
+mod encode;
 mod engine;
 pub(crate) mod fields;
+mod guard;
 mod matrix;
 mod scan;
 
 pub(crate) use answer::Answer;
+pub(crate) use encode::encode_board;
+use engine::Question;
 pub use engine::solve;
-pub(crate) use engine::{Engine, Question};
+pub(crate) use engine::{Engine, Pending, Settings, work_of};

@@ -5,21 +5,16 @@
 
 use prost::Message;
 
+use super::fields::{self, bytes_key, varint_key};
 use super::{Question, cells::CellScanner, decode};
 use crate::game::{Board, Fault, Rules};
 use crate::proto;
 use crate::vector::Backend;
 
-const fn varint_key(number: u8) -> u8 {
-    number << 3
-}
-const fn bytes_key(number: u8) -> u8 {
-    number << 3 | 2
-}
-
 const ID: u8 = bytes_key(1);
 const GRID: u8 = bytes_key(2);
 const TRACK: u8 = bytes_key(3);
+const MATRIX: u8 = bytes_key(4);
 const RULES: u8 = bytes_key(5);
 const INCLUDE_ROUTE: u8 = varint_key(6);
 const INCLUDE_STATISTICS: u8 = varint_key(7);
@@ -29,6 +24,55 @@ const TRACK_SQUARES: u8 = varint_key(1);
 const TRACK_JUMP: u8 = bytes_key(2);
 const JUMP_SOURCE: u8 = varint_key(1);
 const JUMP_TARGET: u8 = varint_key(2);
+
+/// A `Board`'s own fields, with its layout still encoded.
+pub(super) struct Envelope<'a> {
+    id: &'a str,
+    layout: (u8, &'a [u8]),
+    rules: Option<proto::Rules>,
+    route: bool,
+    statistics: bool,
+}
+
+impl<'a> Envelope<'a> {
+    #[inline(always)]
+    pub(super) fn open(mut rest: &'a [u8]) -> Option<Self> {
+        let (mut id, mut layout, mut rules) = ("", None, None);
+        let (mut route, mut statistics) = (false, false);
+        while let Some(&key) = rest.split_off_first() {
+            match key {
+                ID => id = str::from_utf8(delimited(&mut rest)?).ok()?,
+                GRID | TRACK | MATRIX if layout.is_none() => {
+                    layout = Some((key, delimited(&mut rest)?))
+                }
+                RULES if rules.is_none() => {
+                    rules = Some(proto::Rules::decode(delimited(&mut rest)?).ok()?)
+                }
+                INCLUDE_ROUTE => route = varint(&mut rest)? != 0,
+                INCLUDE_STATISTICS => statistics = varint(&mut rest)? != 0,
+                _ => return None,
+            }
+        }
+        Some(Self { id, layout: layout?, rules, route, statistics })
+    }
+
+    /// At least the board's squares and whether it wants a route, unless it wants statistics or
+    /// its size cannot be told.
+    pub(super) fn size(&self) -> Option<(u32, bool)> {
+        let squares = match self.layout {
+            (TRACK, track) => {
+                let mut rest = track.strip_prefix(&[TRACK_SQUARES])?;
+                let squares = varint(&mut rest)?;
+                // A second count would replace the first.
+                fields::of(rest)
+                    .all(|field| field.is_ok_and(|field| field.content.is_some()))
+                    .then_some(squares)?
+            }
+            (_, cells) => cells.len() as u32,
+        };
+        (!self.statistics).then_some((squares, self.route))
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Scanner {
@@ -53,28 +97,16 @@ impl Scanner {
     #[inline(always)]
     fn load_board<'a>(
         &mut self,
-        mut rest: &'a [u8],
+        encoded: &'a [u8],
         max_squares: u32,
         backend: Backend,
         board: &mut Board,
     ) -> Option<Question<'a>> {
-        let (mut id, mut layout, mut rules) = ("", None, None);
-        let (mut route, mut statistics) = (false, false);
-        while let Some(&key) = rest.split_off_first() {
-            match key {
-                ID => id = str::from_utf8(delimited(&mut rest)?).ok()?,
-                GRID | TRACK if layout.is_none() => layout = Some((key, delimited(&mut rest)?)),
-                RULES if rules.is_none() => {
-                    rules = Some(proto::Rules::decode(delimited(&mut rest)?).ok()?)
-                }
-                INCLUDE_ROUTE => route = varint(&mut rest)? != 0,
-                INCLUDE_STATISTICS => statistics = varint(&mut rest)? != 0,
-                _ => return None,
-            }
-        }
-        let loaded = match layout? {
+        let Envelope { id, layout, rules, route, statistics } = Envelope::open(encoded)?;
+        let loaded = match layout {
             (GRID, grid) => self.load_grid(grid, max_squares, backend, board)?,
-            (_, track) => Ok(load_track(track, max_squares, board)?),
+            (TRACK, track) => Ok(load_track(track, max_squares, board)?),
+            _ => return None,
         };
         let fault = match (loaded, rules) {
             // Spelled out, so that the checks of the default rules compile to nothing.

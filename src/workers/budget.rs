@@ -1,57 +1,45 @@
-//! A count of bytes held across all callers, with a limit at which they stop taking more.
+//! A count of bytes held across all callers, with a limit at which they stop causing more.
 //!
-//! The limit is soft, because an answer's size is known only once it exists. Callers record
-//! what they hold, and ask for room before they cause more.
+//! The limit is soft, because an answer's size is known only once it exists.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use tokio::sync::{Mutex, Notify, OwnedMutexGuard};
+use tokio::sync::Notify;
 
-#[derive(Clone)]
-pub(crate) struct Budget(Arc<Shared>);
-
-struct Shared {
+pub(crate) struct Budget {
     limit: usize,
     held: AtomicUsize,
+    /// Rung by the charge that takes `held` back under the limit, for callers of `room`.
     freed: Notify,
-    /// Lets one lease at a time grow past the limit. Without it, half-received messages could
-    /// fill the budget and wait on each other for ever.
-    overdraft: Arc<Mutex<()>>,
 }
 
 /// Bytes counted against a [`Budget`] until dropped.
-pub(crate) struct Lease {
-    budget: Budget,
+pub(crate) struct Charge {
+    budget: Arc<Budget>,
     bytes: usize,
-    overdraft: Option<OwnedMutexGuard<()>>,
 }
 
 impl Budget {
-    pub(crate) fn new(limit: usize) -> Self {
-        Self(Arc::new(Shared {
-            limit,
-            held: AtomicUsize::new(0),
-            freed: Notify::new(),
-            overdraft: Arc::default(),
-        }))
+    pub(crate) fn new(limit: usize) -> Arc<Self> {
+        Arc::new(Self { limit, held: AtomicUsize::new(0), freed: Notify::new() })
     }
 
     pub(crate) fn held(&self) -> usize {
-        self.0.held.load(SeqCst)
+        self.held.load(SeqCst)
     }
 
     pub(crate) fn limit(&self) -> usize {
-        self.0.limit
+        self.limit
     }
 
     pub(crate) fn has_room(&self) -> bool {
-        self.held() < self.0.limit
+        self.held() < self.limit
     }
 
     pub(crate) async fn room(&self) {
         loop {
-            let freed = self.0.freed.notified();
+            let freed = self.freed.notified();
             if self.has_room() {
                 return;
             }
@@ -59,16 +47,16 @@ impl Budget {
         }
     }
 
-    pub(crate) fn lease(&self, bytes: usize) -> Lease {
-        let mut lease = Lease { budget: self.clone(), bytes: 0, overdraft: None };
-        lease.set(bytes);
-        lease
+    pub(crate) fn charge(self: &Arc<Self>, bytes: usize) -> Charge {
+        let mut charge = Charge { budget: self.clone(), bytes: 0 };
+        charge.set(bytes);
+        charge
     }
 }
 
-impl Lease {
+impl Charge {
     pub(crate) fn set(&mut self, bytes: usize) {
-        let Shared { held, limit, freed, .. } = &*self.budget.0;
+        let Budget { held, limit, freed } = &*self.budget;
         let before = std::mem::replace(&mut self.bytes, bytes);
         if bytes > before {
             held.fetch_add(bytes - before, SeqCst);
@@ -79,51 +67,10 @@ impl Lease {
             }
         }
     }
-
-    /// Waits until the budget has room, or it is this lease's turn at the overdraft.
-    pub(crate) async fn may_grow(&mut self) {
-        if self.is_overdrawing() || self.budget.has_room() {
-            return;
-        }
-        tokio::select! {
-            () = self.budget.room() => {}
-            turn = self.budget.0.overdraft.clone().lock_owned() => self.overdraft = Some(turn),
-        }
-    }
-
-    /// If so, others may be waiting for this lease to end.
-    pub(crate) fn is_overdrawing(&self) -> bool {
-        self.overdraft.is_some()
-    }
 }
 
-impl Drop for Lease {
+impl Drop for Charge {
     fn drop(&mut self) {
         self.set(0);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use futures_util::FutureExt;
-
-    use super::*;
-
-    #[tokio::test]
-    async fn a_full_budget_lets_one_lease_grow_at_a_time() {
-        let budget = Budget::new(100);
-        let [mut first, mut second, mut third] = [50, 50, 50].map(|bytes| budget.lease(bytes));
-        first.may_grow().await;
-        assert!(first.is_overdrawing());
-        assert!(second.may_grow().now_or_never().is_none());
-
-        drop(first);
-        second.may_grow().await;
-        let mut waiting = Box::pin(third.may_grow());
-        assert!((&mut waiting).now_or_never().is_none());
-        second.set(10);
-        waiting.await;
-        assert!(!third.is_overdrawing());
-        assert_eq!(budget.held(), 60);
     }
 }

@@ -1,6 +1,8 @@
 //! The worker threads, and each caller's lane into them.
+//!
+//! A job is a future, and one poll of it is a turn. Long work pauses about every millisecond,
+//! which sends it back to the queue.
 
-use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,65 +10,56 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use futures_util::future::{MapErr, TryFutureExt};
-use tokio::sync::oneshot::{self, error::RecvError};
+use async_task::{FallibleTask, Runnable};
+use futures_util::future::{FutureExt, Map};
 
-use super::queue::{Job, LaneState, Queue};
+use super::queue::{Clock, Queue};
 
 const IDLE_AFTER: Duration = Duration::from_millis(500);
-/// How many jobs a worker may have begun at once. Each holds its own memory.
-const MAX_NESTING: usize = 4;
 
 /// The threads end once this is dropped and the queue is empty.
-pub(crate) struct Pool(Arc<Shared>);
+pub(crate) struct Pool(Arc<Workers>);
 
-struct Shared {
-    workers: usize,
+struct Workers {
+    count: usize,
     state: Mutex<State>,
+    /// Rung by a new job or the pool's end, for the sleepers.
     changed: Condvar,
 }
 
-#[derive(Default)]
 struct State {
-    queue: Queue,
+    queue: Queue<Runnable>,
     sleepers: usize,
     closed: bool,
 }
 
-/// One caller's way into the pool. Dropping it cancels the caller's jobs.
+/// One caller's fair share of the pool.
+#[derive(Clone)]
 pub(crate) struct Lane {
-    pool: Arc<Shared>,
-    state: Arc<LaneState>,
-}
-
-/// A job's time on a worker.
-pub(crate) struct Shift<'a> {
-    pool: &'a Shared,
-    lane: Arc<LaneState>,
-    charged_until: Cell<Instant>,
-    /// The job that gave way to this one, and waits beneath it on the same thread.
-    outer: Option<&'a Shift<'a>>,
+    workers: Arc<Workers>,
+    clock: Clock,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("the solver panicked; this is a bug")]
 pub(crate) struct Panicked;
 
-pub(super) type JobResult<T> = MapErr<oneshot::Receiver<T>, fn(RecvError) -> Panicked>;
+/// Dropping it cancels the job, at the end of its turn if it is in one.
+pub(super) type Job<T> = Map<FallibleTask<T>, fn(Option<T>) -> Result<T, Panicked>>;
 
 impl Pool {
     /// A worker calls `on_idle` after half a second without work, to give back memory.
-    pub(crate) fn new(workers: NonZeroUsize, on_idle: fn()) -> io::Result<Self> {
-        let pool = Self(Arc::new(Shared {
-            workers: workers.get(),
-            state: Mutex::default(),
-            changed: Condvar::new(),
-        }));
-        for _ in 0..workers.get() {
-            let shared = pool.0.clone();
+    pub(crate) fn new(
+        count: NonZeroUsize,
+        on_idle: impl Fn() + Clone + Send + 'static,
+    ) -> io::Result<Self> {
+        let state = Mutex::new(State { queue: Queue::new(), sleepers: 0, closed: false });
+        let pool = Self(Arc::new(Workers { count: count.get(), state, changed: Condvar::new() }));
+        for _ in 0..count.get() {
+            let (workers, on_idle) = (pool.0.clone(), on_idle.clone());
             thread::Builder::new()
                 .name("ladders-worker".into())
-                .spawn(move || shared.work(on_idle))?;
+                .spawn(move || workers.work(on_idle))?;
         }
         Ok(pool)
     }
@@ -76,7 +69,7 @@ impl Pool {
     }
 
     pub(crate) fn lane(&self) -> Lane {
-        Lane { pool: self.0.clone(), state: Arc::default() }
+        Lane { workers: self.0.clone(), clock: Clock::default() }
     }
 }
 
@@ -87,30 +80,26 @@ impl Drop for Pool {
     }
 }
 
-impl Shared {
+impl Workers {
     fn state(&self) -> MutexGuard<'_, State> {
         // No job runs under the lock, so the state is whole even after a panic.
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn work(&self, on_idle: fn()) {
-        while let Some(job) = self.next_job(on_idle) {
-            self.run(job, None);
+    fn work(&self, on_idle: impl Fn()) {
+        while let Some((clock, job)) = self.next_job(&on_idle) {
+            let began = Instant::now();
+            // A panic cancels the job, which is how its caller learns of it.
+            let _ = catch_unwind(AssertUnwindSafe(|| job.run()));
+            clock.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
         }
     }
 
-    fn run(&self, Job { lane, work }: Job, outer: Option<&Shift<'_>>) {
-        let shift = Shift { pool: self, lane, charged_until: Cell::new(Instant::now()), outer };
-        // A panic drops the job's sender, which is how its caller learns of it.
-        let _ = catch_unwind(AssertUnwindSafe(|| work(&shift)));
-        shift.charge();
-    }
-
-    fn next_job(&self, on_idle: fn()) -> Option<Job> {
+    fn next_job(&self, on_idle: impl Fn()) -> Option<(Clock, Runnable)> {
         let mut patience = IDLE_AFTER;
         let mut state = self.state();
         loop {
-            let job = state.queue.pop(u64::MAX, |_| true);
+            let job = state.queue.pop();
             if job.is_some() || state.closed {
                 return job;
             }
@@ -128,87 +117,58 @@ impl Shared {
     }
 }
 
-impl Shift<'_> {
-    /// For long work to call often. It runs a job of a lane that has had less time, if one is
-    /// waiting, and returns whether this job's result is still wanted.
-    pub(super) fn give_way(&self) -> bool {
-        let clock = self.charge();
-        let begun = || std::iter::successors(Some(self), |shift| shift.outer);
-        let mut state = self.pool.state();
-        if state.sleepers == 0
-            && begun().count() < MAX_NESTING
-            && let Some(job) =
-                state.queue.pop(clock, |lane| begun().all(|shift| !Arc::ptr_eq(&shift.lane, lane)))
-        {
-            drop(state);
-            self.pool.run(job, Some(self));
-            self.charged_until.set(Instant::now());
-        }
-        !self.lane.cancelled.load(Relaxed)
-    }
-
-    /// Brings the lane's clock up to date, and returns it.
-    fn charge(&self) -> u64 {
-        let now = Instant::now();
-        let spent = (now - self.charged_until.replace(now)).as_nanos() as u64;
-        self.lane.clock.fetch_add(spent, Relaxed) + spent
-    }
-}
-
 impl Lane {
     pub(super) fn workers(&self) -> usize {
-        self.pool.workers
+        self.workers.count
     }
 
-    /// Runs `work` on a worker.
+    /// Runs `work` on the workers.
     pub(crate) fn spawn<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Shift<'_>) -> T + Send + 'static,
-    ) -> JobResult<T> {
-        let (sender, receiver) = oneshot::channel();
-        let job = Job {
-            lane: self.state.clone(),
-            work: Box::new(|shift| drop(sender.send(work(shift)))),
-        };
-        let mut state = self.pool.state();
-        state.queue.push(job);
-        let has_sleeper = state.sleepers > 0;
-        drop(state);
-        if has_sleeper {
-            self.pool.changed.notify_one();
-        }
-        receiver.map_err(|_| Panicked)
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> Job<T> {
+        let lane = self.clone();
+        let (job, result) = async_task::spawn(work, move |job| lane.enqueue(job));
+        self.enqueue(job);
+        result.fallible().map(|result| result.ok_or(Panicked))
     }
-}
 
-impl Drop for Lane {
-    fn drop(&mut self) {
-        self.state.cancelled.store(true, Relaxed);
-        if Arc::strong_count(&self.state) > 1 {
-            self.pool.state().queue.remove(&self.state);
+    fn enqueue(&self, job: Runnable) {
+        let mut state = self.workers.state();
+        // Left in a queue that nobody serves, the job would keep the pool alive.
+        if !state.closed {
+            state.queue.push(self.clock.clone(), job);
+            let has_sleeper = state.sleepers > 0;
+            drop(state);
+            if has_sleeper {
+                self.workers.changed.notify_one();
+            }
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::task::Poll;
+
+    use tokio::sync::oneshot;
+
     use super::*;
 
     #[tokio::test]
-    async fn a_new_lane_goes_before_a_busy_one_and_a_dropped_one_never_runs() {
+    async fn a_new_lane_goes_before_a_busy_one_and_a_dropped_job_never_runs() {
         let pool = Pool::new(NonZeroUsize::MIN, || {}).unwrap();
         let (busy, dropped, new) = (pool.lane(), pool.lane(), pool.lane());
-        busy.spawn(|_| thread::sleep(Duration::from_millis(5))).await.unwrap();
+        busy.spawn(async { thread::sleep(Duration::from_millis(5)) }).await.unwrap();
 
         let (release, gate) = std::sync::mpsc::sync_channel(0);
-        let blocker = pool.lane();
-        let _blocking = blocker.spawn(move |_| [gate.recv(), gate.recv()]);
+        let _blocking = pool.lane().spawn(async move { [gate.recv(), gate.recv()] });
         release.send(()).unwrap();
         let order = Arc::new(Mutex::new(Vec::new()));
-        let [last, _, _] =
-            [(&busy, "busy"), (&dropped, "dropped"), (&new, "new")].map(|(lane, name)| {
+        let [last, dropped, _first] =
+            [(busy, "busy"), (dropped, "dropped"), (new, "new")].map(|(lane, name)| {
                 let order = order.clone();
-                lane.spawn(move |_| order.lock().unwrap().push(name))
+                lane.spawn(async move { order.lock().unwrap().push(name) })
             });
         drop(dropped);
         release.send(()).unwrap();
@@ -217,20 +177,28 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn endless_work_gives_way_to_others_and_stops_when_its_lane_is_dropped() {
+    async fn any_number_of_endless_jobs_share_a_worker_and_end_when_dropped() {
         let pool = Pool::new(NonZeroUsize::MIN, || {}).unwrap();
-        let (first, second) = (pool.lane(), pool.lane());
-        let mut endless = Vec::new();
-        for lane in [&first, &second] {
-            let (began, has_begun) = oneshot::channel();
-            endless.push(lane.spawn(|shift| {
+        let (mut endless, mut endings) = (Vec::new(), Vec::new());
+        for _ in 0..50 {
+            let ((began, has_begun), (alive, ending)) =
+                (oneshot::channel(), oneshot::channel::<()>());
+            endless.push(pool.lane().spawn(async move {
+                let _alive = alive;
                 began.send(()).unwrap();
-                while shift.give_way() {}
+                std::future::poll_fn(|cx| {
+                    cx.waker().wake_by_ref();
+                    Poll::<()>::Pending
+                })
+                .await
             }));
             has_begun.await.unwrap();
+            endings.push(ending);
         }
-        assert_eq!(pool.lane().spawn(|_| 7).await.unwrap(), 7);
-        drop((first, second));
-        futures_util::future::try_join_all(endless).await.unwrap();
+        assert_eq!(pool.lane().spawn(async { 7 }).await.unwrap(), 7);
+        drop(endless);
+        for ending in endings {
+            tokio::time::timeout(Duration::from_secs(60), ending).await.unwrap().unwrap_err();
+        }
     }
 }

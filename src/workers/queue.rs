@@ -6,59 +6,41 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::pool::Shift;
+/// A lane's nanoseconds. Workers advance it after each turn.
+pub(super) type Clock = Arc<AtomicU64>;
 
-#[derive(Default)]
-pub(super) struct LaneState {
-    /// In nanoseconds.
-    pub(super) clock: AtomicU64,
-    pub(super) cancelled: AtomicBool,
-}
-
-pub(super) struct Job {
-    pub(super) lane: Arc<LaneState>,
-    pub(super) work: Box<dyn FnOnce(&Shift<'_>) + Send>,
-}
-
-/// Bounded, since each lane's owner limits its jobs and a dropped lane takes its jobs with it.
-#[derive(Default)]
-pub(super) struct Queue {
+/// Bounded, since each lane's owner limits its jobs.
+pub(super) struct Queue<J> {
     /// By the lane's clock when the job was placed, then by arrival.
-    jobs: BTreeMap<(u64, u64), Job>,
+    jobs: BTreeMap<(u64, u64), (Clock, J)>,
     arrivals: u64,
     /// The latest clock at which any job began.
     now: u64,
 }
 
-impl Queue {
-    pub(super) fn push(&mut self, job: Job) {
+impl<J> Queue<J> {
+    pub(super) fn new() -> Self {
+        Self { jobs: BTreeMap::new(), arrivals: 0, now: 0 }
+    }
+
+    pub(super) fn push(&mut self, clock: Clock, job: J) {
         self.arrivals += 1;
-        let clock = job.lane.clock.fetch_max(self.now, Relaxed).max(self.now);
-        self.jobs.insert((clock, self.arrivals), job);
+        let time = clock.fetch_max(self.now, Relaxed).max(self.now);
+        self.jobs.insert((time, self.arrivals), (clock, job));
     }
 
-    /// The first job whose lane's clock is `before` this one, and whose lane `is_wanted`.
-    pub(super) fn pop(
-        &mut self,
-        before: u64,
-        is_wanted: impl Fn(&Arc<LaneState>) -> bool,
-    ) -> Option<Job> {
+    pub(super) fn pop(&mut self) -> Option<(Clock, J)> {
         loop {
-            let mut candidates = self.jobs.extract_if(..(before, 0), |_, job| is_wanted(&job.lane));
-            let ((placed, arrival), job) = candidates.next()?;
-            let clock = job.lane.clock.load(Relaxed);
-            if clock == placed {
-                self.now = self.now.max(clock);
-                return Some(job);
+            let ((placed, arrival), entry) = self.jobs.pop_first()?;
+            let time = entry.0.load(Relaxed);
+            if time == placed {
+                self.now = self.now.max(time);
+                return Some(entry);
             }
-            // Its lane has had time on another job since.
-            self.jobs.insert((clock, arrival), job);
+            // Its lane has had a turn since.
+            self.jobs.insert((time, arrival), entry);
         }
-    }
-
-    pub(super) fn remove(&mut self, lane: &Arc<LaneState>) {
-        self.jobs.retain(|_, job| !Arc::ptr_eq(&job.lane, lane));
     }
 }

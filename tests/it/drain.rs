@@ -1,5 +1,8 @@
 //! Shutting down on a signal.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
 use tonic::Code;
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
@@ -11,9 +14,9 @@ use crate::support::raw::{Connection, message};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn accepted_boards_are_answered_and_the_stream_then_ends_unavailable() {
-    for signal in ["TERM", "INT"] {
+    for signal in ["TERM", "INT", "HUP"] {
         let mut server = Server::start(&["--drain-timeout", "50s"]);
-        let _silent = std::net::TcpStream::connect(server.address).unwrap();
+        let _silent = TcpStream::connect(server.address).unwrap();
         let mut watch = HealthClient::new(server.channel().await)
             .watch(HealthCheckRequest::default())
             .await
@@ -71,18 +74,36 @@ async fn work_that_outlasts_the_timeout_is_cut_short() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn new_calls_are_refused_while_draining_and_a_second_signal_ends_it() {
+async fn a_drain_starts_with_goaway_and_a_closed_listener_and_a_second_signal_ends_it() {
     let mut server = Server::start(&["--drain-timeout", "10m"]);
     let _receiver = busy_stream(&server).await;
+    let mut idle = TcpStream::connect(server.address).unwrap();
+    idle.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").unwrap();
+    let mut next_frame_type = || {
+        let mut header = [0; 9];
+        idle.read_exact(&mut header).unwrap();
+        idle.read_exact(&mut vec![0; header[2].into()]).unwrap();
+        header[3]
+    };
+    next_frame_type();
+    assert!(server.get("/readyz").starts_with("HTTP/1.0 200"));
+
     server.process.signal("TERM");
-    server.log_line("draining");
-    assert_eq!(
-        server.client().await.solve(track(9, &[])).await.unwrap_err().code(),
-        Code::Unavailable
-    );
-    let request = HealthCheckRequest { service: "ladders.v1.Solver".into() };
-    let health = HealthClient::new(server.channel().await).check(request).await.unwrap();
-    assert_eq!(health.get_ref().status(), ServingStatus::NotServing);
+    const GOAWAY: u8 = 7;
+    assert!((0..4).any(|_| next_frame_type() == GOAWAY));
+    assert!(TcpStream::connect(server.address).is_err());
+    assert!(server.get("/readyz").starts_with("HTTP/1.0 503"));
+    assert!(server.get("/healthz").starts_with("HTTP/1.0 200"));
     server.process.signal("INT");
     assert_eq!(server.process.exit_status().code(), Some(130));
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn under_nohup_a_hangup_is_ignored() {
+    let script = format!("trap '' HUP; exec '{}' serve", crate::support::process::BINARY);
+    let server = Server::from_command(std::process::Command::new("sh").args(["-c", &script]));
+    server.process.signal("HUP");
+    tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+    assert!(server.client().await.solve(track(9, &[])).await.is_ok());
 }

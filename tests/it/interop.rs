@@ -1,6 +1,6 @@
 //! The behaviours of gRPC's interoperability suite, and requests that break the protocol.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
 use ladders::proto::{BoardBatch, Solution, SolutionBatch};
 use prost::Message;
@@ -8,16 +8,7 @@ use tonic::Code;
 
 use crate::support::boards::{grid, moves, plain_moves, track};
 use crate::support::process::Server;
-use crate::support::raw::{Connection, frame, message};
-
-pub fn compress(encoding: &str, payload: &[u8]) -> Vec<u8> {
-    if encoding == "zstd" {
-        return frame(1, &zstd::encode_all(payload, 1).unwrap());
-    }
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(payload).unwrap();
-    frame(1, &gzip.finish().unwrap())
-}
+use crate::support::raw::{Connection, compress, frame, message};
 
 async fn connect() -> (Server, Connection) {
     let server = Server::start(&[]);
@@ -142,4 +133,40 @@ async fn broken_framing_fails_the_call_after_the_answers_before_it() {
         let (_, status) = connection.exchange::<Solution>("Solve", &[], good.repeat(count)).await;
         assert!(status.message().contains("exactly one message"), "{status}");
     }
+}
+
+#[tokio::test]
+async fn health_answers_on_a_compressing_channel() {
+    let (_server, connection) = connect().await;
+    for encoding in ["gzip", "zstd"] {
+        let (path, headers) = ("/grpc.health.v1.Health/Check", [("grpc-encoding", encoding)]);
+        let (replies, status) =
+            connection.exchange::<u32>(path, &headers, compress(encoding, b"")).await;
+        assert_eq!(replies, [1], "1 is SERVING: {status}");
+    }
+}
+
+#[tokio::test]
+async fn what_is_not_a_grpc_post_gets_an_http_error() {
+    let (server, connection) = connect().await;
+    for path in ["/ladders.v1.Solver/Solve", "/grpc.health.v1.Health/Check", "/"] {
+        for (method, content_type, expected) in [
+            ("GET", "application/grpc", 405),
+            ("POST", "application/json", 415),
+            ("POST", "application/grpc-web", 415),
+            ("POST", "application/grpc+proto; charset=utf-8", 200),
+        ] {
+            let request =
+                http::Request::builder().method(method).uri(format!("http://localhost{path}"));
+            let (mut sender, receiver) =
+                connection.request(request.header("content-type", content_type)).await;
+            sender.finish();
+            assert_eq!(receiver.http_status().await, expected, "{method} {path} {content_type}");
+        }
+    }
+    let (mut browser, mut page) =
+        (std::net::TcpStream::connect(server.address).unwrap(), String::new());
+    browser.write_all(b"GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n").unwrap();
+    browser.read_to_string(&mut page).unwrap();
+    assert!(page.starts_with("HTTP/1.1 405") && page.contains("gRPC service"), "{page}");
 }

@@ -8,10 +8,9 @@ use tokio::time::timeout;
 use tonic::{Code, Status};
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
-use crate::interop::compress;
 use crate::support::boards::{error, grid, matrix, moves, named, plain_moves, track, with_route};
 use crate::support::process::Server;
-use crate::support::raw::{Connection, field, frame, message};
+use crate::support::raw::{Connection, compress, field, frame, message, overrunning_matrix};
 
 #[track_caller]
 fn assert_refused(status: &Status, code: Code, text: &str) {
@@ -34,6 +33,8 @@ async fn message_size_before_and_after_decompression() {
         let (solutions, status) =
             connection.exchange::<Solution>("SolveStream", &headers, stream).await;
         assert_eq!(solutions.len(), 2);
+        assert_refused(&status, Code::ResourceExhausted, "board 3 of the stream: ");
+        assert_eq!(status.metadata().get("ladders-board-position").unwrap(), "3");
         assert_refused(&status, Code::ResourceExhausted, text);
         for method in ["Solve", "SolveBatch"] {
             assert_refused(
@@ -133,6 +134,14 @@ async fn large_matrices_are_refused_unexpanded_unless_they_hold_numbers() {
 }
 
 #[tokio::test]
+async fn a_matrix_whose_inner_length_overruns_its_outer_one_is_refused_unexpanded() {
+    let server = Server::start(&[]);
+    let connection = Connection::open(server.address).await;
+    let (_, status) = connection.exchange::<()>("Solve", &[], overrunning_matrix()).await;
+    assert_refused(&status, Code::InvalidArgument, "a field is longer than its message");
+}
+
+#[tokio::test]
 async fn one_solution_fits_a_default_client() {
     let server = Server::start(&[]);
     let mut client = server.client().await;
@@ -188,6 +197,35 @@ async fn open_calls_while_health_still_answers() {
     sender.finish();
     assert_eq!(receiver.count().await, (0, Code::Ok));
     client.solve(track(9, &[])).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_widest_window_still_leaves_sixteen_streams() {
+    let server = Server::start(&["--stream-window", "16MiB"]);
+    let connection = Connection::open(server.address).await;
+    let mut streams = Vec::new();
+    for _ in 0..16 {
+        let (sender, mut receiver) = connection.stream().await;
+        receiver.begin().await.unwrap();
+        streams.push((sender, receiver));
+    }
+    assert_eq!(server.metric("ladders_open_calls"), 16.0);
+}
+
+#[tokio::test]
+async fn a_refused_request_is_read_to_its_end() {
+    let server = Server::start(&["--max-calls", "1", "--max-message-size", "1MiB"]);
+    let connection = Connection::open(server.address).await;
+    let mut holders = Vec::new();
+    for code in [Code::ResourceExhausted, Code::Unavailable] {
+        let (mut sender, receiver) = connection.call("SolveBatch", &[]).await;
+        assert!(sender.send(frame(0, &vec![0; 4 << 20])).await, "the stream was reset");
+        sender.finish();
+        assert_eq!(receiver.count().await, (0, code));
+        let (sender, mut receiver) = connection.stream().await;
+        receiver.begin().await.unwrap();
+        holders.push((sender, receiver));
+    }
 }
 
 #[tokio::test]

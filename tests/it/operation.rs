@@ -95,6 +95,10 @@ async fn metrics_count_boards_and_calls_and_the_log_has_a_line_per_call() {
 
     server.log_line("InvalidArgument");
     assert!(server.log_line("SolveBatch").contains(r#""boards":505"#));
+    assert!(server.log_line("SolveBatch").contains(r#""peer":"127.0.0.1:"#));
+    let version = env!("CARGO_PKG_VERSION");
+    assert!(server.log()[0].contains(version));
+    assert_eq!(server.metric(&format!(r#"ladders_build_info{{version="{version}"}}"#)), 1.0);
     let log: Vec<serde_json::Value> =
         server.log().iter().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(log.len(), 4, "two lines on starting, and one for each call: {log:?}");

@@ -10,6 +10,7 @@ use ladders::proto::{BoardBatch, Solution};
 use tonic::Code;
 
 use crate::support::boards::{grid, moves, named, plain_moves, slow_statistics, track, with_route};
+use crate::support::crowds::batch_of;
 use crate::support::process::{PATIENCE, Server};
 use crate::support::raw::{Connection, message};
 
@@ -41,7 +42,7 @@ async fn stalled_streams_slow_their_intake_lose_nothing_and_starve_no_one() {
         });
         stalled.push((writer, receiver, count));
     }
-    server.wait_until_stalled().await;
+    server.wait_until_stalled(2 << 20).await;
     assert!(server.metric("ladders_bytes_in_flight") < f64::from(4 << 20));
     let (solutions, _) = connection.exchange("Solve", &[], message(&grid(&[-1; 250_000], 0))).await;
     assert_eq!(moves(&solutions[0]), plain_moves(250_000));
@@ -63,7 +64,7 @@ async fn a_full_budget_holds_back_unread_routes_but_not_new_calls() {
         receivers.push(receiver);
     }
     // Each route is 400 kB: a few fill the budget, and then each stream gets one at a time.
-    assert!(server.wait_until_stalled().await <= 10.0 + 3.0 + 4.0);
+    assert!(server.wait_until_stalled(10 * 350_000).await <= 10.0 + 3.0 + 4.0);
     assert_eq!(moves(&connection.exchange("Solve", &[], message(&track(9, &[]))).await.0[0]), 2);
     for receiver in receivers {
         assert_eq!(receiver.count().await, (8, Code::Ok));
@@ -90,7 +91,7 @@ async fn a_stalled_upload_cannot_keep_other_large_messages_out() {
     let connection = Connection::open(server.address).await;
     let board = message(&grid(&vec![-1; 1500 * 1500], 0));
     let (mut sender, stalled) = connection.stream().await;
-    sender.send(board[..1 << 20].to_vec()).await;
+    assert!(sender.send(board[..1 << 20].to_vec()).await);
     assert_eq!(connection.exchange::<Solution>("Solve", &[], board).await.0.len(), 1);
     assert_eq!(stalled.count().await, (0, Code::Unavailable));
 }
@@ -126,7 +127,7 @@ async fn a_cancel_or_a_deadline_stops_the_work_and_frees_what_it_held() {
     for (method, body) in [
         ("SolveBatch", endless_batch()),
         ("SolveStream", heavy_stream),
-        ("SolveStream", message(&slow_statistics()).repeat(10)),
+        ("SolveBatch", message(&batch_of(slow_statistics()))),
     ] {
         let (_, status) =
             connection.exchange::<()>(method, &[("grpc-timeout", "300m")], body.clone()).await;
@@ -136,12 +137,13 @@ async fn a_cancel_or_a_deadline_stops_the_work_and_frees_what_it_held() {
         let (mut sender, _receiver) = connection.call(method, &[]).await;
         sender.send(body).await;
         sender.finish();
-        server.wait_for_metric("ladders_bytes_in_flight", |bytes| bytes > 0.0).await;
+        let before = server.metric("ladders_boards_total");
+        server.wait_for_metric("ladders_boards_total", |boards| boards > before).await;
         sender.cancel();
         server.wait_until_idle().await;
     }
     assert_eq!(
-        server.metric(r#"ladders_calls_total{method="SolveStream",status="CANCELLED"}"#),
+        server.metric(r#"ladders_calls_total{method="SolveBatch",status="CANCELLED"}"#),
         2.0
     );
 }

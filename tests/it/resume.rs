@@ -10,7 +10,7 @@ use tonic::transport::server::TcpIncoming;
 use tonic::{Code, Request, Response, Status, Streaming};
 
 use crate::support::boards::{named, plain_moves, track};
-use crate::support::process::{Process, Server, run};
+use crate::support::process::{PATIENCE, Process, Server, eventually, run};
 use crate::support::stubs::solver_server::{Solver, SolverServer};
 
 #[test]
@@ -38,6 +38,43 @@ fn no_answer_is_lost_repeated_or_moved_across_restarts() {
     }
     assert!(lines.next().is_none());
     assert_eq!(solve.exit_status().code(), Some(0));
+}
+
+#[test]
+fn one_run_spreads_over_the_live_addresses_and_one_that_joins() {
+    let (first, second) = (Server::start(&[]), Server::start(&[]));
+    let [dead, late] = [(); 2].map(|()| Server::start(&[]).address.to_string());
+    let urls = [dead, first.url(), late.clone(), second.url()].map(|url| format!("--server={url}"));
+    let flags = ["solve", "--output=moves", "--retry-for=0s"]
+        .into_iter()
+        .chain(urls.iter().map(String::as_str));
+    let mut solve = Process::ladders(&Vec::from_iter(flags));
+    let mut lines = BufReader::new(solve.0.stdout.take().unwrap()).lines();
+    let mut round_trip = || {
+        writeln!(solve.0.stdin.as_mut().unwrap(), r#"{{"track":{{"squares":20}}}}"#).unwrap();
+        assert_eq!(lines.next().unwrap().unwrap(), "4");
+    };
+    let mut until_used = |server: &Server| {
+        eventually("the server is used", || {
+            round_trip();
+            (server.metric("ladders_boards_total") > 0.0).then_some(())
+        })
+    };
+    until_used(&first);
+    until_used(&second);
+    until_used(&Server::start(&["--listen", &late]));
+    drop(solve.0.stdin.take());
+    assert_eq!(solve.exit_status().code(), Some(0));
+}
+
+#[test]
+fn its_own_calls_do_not_crowd_it_out_of_a_small_server() {
+    let server = Server::start(&["--max-calls", "1"]);
+    let boards = r#"{"track":{"squares":20}}
+"#
+    .repeat(30_000);
+    let output = run(&["solve", "--output=moves", "--server", &server.url()], boards);
+    assert!(output.code == 0 && output.stdout == "4\n".repeat(30_000), "{}", output.stderr);
 }
 
 #[test]
@@ -97,7 +134,10 @@ async fn only_unanswered_boards_are_resent_and_only_when_it_can_help() {
     tokio::spawn(tonic::transport::Server::builder().serve_with_incoming(service, incoming));
 
     let boards = (0..20).map(|id| named(id, track(9, &[])));
-    let mut replies: Vec<_> = client.solve_stream(tokio_stream::iter(boards)).collect().await;
+    let mut replies: Vec<_> =
+        tokio::time::timeout(PATIENCE, client.solve_stream(tokio_stream::iter(boards)).collect())
+            .await
+            .unwrap();
     assert_eq!(replies.pop().unwrap().unwrap_err().code(), Code::Internal);
     assert!(replies.into_iter().map(|reply| reply.unwrap().id).eq((0..9).map(|id| id.to_string())));
     assert_eq!(*first_ids.lock().unwrap(), ["0", "3", "6"]);

@@ -17,13 +17,13 @@ fn issue(folder: &Path, name: &str) -> [String; 3] {
         .unwrap()
         .signed_by(&key, &authority)
         .unwrap();
-    [("-ca.pem", authority.pem()), (".pem", certificate.pem()), (".key", key.serialize_pem())].map(
-        |(suffix, pem)| {
-            let path = folder.join(format!("{name}{suffix}"));
-            std::fs::write(&path, pem).unwrap();
-            path.to_str().unwrap().to_owned()
-        },
-    )
+    [("-ca.pem", authority.pem()), (".pem", certificate.pem()), (".key", key.serialize_pem())]
+        .map(|(suffix, pem)| write(folder, &format!("{name}{suffix}"), pem))
+}
+
+fn write(folder: &Path, name: &str, pem: String) -> String {
+    std::fs::write(folder.join(name), pem).unwrap();
+    folder.join(name).to_str().unwrap().to_owned()
 }
 
 #[test]
@@ -44,27 +44,39 @@ fn only_the_right_certificates_get_through() {
         &client_ca,
     ]);
 
-    for (server, scheme, flags, is_served) in [
-        (&open, "https", &["--tls-ca", &server_ca][..], true),
-        (&open, "http", &[], false),
-        (&open, "https", &["--tls-ca", &other_ca], false),
-        (&strict, "https", &["--tls-ca", &server_ca, "--tls-cert", &cert, "--tls-key", &key], true),
-        (&strict, "http", &[], false),
-        (&strict, "https", &["--tls-ca", &server_ca], false),
-        (
-            &strict,
-            "https",
-            &["--tls-ca", &server_ca, "--tls-cert", &other_cert, "--tls-key", &other_key],
-            false,
-        ),
+    // What `openssl req -x509` makes by default.
+    let mut params = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let own_key = KeyPair::generate().unwrap();
+    let own = write(folder.path(), "own.pem", params.self_signed(&own_key).unwrap().pem());
+    let own_key = write(folder.path(), "own.key", own_key.serialize_pem());
+    let self_signed = Server::start(&["--tls-cert", &own, "--tls-key", &own_key]);
+    let plain = Server::start(&[]);
+
+    let (http, https, trusting) =
+        ("http://127.0.0.1", "https://127.0.0.1", ["--tls-ca", &server_ca]);
+    let presenting = |cert, key| ["--tls-ca", &server_ca, "--tls-cert", cert, "--tls-key", key];
+    for (server, host, flags, complaint) in [
+        (&open, https, &trusting[..], None),
+        (&open, http, &[], Some("speaks TLS; use an https:// URL")),
+        (&open, https, &["--tls-ca", &other_ca], Some("not from a trusted authority")),
+        (&open, "https://localhost", &trusting, Some("does not list this address")),
+        (&plain, https, &trusting, Some("does not speak TLS; use an http:// URL")),
+        (&self_signed, https, &["--tls-ca", &own], Some("CA:FALSE")),
+        (&strict, https, &presenting(&cert, &key), None),
+        (&strict, http, &[], Some("speaks TLS")),
+        (&strict, https, &trusting, Some("demands a client certificate")),
+        (&strict, https, &presenting(&other_cert, &other_key), Some("does not trust the client")),
     ] {
-        let url = format!("{scheme}://{}", server.address);
+        // Retrying any of these would outlast the test.
+        let url = format!("{host}:{}", server.address.port());
         let output = run(
-            &[&["solve", "--server", &url, "--retry-for", "200ms"], flags].concat(),
+            &[&["solve", "--server", &url, "--retry-for", "1h"], flags].concat(),
             "[[-1,-1],[-1,3]]",
         );
-        let expected = if is_served { (0, "{\"moves\":1}\n") } else { (2, "") };
+        let expected = if complaint.is_none() { (0, "{\"moves\":1}\n") } else { (2, "") };
         assert_eq!((output.code, &*output.stdout), expected, "{url} {flags:?}: {}", output.stderr);
+        assert!(output.stderr.contains(complaint.unwrap_or("")), "{url}: {}", output.stderr);
     }
     assert_eq!(
         [open.metric("ladders_boards_total"), strict.metric("ladders_boards_total")],

@@ -2,9 +2,11 @@
 #![allow(dead_code, reason = "each test or benchmark binary uses its own part")]
 
 pub mod boards;
+pub mod crowds;
 pub mod oracle;
 pub mod process;
 pub mod raw;
+pub mod relay;
 
 /// The generated server trait, for baselines and mocks.
 pub mod stubs {

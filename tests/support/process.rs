@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,12 +15,23 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_ladders");
 /// Only a hang takes this long. No test depends on being faster.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Killed when dropped.
-pub struct Process(pub Child);
+/// No process outlives this, so no read from one can hang. Benchmarks run for longer.
+const LIFETIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 300 } else { 3600 });
+
+/// Killed when dropped. The second field keeps the watchdog waiting.
+pub struct Process(pub Child, Option<SyncSender<()>>);
 
 impl Process {
     pub fn spawn(command: &mut Command) -> Self {
-        Self(command.spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")))
+        let child =
+            command.spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let (id, (alive, ended)) = (child.id(), sync_channel(0));
+        thread::spawn(move || {
+            if ended.recv_timeout(LIFETIME) == Err(RecvTimeoutError::Timeout) {
+                signal(id, "KILL");
+            }
+        });
+        Self(child, Some(alive))
     }
 
     /// With all three standard streams piped.
@@ -34,12 +46,22 @@ impl Process {
     }
 
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.0.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        signal(self.0.id(), name);
     }
 
     pub fn exit_status(&mut self) -> ExitStatus {
-        eventually("the process exits", || self.0.try_wait().unwrap())
+        let status = eventually("the process exits", || self.0.try_wait().unwrap());
+        self.1 = None;
+        status
+    }
+
+    /// Whether a thread is running or waiting for a core. False where Linux's `/proc` is missing.
+    fn is_busy(&self) -> bool {
+        let threads =
+            std::fs::read_dir(format!("/proc/{}/task", self.0.id())).into_iter().flatten();
+        let mut states = threads
+            .filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("stat")).ok());
+        states.any(|state| state.contains(") R "))
     }
 
     /// User and system time so far. Linux only.
@@ -55,6 +77,12 @@ impl Process {
         let line = status.lines().find(|line| line.starts_with(field)).unwrap();
         line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
     }
+}
+
+fn signal(id: u32, name: &str) {
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -{name} {id}")]).status().unwrap().success()
+    );
 }
 
 impl Drop for Process {
@@ -118,11 +146,16 @@ impl Server {
         SolverClient::new(self.channel().await)
     }
 
+    /// The whole response from the metrics port.
+    pub fn get(&self, path: &str) -> String {
+        let mut socket = TcpStream::connect(self.logged_address("serving metrics")).unwrap();
+        write!(socket, "GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
+        std::io::read_to_string(socket).unwrap()
+    }
+
     /// The sum of the samples that start with `prefix`.
     pub fn metric(&self, prefix: &str) -> f64 {
-        let mut socket = TcpStream::connect(self.logged_address("serving metrics")).unwrap();
-        socket.write_all(b"GET /metrics HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
-        let page = std::io::read_to_string(socket).unwrap();
+        let page = self.get("/metrics");
         let samples = page.lines().filter(|line| line.starts_with(prefix));
         samples.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
     }
@@ -141,13 +174,16 @@ impl Server {
         self.wait_for_metric("ladders_bytes_in_flight", |bytes| bytes == 0.0).await;
     }
 
-    /// Until the count of boards answered stops growing. Returns it.
-    pub async fn wait_until_stalled(&self) -> f64 {
+    /// Until `unread` bytes of answers wait for clients, and the server has come to rest. Returns
+    /// the count of boards answered. Rest alone could be a slow machine.
+    pub async fn wait_until_stalled(&self, unread: u32) -> f64 {
         let (began, mut boards) = (Instant::now(), 0.0);
         loop {
             tokio::time::sleep(Duration::from_millis(500)).await;
+            let is_busy = self.process.is_busy();
+            let held = self.metric(r#"ladders_bytes_in_flight{kind="answers"}"#);
             let before = std::mem::replace(&mut boards, self.metric("ladders_boards_total"));
-            if boards > 0.0 && boards == before {
+            if held >= f64::from(unread) && boards == before && !is_busy {
                 return boards;
             }
             assert!(began.elapsed() < 3 * PATIENCE, "the server never stopped reading");

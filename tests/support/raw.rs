@@ -1,6 +1,7 @@
 //! A bare HTTP/2 client, for bytes and timing that a generated client cannot produce.
 
 use std::future::poll_fn;
+use std::io::Write;
 use std::net::SocketAddr;
 
 use bytes::{Buf, Bytes, BytesMut};
@@ -18,11 +19,26 @@ pub fn message(message: &impl Message) -> Vec<u8> {
     frame(0, &message.encode_to_vec())
 }
 
+pub fn compress(encoding: &str, payload: &[u8]) -> Vec<u8> {
+    if encoding == "zstd" {
+        return frame(1, &zstd::encode_all(payload, 1).unwrap());
+    }
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(payload).unwrap();
+    frame(1, &gzip.finish().unwrap())
+}
+
 /// A length-delimited field.
 pub fn field(number: u32, content: &[u8]) -> Vec<u8> {
     let mut out = Vec::new();
     prost::encoding::bytes::encode(number, &content.to_vec(), &mut out);
     out
+}
+
+/// A `Board` whose matrix claims five bytes, while its first row holds 16 MiB of objects.
+pub fn overrunning_matrix() -> Vec<u8> {
+    let objects = field(1, &field(5, &field(1, b""))).repeat(((16 << 20) - 16) / 6);
+    frame(0, &[&[0x22, 0x05], &field(1, &field(6, &objects))[..]].concat())
 }
 
 #[derive(Clone)]
@@ -44,14 +60,19 @@ impl Connection {
         Self(requests)
     }
 
+    /// `method` is one of the solver's, or a whole path.
     pub async fn call(&self, method: &str, headers: &[(&str, &str)]) -> (Sender, Receiver) {
-        let mut request =
-            http::Request::post(format!("http://localhost/ladders.v1.Solver/{method}"));
+        let service = if method.starts_with('/') { "" } else { "/ladders.v1.Solver/" };
+        let mut request = http::Request::post(format!("http://localhost{service}{method}"));
         for &(name, value) in
             [("content-type", "application/grpc"), ("te", "trailers")].iter().chain(headers)
         {
             request = request.header(name, value);
         }
+        self.request(request).await
+    }
+
+    pub async fn request(&self, request: http::request::Builder) -> (Sender, Receiver) {
         let mut requests = self.0.clone().ready().await.unwrap();
         let (response, stream) = requests.send_request(request.body(()).unwrap(), false).unwrap();
         (
@@ -118,6 +139,10 @@ pub struct Receiver {
 }
 
 impl Receiver {
+    pub async fn http_status(self) -> u16 {
+        self.response.await.unwrap().status().as_u16()
+    }
+
     /// Waits for the response's headers.
     pub async fn begin(&mut self) -> Result<&mut h2::RecvStream, h2::Error> {
         if self.body.is_none() {

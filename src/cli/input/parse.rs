@@ -109,11 +109,11 @@ impl Parser<'_> {
     }
 
     fn layout_of(&mut self, Cells { values, misfit }: Cells, columns: u32) -> Layout {
-        if let Some((cell, value)) = misfit {
-            self.defer(
-                Shape::new(values.len(), columns, u32::MAX)
-                    .map_or_else(|fault| fault, |shape| shape.bad_cell(cell, value)),
-            );
+        if let Some((cell, value)) = misfit
+            && let Err(fault) = Shape::new(values.len(), columns, u32::MAX)
+                .and_then(|shape| shape.whole(cell, value))
+        {
+            self.defer(fault);
         }
         Layout::Grid(Grid { cells: values, columns })
     }

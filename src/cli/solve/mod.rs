@@ -1,6 +1,7 @@
-//! `ladders solve`: a thread splits the input, the workers parse it, and this thread prints.
+//! `ladders solve`: a thread splits the input, the workers parse it, the workers or servers solve
+//! it, and this thread prints.
 
-mod local;
+mod parsing;
 mod printer;
 mod remote;
 mod render;
@@ -8,19 +9,27 @@ mod render;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
 
 use clap::Args;
-use futures_util::{Stream, stream};
-use tokio::sync::mpsc;
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio_stream::wrappers::ReceiverStream;
 
-use super::{Error, Outcome, input::Records, question::QuestionFlags, read_records, runtime};
-use crate::wire::Engine;
-use crate::workers::{Budget, Chunk, Ordered, Pool};
+use super::{Error, Outcome, question::QuestionFlags, read_records, runtime};
+use crate::service::{Boards, Messages, Workbench};
+use crate::wire::{Engine, Settings};
+use crate::workers::{Budget, Chunk, Lane, Panicked, Pipeline, Pool};
+use parsing::{Parsing, Places};
 use printer::Printer;
 use render::Format;
 
 /// Output that may wait for earlier boards before later ones are held back.
 const OUTPUT_BYTES: usize = 64 << 20;
+/// How far parsing may run ahead of printing. Distant servers need this much to stay busy.
+const RECORDS_AHEAD: usize = 128 << 10;
+const CHUNKS_AHEAD: usize = 1024;
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -43,62 +52,90 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     let workers = flags.workers.unwrap_or_else(Pool::one_per_core);
     let pool = Pool::new(workers, Engine::release).map_err(Error::cannot("start the workers"))?;
     let is_typed = flags.files.is_empty() && std::io::stdin().is_terminal();
-    let mut printer = Printer::new(is_typed);
+    let mut printer = Printer::new(flags.output, is_typed);
     let remote = flags.remote.client()?;
 
-    let (sender, records) = mpsc::channel(2);
-    let reader = move || {
-        if let Err(error) =
-            read_records(flags.files, &mut |records| sender.blocking_send(Ok(records)).is_ok())
-        {
-            let _ = sender.blocking_send(Err(error));
-        }
+    let (texts, to_parse) = mpsc::channel(2);
+    let read = move || {
+        let question = flags.question;
+        read_records(flags.files, &mut |records| {
+            texts.blocking_send(Parsing { records, question }).is_ok()
+        })
     };
     let reader =
-        std::thread::Builder::new().spawn(reader).map_err(Error::cannot("start the reader"))?;
+        std::thread::Builder::new().spawn(read).map_err(Error::cannot("start the reader"))?;
 
-    // Printing blocks this thread. The connection has another, so it still answers pings.
+    // Printing blocks this thread. The connections have another, so they still answer pings.
     runtime(1)?.block_on(async {
-        match remote {
-            None => local::solve(&pool, records, flags.question, flags.output, &mut printer).await,
-            Some(remote) => {
-                remote.solve(&pool, records, flags.question, flags.output, &mut printer).await
+        let ((places, mut to_print), (boards, to_solve)) =
+            (mpsc::channel(CHUNKS_AHEAD), mpsc::channel(2));
+        let parsed = on_workers(pool.lane(), ReceiverStream::new(to_parse));
+        let parser = tokio::spawn(hand_on(parsed, places, boards));
+        let to_solve = ReceiverStream::new(to_solve);
+        let mut solutions = match remote {
+            None => {
+                let workbench = Workbench::new(Settings::default(), usize::MAX, workers.get());
+                let chunks = to_solve.map(move |messages| Boards::new(messages, workbench.clone()));
+                on_workers(pool.lane(), chunks).map_ok(|answers| answers.sink).err_into().boxed()
             }
+            Some((client, server)) => {
+                let split = |Messages { bytes, spans, .. }| {
+                    spans.iter().map(|span| bytes.slice(span.range())).collect()
+                };
+                let failure = move |status| Error::Call {
+                    server: server.clone(),
+                    answered: 0,
+                    status: Box::new(status),
+                };
+                client.solve_encoded(to_solve.map(split)).map_err(failure).boxed()
+            }
+        };
+        while let Some((places, _ahead)) = to_print.recv().await {
+            printer.print_places(places, &mut solutions).await?;
         }
+        // The last call may end after its last answer, or have failed with no board waiting.
+        printer.next_solutions(&mut solutions).await?;
+        Ok::<_, Error>(parser.await.map_err(|_| Panicked)??)
     })?;
-    // A panic there would otherwise pass for the end of the input.
-    reader.join().map_err(|_| crate::workers::Panicked)?;
+    // An error in reading follows the boards before it.
+    reader.join().map_err(|_| Panicked)??;
     Ok(printer.outcome())
 }
 
-type Input = mpsc::Receiver<Result<Records, Error>>;
+/// Places go first, so the printer is never waiting for them while boards wait for it.
+async fn hand_on(
+    parsed: impl Stream<Item = Result<(Places, Messages), Panicked>>,
+    to_print: mpsc::Sender<(Places, OwnedSemaphorePermit)>,
+    to_solve: mpsc::Sender<Messages>,
+) -> Result<(), Panicked> {
+    let (mut parsed, ahead) = (pin!(parsed), Arc::new(Semaphore::new(RECORDS_AHEAD)));
+    while let Some((places, messages)) = parsed.try_next().await? {
+        let permit = ahead.clone().acquire_many_owned(places.lines.len() as u32).await;
+        if to_print.send((places, permit.expect("it is never closed"))).await.is_err()
+            || (!messages.spans.is_empty() && to_solve.send(messages).await.is_err())
+        {
+            break;
+        }
+    }
+    Ok(())
+}
 
-/// The outputs of the workers, in order. An error in reading follows the boards before it.
-fn on_workers<C, F>(
-    pool: &Pool,
-    input: Input,
-    to_chunk: F,
-) -> impl Stream<Item = Result<C::Output, Error>> + Send + use<C, F>
-where
-    C: Chunk,
-    F: Fn(Records) -> C + Send,
-{
-    let pipeline = Ordered::new(pool.lane(), Budget::new(OUTPUT_BYTES));
-    stream::unfold(
-        (pipeline, input, to_chunk, None),
-        |(mut pipeline, mut input, to_chunk, mut failure)| async move {
-            let item = loop {
-                tokio::select! {
-                    biased;
-                    Some(done) = pipeline.next() => break done.map(|done| done.output).map_err(Error::from),
-                    Some(records) = input.recv(), if pipeline.wants_more() => match records {
-                        Ok(records) => pipeline.push(to_chunk(records)),
-                        Err(error) => failure = Some(error),
-                    },
-                    else => break Err(failure.take()?),
-                }
-            };
-            Some((item, (pipeline, input, to_chunk, failure)))
-        },
-    )
+/// The outputs of the chunks, in order.
+fn on_workers<C: Chunk>(
+    lane: Lane,
+    chunks: impl Stream<Item = C> + Send + Unpin,
+) -> impl Stream<Item = Result<C::Output, Panicked>> + Send {
+    let pipeline = Pipeline::new(lane, Budget::new(OUTPUT_BYTES));
+    stream::unfold((pipeline, chunks.fuse()), |(mut pipeline, mut chunks)| async move {
+        // Invariant: a pipeline that wants no more is not empty, so both branches give out only
+        // when the input has ended and all is returned.
+        loop {
+            tokio::select! {
+                biased;
+                Some(done) = pipeline.next() => break Some((done.map(|done| done.ran.output), (pipeline, chunks))),
+                Some(chunk) = chunks.next(), if pipeline.wants_more() => pipeline.push(chunk),
+                else => break None,
+            }
+        }
+    })
 }

@@ -3,14 +3,24 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
+use futures_util::{FutureExt, TryStreamExt, stream::BoxStream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::render::Lines;
+use super::parsing::Places;
+use super::render::{Format, Lines};
 use crate::cli::{Error, Outcome, warn};
+use crate::proto::Solution;
 
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
+const PRINT_AT_BYTES: usize = 64 << 10;
+
+type Solutions = BoxStream<'static, Result<Vec<Solution>, Error>>;
 
 pub(super) struct Printer {
+    format: Format,
+    /// Solutions that have come, and whose places have not.
+    ready: std::vec::IntoIter<Solution>,
+    lines: Lines,
     /// Hidden at first, but it counts the boards from the start.
     progress: ProgressBar,
     show_progress_at: Option<Instant>,
@@ -19,10 +29,13 @@ pub(super) struct Printer {
 
 impl Printer {
     /// Progress is not shown to someone who is typing the input.
-    pub(super) fn new(is_typed: bool) -> Self {
+    pub(super) fn new(format: Format, is_typed: bool) -> Self {
         let style = ProgressStyle::with_template("{human_pos} boards in {elapsed}")
             .expect("the template is valid");
         Self {
+            format,
+            ready: Vec::new().into_iter(),
+            lines: Lines::default(),
             progress: ProgressBar::hidden().with_style(style),
             show_progress_at: (io::stderr().is_terminal() && !is_typed)
                 .then(|| Instant::now() + PROGRESS_AFTER),
@@ -30,7 +43,46 @@ impl Printer {
         }
     }
 
-    pub(super) fn print(&mut self, lines: Lines) -> Result<(), Error> {
+    /// Prints a line for each place. Nothing is held back while it waits for a solution.
+    pub(super) async fn print_places(
+        &mut self,
+        places: Places,
+        solutions: &mut Solutions,
+    ) -> Result<(), Error> {
+        for (line, refusal) in places.lines {
+            while refusal.is_none() && self.ready.len() == 0 {
+                let missing = || Error::Usage("an answer is missing; this is a bug".into());
+                self.ready = self.next_solutions(solutions).await?.ok_or_else(missing)?.into_iter();
+            }
+            let solution = refusal.map(|refusal| *refusal).or_else(|| self.ready.next());
+            self.lines.push(self.format, &solution.unwrap_or_default(), &places.file, line);
+            if self.lines.output.len() >= PRINT_AT_BYTES {
+                self.flush()?;
+            }
+        }
+        self.flush()
+    }
+
+    pub(super) async fn next_solutions(
+        &mut self,
+        solutions: &mut Solutions,
+    ) -> Result<Option<Vec<Solution>>, Error> {
+        let ready = solutions.try_next().now_or_never();
+        if !matches!(ready, Some(Ok(_))) {
+            self.flush()?;
+        }
+        let mut next = match ready {
+            Some(next) => next,
+            None => solutions.try_next().await,
+        };
+        if let Err(Error::Call { answered, .. }) = &mut next {
+            *answered = self.progress.position();
+        }
+        next
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        let lines = std::mem::take(&mut self.lines);
         let write = || {
             let mut stdout = io::stdout().lock();
             stdout.write_all(lines.output.as_bytes())?;
@@ -48,10 +100,6 @@ impl Printer {
         }
         self.progress.inc(lines.boards as u64);
         Ok(())
-    }
-
-    pub(super) fn boards(&self) -> u64 {
-        self.progress.position()
     }
 
     pub(super) fn outcome(&self) -> Outcome {

@@ -8,15 +8,21 @@
 use std::arch::x86_64::*;
 
 use super::{load, top_bits};
-use crate::game::{Board, Overshoot};
+use crate::game::{Board, Overshoot, Rules};
 
 /// Declines boards with other dice, bouncing, over 512 squares or over 64 jumps.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(super) fn fewest_moves(board: &Board) -> Option<Option<u32>> {
-    let rules = board.rules();
-    if rules.die_sides != 6 || rules.overshoot == Overshoot::Bounce {
+    // Every rule is named, so that a new one does not compile until it is considered here.
+    let Rules {
+        die_sides: 6,
+        start_off_board: _,
+        overshoot: Overshoot::Stay | Overshoot::Win,
+        chain_jumps: _,
+    } = board.rules()
+    else {
         return None;
-    }
+    };
     // The jumps' bits travel in one word, 32 to a probe.
     match (board.squares(), board.jump_table().count()) {
         (..=256, ..=32) => Some(search::<1, 1>(board)),

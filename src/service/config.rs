@@ -3,12 +3,11 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use tonic::transport::ServerTlsConfig;
-
 use crate::game::DEFAULT_MAX_SQUARES;
 use crate::workers::Pool;
 
-/// The server's settings. Start from the default, which is what `ladders serve` uses.
+/// The settings of the service and its server. Start from the default, which is what
+/// `ladders serve` uses.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
@@ -22,20 +21,23 @@ pub struct Config {
     pub max_squares: u32,
     /// Open Solver calls. Further ones get `UNAVAILABLE`.
     pub max_calls: u32,
-    /// Open connections. Further ones wait to be accepted.
+    /// Open connections. Further ones wait to be accepted. A host of your own sees to this itself.
     pub max_connections: u32,
     /// Bytes that all calls together may hold before they are slowed: half for requests, half
     /// for answers.
     pub max_bytes_in_flight: usize,
     /// Each stream's HTTP/2 receive window, from 64 KiB to 16 MiB. A connection carries as many
-    /// streams as have windows of 16 MiB in all.
+    /// streams as have windows of 16 MiB in all, and at least 16.
     pub stream_window: u32,
     /// A peer silent for this long is pinged, and dropped if silent for as long again.
     pub keepalive: Duration,
     /// The longest that shutting down may take.
     pub drain_timeout: Duration,
-    /// Serve TLS in place of plaintext.
-    pub tls: Option<ServerTlsConfig>,
+    /// Serve TLS in place of plaintext. A host of your own sees to this itself.
+    #[cfg(feature = "server")]
+    pub tls: Option<tonic::transport::ServerTlsConfig>,
+    /// Run by each worker that falls idle, for the binary to tell its allocator.
+    pub(crate) on_idle: fn(),
 }
 
 impl Default for Config {
@@ -51,7 +53,9 @@ impl Default for Config {
             stream_window: 128 << 10,
             keepalive: Duration::from_secs(20),
             drain_timeout: Duration::from_secs(10),
+            #[cfg(feature = "server")]
             tls: None,
+            on_idle: || {},
         }
     }
 }
@@ -60,16 +64,24 @@ impl Config {
     /// h2 charges each small unread frame about 250 bytes against a gigabyte, and closes the
     /// connection when that is spent. Windows of this total cannot hold enough frames.
     const WINDOWS_PER_CONNECTION: u32 = 16 << 20;
+    /// Reflection and health watches each hold a stream beside a client's real calls.
+    const LEAST_STREAMS: u32 = 16;
 
     pub(super) fn streams_per_connection(&self) -> u32 {
-        Self::WINDOWS_PER_CONNECTION / self.stream_window
+        (Self::WINDOWS_PER_CONNECTION / self.stream_window).max(Self::LEAST_STREAMS)
     }
 
-    pub(super) fn handshake_timeout(&self) -> Duration {
+    /// At the end of a drain, for the last statuses to arrive. As much again is left for the
+    /// process to exit in.
+    pub(crate) fn farewell(&self) -> Duration {
+        (self.drain_timeout / 8).min(Duration::from_secs(1))
+    }
+
+    pub(crate) fn handshake_timeout(&self) -> Duration {
         self.keepalive.min(Duration::from_secs(10))
     }
 
-    pub(super) fn check(&self) -> Result<(), OutOfRange> {
+    pub(super) fn check(&self) -> Result<(), Error> {
         const DAY_MS: u128 = 86_400_000;
         let ranges = [
             ("the message size limit", self.max_message_size as u128, 1..=1 << 30),
@@ -86,18 +98,25 @@ impl Config {
         ];
         match ranges.into_iter().find(|(_, value, range)| !range.contains(value)) {
             Some((setting, value, range)) => {
-                Err(OutOfRange { setting, value, least: *range.start(), most: *range.end() })
+                let message =
+                    format!("{setting} is {value}; use {} to {}", range.start(), range.end());
+                Err(Error { message, source: None })
             }
             None => Ok(()),
         }
     }
 }
 
+/// Why a service or a server could not start or go on.
 #[derive(Debug, thiserror::Error)]
-#[error("{setting} is {value}; use {least} to {most}")]
-pub(super) struct OutOfRange {
-    setting: &'static str,
-    value: u128,
-    least: u128,
-    most: u128,
+#[error("{message}")]
+pub struct Error {
+    message: String,
+    source: Option<tower::BoxError>,
+}
+
+impl Error {
+    pub(crate) fn because<E: Into<tower::BoxError>>(message: &str) -> impl FnOnce(E) -> Self {
+        |source| Self { message: message.into(), source: Some(source.into()) }
+    }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tokio::sync::{Semaphore, mpsc};
 
-use super::{call::Call, failure::Failure};
-use crate::workers::Lease;
+use super::{call::Call, error::CallError};
+use crate::workers::Charge;
 
 /// How far a client may fall behind before the server stops reading its boards.
 const HELD_BYTES: usize = 1 << 20;
@@ -22,7 +22,7 @@ pub(super) struct Outbox {
     /// Each holds whole messages, so a stream that is cut short still ends with its status.
     blocks: VecDeque<Vec<u8>>,
     bytes: usize,
-    lease: Lease,
+    charge: Charge,
     transport: mpsc::Sender<Bytes>,
     places: Arc<Semaphore>,
 }
@@ -32,8 +32,8 @@ impl Outbox {
     pub(super) fn new(call: Arc<Call>) -> (Self, mpsc::Receiver<Bytes>) {
         let (transport, data) = mpsc::channel(BLOCKS_IN_TRANSPORT as usize);
         let places = Arc::new(Semaphore::new(BLOCKS_IN_TRANSPORT as usize));
-        let lease = call.shared.answers.lease(0);
-        (Self { call, blocks: VecDeque::new(), bytes: 0, lease, transport, places }, data)
+        let charge = call.state.answers.charge(0);
+        (Self { call, blocks: VecDeque::new(), bytes: 0, charge, transport, places }, data)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -44,12 +44,12 @@ impl Outbox {
     pub(super) fn has_room(&self) -> bool {
         let is_kept_up =
             || self.is_empty() && self.places.available_permits() == BLOCKS_IN_TRANSPORT as usize;
-        self.bytes < HELD_BYTES && (self.call.shared.answers.has_room() || is_kept_up())
+        self.bytes < HELD_BYTES && (self.call.state.answers.has_room() || is_kept_up())
     }
 
     pub(super) fn push(&mut self, answers: Vec<u8>) {
         self.bytes += answers.len();
-        self.lease.set(self.bytes);
+        self.charge.set(self.bytes);
         match self.blocks.back_mut() {
             _ if answers.is_empty() => {}
             Some(block) if block.len() + answers.len() <= BLOCK_BYTES => block.extend(answers),
@@ -58,26 +58,28 @@ impl Outbox {
     }
 
     /// Waits until a block is sent or, if the caller `wants_room`, until there may be some.
-    /// Safe to cancel.
-    pub(super) async fn progress(&mut self, wants_room: bool) -> Result<(), Failure> {
+    /// Returns the bytes sent. Safe to cancel.
+    pub(super) async fn progress(&mut self, wants_room: bool) -> Result<usize, CallError> {
+        let before = self.bytes;
         let size =
             self.blocks.front().map_or(usize::MAX, |block| block.len().div_ceil(BLOCK_BYTES));
         let places =
             self.places.clone().acquire_many_owned(size.min(BLOCKS_IN_TRANSPORT as usize) as u32);
+        // With no block to send, `places` asks for them all: it resolves once the client has kept up.
         tokio::select! {
             biased;
             places = places, if wants_room || !self.is_empty() => {
                 if let Some(block) = self.blocks.pop_front() {
                     self.bytes -= block.len();
-                    self.lease.set(self.bytes);
+                    self.charge.set(self.bytes);
                     // Never full: every block in the channel holds a place.
-                    self.transport.try_send(self.call.hand_over(block, places)).map_err(|_| Failure::Cancelled)?;
+                    self.transport.try_send(self.call.hand_over(block, places)).map_err(|_| CallError::Cancelled)?;
                 }
             }
-            () = self.call.shared.answers.room(), if wants_room && self.bytes < HELD_BYTES => {}
+            () = self.call.state.answers.room(), if wants_room && self.bytes < HELD_BYTES => {}
             // A cancel looks like a half-close on the request side. Only this tells them apart.
-            () = self.transport.closed() => return Err(Failure::Cancelled),
+            () = self.transport.closed() => return Err(CallError::Cancelled),
         }
-        Ok(())
+        Ok(before - self.bytes)
     }
 }

@@ -1,15 +1,13 @@
 //! Every way a call can fail, and the one place where each becomes a status.
 
-use std::time::Duration;
-
 use prost::Message;
-use tonic::{Code, Status};
+use tonic::{Code, Status, metadata::MetadataMap};
 
 use crate::proto::{self, board_error};
 use crate::workers::Panicked;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
+pub(crate) enum CallError {
     #[error("{}", .0.message)]
     BadBoard(proto::BoardError),
     #[error("the bytes are not a ladders.v1.BoardBatch: {0}")]
@@ -35,8 +33,11 @@ pub(super) enum Failure {
         "the server holds {held} bytes of answers, and its limit is {limit}; try again later, or send smaller batches"
     )]
     NoRoomForAnswers { held: usize, limit: usize },
-    #[error("a message stalled for {0:?} while the server was short of memory; send it again")]
-    Stalled(Duration),
+    #[error(
+        "the call held a large message and moved under {bytes_per_second} bytes a second \
+         while others waited for memory; send the unanswered boards again"
+    )]
+    TooSlow { bytes_per_second: usize },
     #[error("the server is shutting down; send the unanswered boards again")]
     Draining,
 
@@ -44,8 +45,8 @@ pub(super) enum Failure {
     Deadline,
     #[error("the client cancelled the call or went away")]
     Cancelled,
-    #[error("{0} is not a method; use Solve, SolveStream or SolveBatch")]
-    UnknownMethod(String),
+    #[error("{name} is not a method; use one of {known}")]
+    UnknownMethod { name: String, known: String },
     #[error("the encoding {0} is not supported; use identity, gzip or zstd")]
     UnknownEncoding(String),
     #[error("the request breaks the gRPC protocol: {0}")]
@@ -54,9 +55,24 @@ pub(super) enum Failure {
     Corrupt(std::io::Error),
     #[error(transparent)]
     Panicked(#[from] Panicked),
+
+    /// Some clients drop unread answers when a status arrives, and so cannot count to the board.
+    #[error("board {position} of the stream: {error}")]
+    AtBoard { position: usize, error: Box<Self> },
 }
 
-impl Failure {
+impl CallError {
+    /// Names the stream's first unanswered board, counting from 1, if it is to blame.
+    pub(super) fn at_board(self, position: usize) -> Self {
+        match self {
+            Self::MessageTooLarge { .. }
+            | Self::DecompressedTooLarge { .. }
+            | Self::Protocol(_)
+            | Self::Corrupt(_) => Self::AtBoard { position, error: Box::new(self) },
+            _ => self,
+        }
+    }
+
     pub(super) fn code(&self) -> Code {
         match self {
             Self::BadBoard(_) | Self::NotABatch(_) | Self::TooManyBoards { .. } => {
@@ -67,39 +83,41 @@ impl Failure {
             | Self::ResponseTooLarge { .. } => Code::ResourceExhausted,
             Self::TooManyCalls { .. }
             | Self::NoRoomForAnswers { .. }
-            | Self::Stalled(_)
+            | Self::TooSlow { .. }
             | Self::Draining => Code::Unavailable,
+            Self::AtBoard { error, .. } => error.code(),
             Self::Deadline => Code::DeadlineExceeded,
             Self::Cancelled => Code::Cancelled,
-            Self::UnknownMethod(_) | Self::UnknownEncoding(_) => Code::Unimplemented,
+            Self::UnknownMethod { .. } | Self::UnknownEncoding(_) => Code::Unimplemented,
             Self::Protocol(_) | Self::Corrupt(_) | Self::Panicked(_) => Code::Internal,
         }
     }
 }
 
-impl From<Failure> for Status {
-    fn from(failure: Failure) -> Self {
-        let (code, message) = (failure.code(), failure.to_string());
-        let error = match failure {
-            Failure::BadBoard(error) => error,
-            // Tells a streaming client that its next unanswered board is to blame.
-            Failure::MessageTooLarge { .. } | Failure::DecompressedTooLarge { .. } => {
+impl From<CallError> for Status {
+    fn from(error: CallError) -> Self {
+        let (code, message) = (error.code(), error.to_string());
+        let mut metadata = MetadataMap::new();
+        let error = match error {
+            CallError::AtBoard { position, error } => {
+                metadata.insert(proto::POSITION_TRAILER, position.into());
+                *error
+            }
+            error => error,
+        };
+        let blamed = match error {
+            CallError::BadBoard(error) => error,
+            CallError::MessageTooLarge { .. } | CallError::DecompressedTooLarge { .. } => {
                 proto::BoardError {
                     code: board_error::Code::TooLarge.into(),
-                    message: message.clone(),
+                    message: error.to_string(),
                 }
             }
-            _ => return Self::new(code, message),
+            _ => return Self::with_metadata(code, message, metadata),
         };
-        let detail = prost_types::Any {
-            type_url: proto::BOARD_ERROR_TYPE_URL.into(),
-            value: error.encode_to_vec(),
-        };
-        let details = tonic_types::Status {
-            code: code.into(),
-            message: message.clone(),
-            details: vec![detail],
-        };
-        Self::with_details(code, message, details.encode_to_vec().into())
+        let type_url = proto::BOARD_ERROR_TYPE_URL.into();
+        let details = vec![prost_types::Any { type_url, value: blamed.encode_to_vec() }];
+        let details = tonic_types::Status { code: code.into(), message: message.clone(), details };
+        Self::with_details_and_metadata(code, message, details.encode_to_vec().into(), metadata)
     }
 }

@@ -1,0 +1,77 @@
+//! One `SolveStream` call, for a run of boards that are already encoded.
+
+use bytes::{BufMut, Bytes};
+use futures_util::{StreamExt, TryFutureExt, stream, stream::BoxStream};
+use http::uri::PathAndQuery;
+use tokio::time::Instant;
+use tokio_util::task::AbortOnDropHandle;
+use tonic::codec::{BufferSettings, Codec, EncodeBuf, Encoder};
+use tonic::{Request, Status, client::Grpc, transport::Channel};
+use tonic_prost::{ProstCodec, ProstDecoder};
+
+use crate::proto::Solution;
+
+/// Dropping it cancels the call.
+pub(super) struct Call {
+    pub(super) replica: usize,
+    pub(super) boards: usize,
+    pub(super) answered: usize,
+    pub(super) began: Instant,
+    /// Until they are read, answers wait in the transport, within its window.
+    pub(super) replies: BoxStream<'static, Result<Solution, Status>>,
+}
+
+impl Call {
+    pub(super) fn start(replica: usize, channel: Channel, boards: Vec<Bytes>) -> Self {
+        let count = boards.len();
+        // A task, so that the boards go out while an earlier call is being read.
+        let response = AbortOnDropHandle::new(tokio::spawn(async move {
+            let mut grpc = Grpc::new(channel);
+            grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+            let path = PathAndQuery::from_static("/ladders.v1.Solver/SolveStream");
+            grpc.streaming(Request::new(stream::iter(boards)), path, PreEncoded).await
+        }));
+        let replies = async {
+            Ok(response.await.map_err(|error| Status::from_error(error.into()))??.into_inner())
+        };
+        Self {
+            replica,
+            boards: count,
+            answered: 0,
+            began: Instant::now(),
+            replies: replies.try_flatten_stream().boxed(),
+        }
+    }
+}
+
+/// Boards are encoded once, however often they are sent.
+struct PreEncoded;
+
+impl Codec for PreEncoded {
+    type Encode = Bytes;
+    type Decode = Solution;
+    type Encoder = Self;
+    type Decoder = ProstDecoder<Solution>;
+
+    fn encoder(&mut self) -> Self {
+        Self
+    }
+
+    fn decoder(&mut self) -> Self::Decoder {
+        ProstCodec::<(), Solution>::raw_decoder(BufferSettings::default())
+    }
+}
+
+impl Encoder for PreEncoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn encode(&mut self, board: Bytes, out: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        out.put_slice(&board);
+        Ok(())
+    }
+
+    fn buffer_settings(&self) -> BufferSettings {
+        BufferSettings::new(super::session::CALL_BYTES, super::session::CALL_BYTES)
+    }
+}

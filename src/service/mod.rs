@@ -1,0 +1,137 @@
+//! `ladders.v1.Solver` as a tower service, for any tonic server to mount.
+//!
+//! ```no_run
+//! use ladders::service::{Config, SolverService};
+//!
+//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+//! let solver = SolverService::new(Config::default())?;
+//! let mut server = solver.configure(tonic::transport::Server::builder());
+//! server.add_service(solver).serve("127.0.0.1:50051".parse()?).await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! `examples/mounted.rs` adds an interceptor, a second service and a drain.
+
+mod admission;
+mod boards;
+mod call;
+mod compression;
+mod config;
+mod error;
+mod exchange;
+mod framing;
+mod intake;
+mod methods;
+mod metrics;
+mod outbox;
+mod pace;
+mod state;
+
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use futures_util::future::{BoxFuture, FutureExt};
+use http::{Request, Response};
+use tonic::{body::Body, server::NamedService, transport::Server};
+
+pub use config::{Config, Error};
+pub(crate) use {
+    boards::{Boards, Workbench},
+    exchange::refuse_unless_grpc,
+    framing::{Messages, Span},
+};
+
+use state::State;
+
+/// The largest that HTTP/2 allows, so that a stalled stream never starves its neighbours.
+const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
+const MAX_FRAME_SIZE: u32 = 128 << 10;
+/// hyper's own default, which tonic would lift.
+const MAX_LOCAL_RESETS: usize = 1024;
+
+/// The service with its workers. Clones share them, and all limits.
+#[derive(Clone)]
+pub struct SolverService(Arc<State>);
+
+impl SolverService {
+    /// Checks the settings and starts the workers, which end with the last clone.
+    pub fn new(config: Config) -> Result<Self, Error> {
+        let methods = methods::METHODS.iter().map(|&(name, _)| name);
+        Ok(Self(Arc::new(State::new(config, methods)?)))
+    }
+
+    /// Applies the HTTP/2 settings that the promises about stalled streams and memory rely on.
+    #[must_use]
+    pub fn configure<L>(&self, server: Server<L>) -> Server<L> {
+        let config = self.config();
+        server
+            .initial_connection_window_size(CONNECTION_WINDOW)
+            .initial_stream_window_size(config.stream_window)
+            .max_concurrent_streams(config.streams_per_connection())
+            .max_frame_size(MAX_FRAME_SIZE)
+            .http2_max_local_error_reset_streams(Some(MAX_LOCAL_RESETS))
+            // h2's default of 20 would drop a client that opens and cancels its calls in one burst.
+            .http2_max_pending_accept_reset_streams(Some(MAX_LOCAL_RESETS))
+            .http2_keepalive_interval(Some(config.keepalive))
+            .http2_keepalive_timeout(Some(config.keepalive))
+    }
+
+    /// Refuses new calls and boards with `UNAVAILABLE`, and waits while those already accepted
+    /// are answered. Calls still open shortly before the drain timeout are ended.
+    ///
+    /// Start the host's own graceful shutdown at the same time: clients leave on its GOAWAY.
+    pub async fn drain(&self) {
+        let State { config, call_slots, draining, stopping, .. } = &*self.0;
+        draining.cancel();
+        let open_calls = config.max_calls as usize - call_slots.available_permits();
+        tracing::info!(open_calls, "draining");
+        let patience = config.drain_timeout - 2 * config.farewell();
+        if tokio::time::timeout(patience, call_slots.acquire_many(config.max_calls)).await.is_err()
+        {
+            tracing::warn!("the drain timeout is near; ending the calls that are still open");
+        }
+        stopping.cancel();
+    }
+
+    /// The service's metrics, in the OpenMetrics text format that Prometheus scrapes.
+    pub fn metrics(&self) -> String {
+        let State { metrics, requests, decompressed, answers, .. } = &*self.0;
+        metrics.page(requests.held() + decompressed.held(), answers.held())
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.0.config
+    }
+}
+
+impl NamedService for SolverService {
+    const NAME: &str = "ladders.v1.Solver";
+}
+
+impl<B> tower::Service<Request<B>> for SolverService
+where
+    B: http_body::Body<Data = Bytes> + Send + 'static,
+    B::Error: Into<tower::BoxError>,
+{
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        Box::pin(exchange::begin(&self.0, request.map(Body::new)).map(Ok))
+    }
+}
+
+impl fmt::Debug for SolverService {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SolverService").field("config", self.config()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,67 @@
+//! A loopback relay that makes a server seem far away.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{TcpSocket, TcpStream};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep_until};
+
+/// Runs on a thread of its own until dropped.
+pub struct Relay {
+    pub address: SocketAddr,
+    _stop: oneshot::Sender<()>,
+}
+
+impl Relay {
+    pub fn new(server: SocketAddr, round_trip: Duration) -> Self {
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let ((_stop, stopped), (ready, is_ready)) =
+            (oneshot::channel(), std::sync::mpsc::sync_channel(1));
+        let accept = async move {
+            let listener = socket.listen(1024).unwrap();
+            ready.send(listener.local_addr().unwrap()).unwrap();
+            while let Ok((near, _)) = listener.accept().await {
+                let Ok(far) = TcpStream::connect(server).await else { continue };
+                let [(near_in, near_out), (far_in, far_out)] = [near, far].map(|socket| {
+                    socket.set_nodelay(true).unwrap();
+                    socket.into_split()
+                });
+                tokio::spawn(forward(near_in, far_out, round_trip / 2));
+                tokio::spawn(forward(far_in, near_out, round_trip / 2));
+            }
+        };
+        std::thread::spawn(move || {
+            let runtime =
+                tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+            runtime.spawn(accept);
+            let _ = runtime.block_on(stopped);
+        });
+        Self { address: is_ready.recv().unwrap(), _stop }
+    }
+}
+
+async fn forward(mut from: OwnedReadHalf, mut to: OwnedWriteHalf, delay: Duration) {
+    let (sender, mut receiver) = mpsc::channel(4096);
+    let read = async move {
+        let mut buffer = vec![0; 256 << 10];
+        while let Ok(length @ 1..) = from.read(&mut buffer).await
+            && sender.send((Instant::now() + delay, buffer[..length].to_vec())).await.is_ok()
+        {
+        }
+    };
+    let write = async move {
+        while let Some((due, bytes)) = receiver.recv().await {
+            if due > Instant::now() {
+                sleep_until(due).await;
+            }
+            if to.write_all(&bytes).await.is_err() {
+                break;
+            }
+        }
+    };
+    tokio::join!(read, write);
+}
