@@ -20,11 +20,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::create_dir_all(&stubs)?;
     tonic_prost_build::configure()
         .build_client(false)
+        .generate_default_stubs(true)
         .extern_path(".ladders.v1", "::ladders::proto")
         .out_dir(stubs)
         .compile_fds(schema.clone())?;
 
     tonic_prost_build::configure()
+        .bytes(".ladders.v1")
         .build_server(false)
         .build_client(cfg!(feature = "client"))
         .compile_fds(schema)?;

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::future::join_all;
-use harness::support::boards::{error, grid, moves, named, slow_statistics, track, with_route};
+use harness::support::boards::{
+    error, grid, moves, named, slow_search, slow_statistics, track, with_route,
+};
 use harness::support::crowds::{self, Holder, batch_of, send_batches, time_solve, time_upload};
 use harness::support::raw::{Connection, field, frame, message, overrunning_matrix};
 use harness::support::{process::Server, relay::Relay};
@@ -34,7 +36,7 @@ fn main() {
                 stalled("routes of 4 MB", message(&with_route(track(2_000_000, &[])))).await;
             }
             if section("fairness", "Solve beside a heavy batch, which is then cancelled") {
-                fairness("3,000 boards of 16M squares", vec![track(16_000_000, &[]); 3000]).await;
+                fairness("3,000 boards of 16M squares", vec![slow_search(); 3000]).await;
                 fairness("100 of the slowest statistics", vec![slow_statistics(); 100]).await;
             }
             if section("admission", "crowds that compete for memory, then 15 s of idleness") {
@@ -252,7 +254,7 @@ async fn mixed() {
 
 /// One call on a connection of its own, which is then dropped.
 async fn misbehave(connection: Connection, kind: u64, patience: Duration) {
-    let heavy = message(&track(16_000_000, &[])).repeat(5000);
+    let heavy = message(&slow_search()).repeat(5000);
     match kind {
         0 => {
             let boards =

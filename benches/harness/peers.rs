@@ -5,9 +5,7 @@ use std::process::Command;
 
 use bytes::{Buf, BufMut};
 use futures_util::{StreamExt, stream::BoxStream};
-use ladders::proto::{
-    Board, BoardBatch, Solution, SolutionBatch, board::Layout, solution::Outcome,
-};
+use ladders::proto::{Board, Solution, board::Layout, solution::Outcome};
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status, Streaming};
@@ -98,8 +96,6 @@ fn answer(board: Board) -> Solution {
 
 #[tonic::async_trait]
 impl Solver for Plain {
-    type SolveStreamStream = BoxStream<'static, Result<Solution, Status>>;
-
     async fn solve(&self, request: Request<Board>) -> Result<Response<Solution>, Status> {
         Ok(request.map(answer).into_inner().into())
     }
@@ -107,12 +103,8 @@ impl Solver for Plain {
     async fn solve_stream(
         &self,
         request: Request<Streaming<Board>>,
-    ) -> Result<Response<Self::SolveStreamStream>, Status> {
+    ) -> Result<Response<BoxStream<'static, Result<Solution, Status>>>, Status> {
         Ok(Response::new(request.into_inner().map(|board| board.map(answer)).boxed()))
-    }
-
-    async fn solve_batch(&self, _: Request<BoardBatch>) -> Result<Response<SolutionBatch>, Status> {
-        Err(Status::unimplemented("not measured"))
     }
 }
 

@@ -7,16 +7,12 @@ pub(crate) struct Bitmap {
 }
 
 impl Bitmap {
-    /// Vector code reads this many words of even the smallest set.
-    const LEAST_WORDS: usize = 16;
-
     /// Empties the set. The cost follows `squares`, not the largest size ever held.
     #[inline]
     pub(crate) fn reset(&mut self, squares: u32) {
         self.words.clear();
-        self.words.extend([0; Self::LEAST_WORDS]);
         // One spare word, so that a window near the end stays in bounds.
-        self.words.resize(Self::LEAST_WORDS.max(squares as usize / 32 + 2), 0);
+        self.words.resize(squares as usize / 32 + 2, 0);
     }
 
     #[inline]
@@ -29,25 +25,29 @@ impl Bitmap {
         self.words[(square - 1) as usize / 32] |= 1 << ((square - 1) % 32);
     }
 
-    /// The squares in ascending order.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = u32> + '_ {
-        self.words.iter().zip(0..).flat_map(|(&word, index): (_, u32)| {
-            let mut rest = word;
-            std::iter::from_fn(move || {
-                let square = (rest != 0).then(|| index * 32 + rest.trailing_zeros() + 1);
-                rest &= rest.wrapping_sub(1);
-                square
-            })
-        })
+    /// Which of the 32 squares after `at` are in the set, the nearest in the lowest bit.
+    #[inline(always)]
+    pub(crate) fn after(&self, at: u32) -> u32 {
+        (self.pair(at) >> (at % 32)) as u32
+    }
+
+    /// Inserts up to 32 squares after `at`, and returns those that are new.
+    #[inline(always)]
+    pub(crate) fn insert_after(&mut self, at: u32, width: u32) -> u32 {
+        let (word, window, before) = (at as usize / 32, u32::MAX >> (32 - width), self.pair(at));
+        let after = before | u64::from(window) << (at % 32);
+        self.words[word..word + 2].copy_from_slice(&[after as u32, (after >> 32) as u32]);
+        window & !(before >> (at % 32)) as u32
+    }
+
+    #[inline(always)]
+    fn pair(&self, at: u32) -> u64 {
+        let word = at as usize / 32;
+        u64::from(self.words[word + 1]) << 32 | u64::from(self.words[word])
     }
 
     #[inline]
     pub(crate) fn words(&self) -> &[u32] {
         &self.words
-    }
-
-    #[inline]
-    pub(crate) fn words_mut(&mut self) -> &mut [u32] {
-        &mut self.words
     }
 }

@@ -35,7 +35,11 @@ impl Board {
     /// cell is -1 if plain, or else the square that its snake or ladder leads to.
     pub fn from_grid(cells: &[i32], columns: u32, rules: Rules) -> Result<Self, BoardError> {
         let mut board = Self::unloaded();
-        board.load_grid(Shape::new(cells.len(), columns, DEFAULT_MAX_SQUARES)?, cells)?;
+        board.load_grid(
+            Shape::new(cells.len(), columns, DEFAULT_MAX_SQUARES)?,
+            cells,
+            i64::from,
+        )?;
         board.finish(rules)?;
         Ok(board)
     }
@@ -72,8 +76,7 @@ impl Board {
     /// Each snake and ladder as `(source, target)`, by ascending source. With chained jumps,
     /// the target is the end of the chain.
     pub fn jumps(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
-        let jumps = self.jumps.sources().iter().zip(self.jumps.targets().iter().copied());
-        jumps.filter(|(source, target)| source != target)
+        self.jumps.iter().filter(|(source, target)| source != target)
     }
 }
 
@@ -101,15 +104,20 @@ impl Board {
         &mut self.jumps
     }
 
-    pub(crate) fn load_grid(&mut self, shape: Shape, cells: &[i32]) -> Result<(), Fault> {
+    pub(crate) fn load_grid<T: Copy>(
+        &mut self,
+        shape: Shape,
+        cells: &[T],
+        value: impl Fn(T) -> i64,
+    ) -> Result<(), Fault> {
         self.load_plain(shape.squares());
         for (block, first) in cells.chunks(32).zip((0..).step_by(32)) {
             // Branch-free, since jumps fall where no predictor can guess.
-            let flags = block.iter().rev().map(|&value| u32::from(value != PLAIN));
+            let flags = block.iter().rev().map(|&cell| u32::from(value(cell) != i64::from(PLAIN)));
             let mut jumps = flags.fold(0, |bits, flag| bits << 1 | flag);
             while jumps != 0 {
                 let cell = first + jumps.trailing_zeros();
-                if let Some(target) = shape.check_cell(cell, cells[cell as usize].into())? {
+                if let Some(target) = shape.check_cell(cell, value(cells[cell as usize]))? {
                     self.jumps.add(shape.square_of(cell), target);
                 }
                 jumps &= jumps - 1;
@@ -119,20 +127,21 @@ impl Board {
     }
 
     #[inline(always)]
-    pub(crate) fn load_track(
+    pub(crate) fn load_track<T: Into<i64>>(
         &mut self,
         squares: u32,
-        jumps: impl IntoIterator<Item = (u32, u32)>,
+        jumps: impl IntoIterator<Item = (T, T)>,
         max_squares: u32,
     ) -> Result<(), Fault> {
         self.load_plain(check_squares(squares as usize, max_squares)?);
         for ((source, target), jump) in jumps.into_iter().zip(1..) {
+            let (source, target) = (source.into(), target.into());
             for (end, value) in [("source", source), ("target", target)] {
-                if !self.has_square(value) {
+                if !(1..=squares.into()).contains(&value) {
                     return Err(Fault::JumpOffBoard { jump, end, value, squares });
                 }
             }
-            self.jumps.add(source, target);
+            self.jumps.add(source as u32, target as u32);
         }
         Ok(())
     }
@@ -153,11 +162,6 @@ impl Board {
 impl Board {
     pub(crate) fn start(&self) -> u32 {
         u32::from(!self.rules.start_off_board)
-    }
-
-    #[inline]
-    fn has_square(&self, square: u32) -> bool {
-        square.wrapping_sub(1) < self.squares
     }
 
     #[inline]

@@ -57,7 +57,7 @@ pub(crate) enum Fault {
     )]
     CellOffBoard { row: usize, column: usize, value: String, squares: u32 },
     #[error("jump {jump}: its {end} {value} is not a square; use 1 to {squares}")]
-    JumpOffBoard { jump: usize, end: &'static str, value: u32, squares: u32 },
+    JumpOffBoard { jump: usize, end: &'static str, value: i64, squares: u32 },
     #[error("jump {jump}: square {square} leads to both {first} and {second}; keep one of them")]
     TwoTargets { jump: usize, square: u32, first: u32, second: u32 },
     #[error(

@@ -1,6 +1,6 @@
-//! A board's jumps: a bitmap of their sources, and their targets in the same order.
+//! A board's jumps: a bitmap of their sources, and the jumps in the same order.
 //!
-//! A target is found by counting the sources before its own. A table with an entry for every
+//! A jump is found by counting the sources before its own. A table with an entry for every
 //! square would be simpler, but on a large board each jump would then miss the cache twice.
 
 use super::{Bitmap, Fault};
@@ -12,38 +12,22 @@ pub(crate) struct Jumps {
     sources: Bitmap,
     /// For each word of `sources`, the count of sources in earlier words. The last is the total.
     ranks: Vec<u32>,
-    /// Never shrunk or cleared, so what follows the targets in use is left over or padding.
-    targets: Vec<u32>,
+    /// `(source, target)` by rank, and then one whose source is past every square.
+    sorted: Vec<(u32, u32)>,
     added: Vec<(u32, u32)>,
 }
 
 impl Jumps {
-    /// Whole vectors are read and written past the last target.
-    const PADDING: usize = 64;
-
     #[inline]
     pub(super) fn reset(&mut self, squares: u32) {
         self.sources.reset(squares);
         self.added.clear();
     }
 
-    #[inline]
-    pub(crate) fn reserve(&mut self, jumps: usize) {
-        self.added.reserve(jumps);
-    }
-
     #[inline(always)]
     pub(crate) fn add(&mut self, source: u32, target: u32) {
         self.sources.insert(source);
         self.added.push((source, target));
-    }
-
-    /// The sources' words and room for `most` targets, for code that fills both in order.
-    #[cfg(target_arch = "x86_64")]
-    #[inline]
-    pub(crate) fn tables_mut(&mut self, most: usize) -> (&mut [u32], &mut [u32]) {
-        self.make_room(most);
-        (self.sources.words_mut(), &mut self.targets)
     }
 
     #[inline(always)]
@@ -54,11 +38,12 @@ impl Jumps {
             total += word.count_ones();
             total - word.count_ones()
         }));
-        self.make_room(total as usize);
+        self.sorted.clear();
+        self.sorted.resize(total as usize + 1, (u32::MAX, 0));
         // Backwards, so that a source's first target is the one that stays.
         for &(source, target) in self.added.iter().rev() {
             let rank = self.rank(source);
-            self.targets[rank] = target;
+            self.sorted[rank] = (source, target);
         }
         if self.added.len() > total as usize { self.check_repeats() } else { Ok(()) }
     }
@@ -73,17 +58,11 @@ impl Jumps {
         })
     }
 
-    #[inline]
-    fn make_room(&mut self, targets: usize) {
-        if self.targets.len() < targets + Self::PADDING {
-            self.targets.resize(targets + Self::PADDING, 0);
-        }
-    }
-
     /// Points every jump at the end of its chain, so that playing never takes two. Each walk
     /// shortens all the jumps it passes, which keeps the whole linear.
     pub(super) fn shorten_chains(&mut self) -> Result<(), Fault> {
-        for source in self.sources.iter() {
+        for rank in 0..self.count() as usize {
+            let (source, _) = self.sorted[rank];
             let (mut end, mut steps) = (source, 0);
             while self.destination(end) != end {
                 (end, steps) = (self.destination(end), steps + 1);
@@ -94,7 +73,7 @@ impl Jumps {
             let mut square = source;
             while square != end {
                 let rank = self.rank(square);
-                square = std::mem::replace(&mut self.targets[rank], end);
+                square = std::mem::replace(&mut self.sorted[rank].1, end);
             }
         }
         Ok(())
@@ -115,15 +94,20 @@ impl Jumps {
         &self.ranks
     }
 
-    #[inline]
-    pub(crate) fn targets(&self) -> &[u32] {
-        &self.targets
+    pub(super) fn iter(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
+        self.sorted[..self.count() as usize].iter().copied()
+    }
+
+    /// The nearest source past `position`, or `u32::MAX`.
+    #[inline(always)]
+    pub(crate) fn source_after(&self, position: u32) -> u32 {
+        self.sorted[self.rank(position + 1)].0
     }
 
     /// Meaningless, but harmless, for a square that is not a source.
     #[inline(always)]
     pub(crate) fn target(&self, source: u32) -> u32 {
-        self.targets[self.rank(source)]
+        self.sorted[self.rank(source)].1
     }
 
     /// Where a piece that lands on `square` comes to stand.

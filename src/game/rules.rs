@@ -49,7 +49,7 @@ impl Default for Rules {
 
 impl Rules {
     #[inline]
-    pub(super) fn check(&self, squares: u32) -> Result<(), Fault> {
+    pub(crate) fn check(&self, squares: u32) -> Result<(), Fault> {
         let sides = self.die_sides;
         if !(1..=MAX_DIE_SIDES).contains(&sides) {
             return Err(Fault::DieSides { sides });

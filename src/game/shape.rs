@@ -3,7 +3,7 @@
 use super::{Fault, PLAIN};
 
 /// A grid's checked dimensions. Cells count from 0 at the top left, in reading order.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Shape {
     pub(crate) rows: u32,
     pub(crate) columns: u32,
@@ -61,12 +61,17 @@ impl Shape {
         (self.rows - 1 - from_bottom) * self.columns + self.along(from_bottom, step)
     }
 
+    #[inline(always)]
+    pub(crate) fn has_square(self, value: i64) -> bool {
+        (value as u64).wrapping_sub(1) < self.squares().into()
+    }
+
     /// The target of a cell's jump, or `None` if it is plain. Every layout's cells are judged
     /// here; a fast path may only decline.
     #[inline]
     pub(crate) fn check_cell(self, cell: u32, value: i64) -> Result<Option<u32>, Fault> {
         match value {
-            _ if (1..=self.squares().into()).contains(&value) => Ok(Some(value as u32)),
+            _ if self.has_square(value) => Ok(Some(value as u32)),
             _ if value == i64::from(PLAIN) => Ok(None),
             _ => Err(self.off_board(cell, value)),
         }
@@ -108,8 +113,30 @@ impl Shape {
     }
 }
 
+/// Each cell's square, for the small shape that was asked about last.
+#[derive(Default)]
+pub(crate) struct Zigzag {
+    shape: Shape,
+    squares: Vec<u16>,
+}
+
+impl Zigzag {
+    #[inline]
+    pub(crate) fn of(&mut self, shape: Shape) -> &[u16] {
+        if self.shape != shape {
+            self.shape = shape;
+            self.squares.clear();
+            for row in (0..shape.rows).rev() {
+                let square = |column| (row * shape.columns + shape.along(row, column) + 1) as u16;
+                self.squares.extend((0..shape.columns).map(square));
+            }
+        }
+        &self.squares
+    }
+}
+
 #[inline]
-pub(super) fn check_squares(squares: usize, limit: u32) -> Result<u32, Fault> {
+pub(crate) fn check_squares(squares: usize, limit: u32) -> Result<u32, Fault> {
     match u32::try_from(squares) {
         Ok(0) => Err(Fault::NoSquares),
         Ok(squares) if squares <= limit => Ok(squares),

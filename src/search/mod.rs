@@ -1,17 +1,25 @@
-//! The breadth-first search behind every RPC and command.
+//! The searches behind every RPC and command.
+//!
+//! [`queue`] takes any board and any rules, and finds routes. [`leaps`] is the same search for
+//! long, sparse boards, and [`sweep`] takes small ones many at a time.
 
+mod leaps;
 mod queue;
+mod sweep;
 
 use std::fmt;
 
 use crate::game::{Board, Move};
 use crate::vector::Backend;
+use leaps::Leaps;
 use queue::Queue;
+pub(crate) use sweep::{Sweep, WIDTH};
 
 /// Finds shortest games. It keeps its working memory, so reuse one for many boards.
 pub struct Solver {
     backend: Backend,
     queue: Queue,
+    leaps: Leaps,
 }
 
 impl Solver {
@@ -20,26 +28,27 @@ impl Solver {
         Self::with_backend(Backend::detect())
     }
 
-    /// A solver that uses no vector instructions. Its answers are the same.
+    /// A solver that uses only what every processor of its kind has. Its answers are the same.
     pub fn portable() -> Self {
         Self::with_backend(Backend::Portable)
     }
 
     pub(crate) fn with_backend(backend: Backend) -> Self {
-        Self { backend, queue: Queue::default() }
+        Self { backend, queue: Queue::default(), leaps: Leaps::default() }
     }
 
     /// The fewest moves that win, or `None` if the last square cannot be reached.
     pub fn fewest_moves(&mut self, board: &Board) -> Option<u32> {
-        if board.start() == board.squares() {
-            return Some(0);
-        }
-        self.backend.search_small(board).unwrap_or_else(|| {
-            self.backend.specialize(
-                #[inline(always)]
-                |_| self.queue.search::<false>(board),
-            )
-        })
+        self.backend.specialize(
+            #[inline(always)]
+            |_| {
+                if Leaps::suits(board) {
+                    self.leaps.search(board)
+                } else {
+                    self.queue.search::<false>(board)
+                }
+            },
+        )
     }
 
     /// A shortest game, or `None` if there is none. Of several, it is the one with the highest

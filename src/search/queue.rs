@@ -7,7 +7,7 @@
 //!
 //! Higher rolls are queued first, so the first game found is the one the tie-break asks for.
 
-use std::hint::{cold_path, select_unpredictable};
+use std::hint::select_unpredictable;
 
 use crate::game::{Bitmap, Board, MAX_DIE_SIDES};
 use crate::vector::prefetch;
@@ -44,11 +44,9 @@ impl Queue {
             self.positions = vec![0; last as usize + 2];
         }
         self.parents.clear();
-        let sources = board.jump_table().sources().words();
         let mut search = Search::<TRACE> {
             board,
-            sources,
-            landed: &mut self.landed.words_mut()[..sources.len()],
+            landed: &mut self.landed,
             positions: &mut self.positions,
             queued: 0,
             parents: &mut self.parents,
@@ -70,7 +68,6 @@ impl Queue {
             let won = if at + sides < last {
                 search.roll_from(index, at, sides)
             } else {
-                cold_path();
                 !std::mem::replace(&mut near_end_done[(last - at) as usize], true)
                     && search.roll_near_end(index, at)
             };
@@ -91,12 +88,11 @@ impl Queue {
     }
 }
 
-/// One search's view of the queue, as slices that can stay in registers. Its methods return
+/// One search's view of the queue. Its methods return
 /// whether the game is won.
 struct Search<'a, const TRACE: bool> {
     board: &'a Board,
-    sources: &'a [u32],
-    landed: &'a mut [u32],
+    landed: &'a mut Bitmap,
     positions: &'a mut [u32],
     queued: usize,
     parents: &'a mut Vec<u32>,
@@ -108,12 +104,13 @@ impl<const TRACE: bool> Search<'_, TRACE> {
     fn roll_from(&mut self, parent: usize, at: u32, sides: u32) -> bool {
         for window in (0..sides.div_ceil(32)).rev() {
             let (base, width) = (at + 32 * window, (sides - 32 * window).min(32));
-            let (plain, jumps) = self.land_after(base, width);
+            let new = self.landed.insert_after(base, width);
+            let jumps = new & self.board.jump_table().sources().after(base);
+            let plain = new ^ jumps;
             if jumps == 0 && plain >> (width - 1) != 0 {
                 self.push(base + width, parent);
                 continue;
             }
-            cold_path();
             if self.push_window(parent, base, plain, jumps) {
                 return true;
             }
@@ -155,7 +152,7 @@ impl<const TRACE: bool> Search<'_, TRACE> {
     fn roll_near_end(&mut self, parent: usize, at: u32) -> bool {
         for roll in (1..=self.board.rules().die_sides).rev() {
             if let Some(square) = self.board.landing(at, roll)
-                && self.land_after(square - 1, 1) != (0, 0)
+                && self.landed.insert_after(square - 1, 1) != 0
                 && self.push(self.board.destination(square), parent)
             {
                 return true;
@@ -164,22 +161,10 @@ impl<const TRACE: bool> Search<'_, TRACE> {
         false
     }
 
-    /// Lands on up to 32 squares after `at`. Returns those that are new, plain ones and jumps
-    /// apart, with the nearest square in the lowest bit.
-    #[inline(always)]
-    fn land_after(&mut self, at: u32, width: u32) -> (u32, u32) {
-        let (word, shift, window) = (at as usize / 32, at % 32, u32::MAX >> (32 - width));
-        let pair = |words: &[u32]| u64::from(words[word + 1]) << 32 | u64::from(words[word]);
-        let (before, sources) = (pair(self.landed), (pair(self.sources) >> shift) as u32);
-        let after = before | u64::from(window) << shift;
-        self.landed[word..word + 2].copy_from_slice(&[after as u32, (after >> 32) as u32]);
-        let new = window & !(before >> shift) as u32;
-        (new & !sources, new & sources)
-    }
-
     #[inline(always)]
     fn prefetch(&self, position: u32) {
-        for table in [&*self.landed, self.sources, self.board.jump_table().ranks()] {
+        let jumps = self.board.jump_table();
+        for table in [self.landed.words(), jumps.sources().words(), jumps.ranks()] {
             prefetch(table, position as usize / 32);
         }
     }

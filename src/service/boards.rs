@@ -95,17 +95,19 @@ impl<S: Sink> Boards<S> {
         let Messages { bytes, spans, .. } = &self.messages;
         let Workbench { settings, max_message_size, .. } = *self.workbench;
         let spans = &spans[records.clone()];
-        let decompressed = spans[0].compression.map(|compression| {
-            *work += DECOMPRESSION_WORK;
-            compression.decompress(&bytes[spans[0].range()], max_message_size)
-        });
+        let decompressed = spans[0]
+            .compression
+            .map(|compression| compression.decompress(&bytes[spans[0].range()], max_message_size));
         let decompressed = decompressed.transpose()?;
         let plain = spans.iter().take_while(|span| span.compression.is_none());
         let boards =
             decompressed.as_deref().into_iter().chain(plain.map(|span| &bytes[span.range()]));
-        let boards = boards.inspect(|_| records.start += 1);
-        let push = |answer: Answer<'_>| answers.push(answer);
-        Ok(Engine::with(settings, |engine| engine.answer_all(boards, work, TURN_WORK, push)))
+        let (before, push) = (answers.tally.total(), |answer: Answer<'_>| answers.push(answer));
+        let pending =
+            Engine::with(settings, |engine| engine.answer_all(boards, work, TURN_WORK, push));
+        *work += DECOMPRESSION_WORK * u64::from(decompressed.is_some());
+        records.start += answers.tally.total() - before + usize::from(pending.is_some());
+        Ok(pending)
     }
 }
 

@@ -3,6 +3,7 @@
 use prost::Message;
 use tonic::{Code, Status, metadata::MetadataMap};
 
+use crate::game::Fault;
 use crate::proto::{self, board_error};
 use crate::workers::Panicked;
 
@@ -91,6 +92,12 @@ impl CallError {
             Self::UnknownMethod { .. } | Self::UnknownEncoding(_) => Code::Unimplemented,
             Self::Protocol(_) | Self::Corrupt(_) | Self::Panicked(_) => Code::Internal,
         }
+    }
+}
+
+impl From<Fault> for CallError {
+    fn from(fault: Fault) -> Self {
+        Self::BadBoard((&fault).into())
     }
 }
 

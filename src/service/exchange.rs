@@ -48,7 +48,7 @@ pub(super) fn begin(
     }
     let name = request.uri().path().splitn(3, '/').last().unwrap_or_default();
     let Some(&(method, handler)) = METHODS.iter().find(|(method, _)| *method == name) else {
-        let known = METHODS.map(|(method, _)| method).join(", ");
+        let known = Vec::from_iter(METHODS.iter().map(|&(method, _)| method)).join(", ");
         let error = CallError::UnknownMethod { name: format!("{name:.40}"), known };
         return Box::pin(discard(request.into_body()).map(|()| refuse(error)));
     };

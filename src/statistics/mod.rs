@@ -46,6 +46,15 @@ impl Statistics {
 
     /// For a board that has passed [`check_size`]. It pauses about every millisecond.
     pub(crate) async fn compute(board: &Board) -> Result<Self, Fault> {
+        let exact = Self::untabulated(board).await?;
+        if exact.trap_squares > 0 {
+            return Ok(exact);
+        }
+        Ok(tabulation::tabulate(board, exact, &mut Meter::default()).await)
+    }
+
+    /// Without the quantiles and the first player's chance, which take most of the time.
+    pub(crate) async fn untabulated(board: &Board) -> Result<Self, Fault> {
         let meter = &mut Meter::default();
         let chain = Chain::new(board, meter).await;
         let traps = chain.traps(meter).await;
@@ -59,15 +68,15 @@ impl Statistics {
             return Ok(Self { finish_probability, trap_squares, ..Self::default() });
         }
         let (mean_moves, standard_deviation) = elimination::mean_and_deviation(&chain, meter).await;
-        let tabulated = tabulation::tabulate(board, meter).await;
-        Ok(Self { finish_probability: 1.0, mean_moves, standard_deviation, ..tabulated })
+        Ok(Self { finish_probability: 1.0, mean_moves, standard_deviation, ..Self::default() })
     }
 }
 
 /// Roughly the most memory that computing a board's statistics holds.
-pub(crate) fn working_bytes(board: &Board) -> usize {
-    let (squares, jumps) = (board.squares() as usize, board.jump_table().count() as usize);
-    squares * (160 + 32 * board.rules().die_sides as usize) + 8 * jumps * jumps
+pub(crate) fn working_bytes(squares: u32, jumps: usize, outcomes: u32) -> usize {
+    let (squares, jumps) =
+        (squares.min(MAX_SQUARES as u32) as usize, jumps.min(MAX_JUMPS as usize));
+    squares * (160 + 32 * outcomes as usize) + 8 * jumps * jumps
 }
 
 pub(crate) fn check_size(board: &Board) -> Result<(), Fault> {

@@ -11,11 +11,14 @@ const NEGLIGIBLE_UNFINISHED: f64 = 1e-5;
 /// Smaller chances become zero, because subnormal numbers are slow on many processors.
 const NEGLIGIBLE_CHANCE: f64 = 1e-100;
 
-/// The quantiles and the first player's chance, as far as the cap on work allows.
-pub(super) async fn tabulate(board: &Board, meter: &mut Meter) -> Statistics {
+/// Adds the quantiles and the first player's chance, as far as the cap on work allows.
+pub(super) async fn tabulate(
+    board: &Board,
+    mut found: Statistics,
+    meter: &mut Meter,
+) -> Statistics {
     let work_per_move = u64::from(board.squares()) * u64::from(board.rules().die_sides.max(6));
     let mut table = Table::new(board);
-    let mut found = Statistics::default();
     let (mut finished, mut tie) = (0.0, 0.0);
     for moves in 0..=(MAX_WORK / work_per_move) as u32 {
         meter.spend(work_per_move as usize).await;

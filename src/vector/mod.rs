@@ -1,21 +1,18 @@
 //! Vector instructions, chosen at run time. All of the crate's `unsafe` is below this module.
 //!
-//! A [`Backend`] offers two things. [`Backend::classify`] works everywhere. The shortcuts for
-//! small boards may decline, and the caller then takes its general, portable way.
+//! The algorithms are plain loops over arrays, written once. A [`Backend`] compiles them for its
+//! instruction set, and supplies the one step that compilers do not find by themselves.
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx2;
+mod picker;
 mod portable;
 #[allow(unsafe_code)]
 mod prefetch;
 
+pub(crate) use picker::Picker;
 pub(crate) use prefetch::prefetch;
-
-use crate::game::{Board, Shape};
-
-/// A plain cell, -1, as a packed `sint32`.
-pub(crate) const PLAIN_BYTE: u8 = 0x01;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Backend {
@@ -24,23 +21,6 @@ pub(crate) enum Backend {
     Avx2(avx2::Avx2),
 }
 
-/// Which of 64 bytes of packed cells are what, the first byte in the lowest bit.
-#[derive(Debug, PartialEq)]
-pub(crate) struct ByteClasses {
-    /// Bytes other than [`PLAIN_BYTE`].
-    pub(crate) not_plain: u64,
-    /// Bytes whose varint goes on in the next byte.
-    pub(crate) continued: u64,
-}
-
-/// Working memory for [`Backend::load_small_grid`].
-#[derive(Default)]
-pub(crate) struct GridScratch {
-    #[cfg(target_arch = "x86_64")]
-    avx2: avx2::GridScratch,
-}
-
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 impl Backend {
     /// The fastest that this processor supports.
     pub(crate) fn detect() -> Self {
@@ -64,39 +44,17 @@ impl Backend {
         }
     }
 
+    /// Which of 64 values pass `test`, the first in the lowest bit.
     #[inline(always)]
-    pub(crate) fn classify(self, bytes: &[u8; 64]) -> ByteClasses {
-        match self {
-            Self::Portable => portable::classify(bytes),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.classify(bytes),
+    pub(crate) fn mask<T: Copy>(self, values: &[T; 64], test: impl Fn(T) -> bool) -> u64 {
+        let mut flags = [0; 64];
+        for (flag, &value) in flags.iter_mut().zip(values) {
+            *flag = if test(value) { 0xff } else { 0 };
         }
-    }
-
-    /// Loads packed cells into `board`, if they are few, valid and encoded as usual.
-    /// `shape_of` turns the count of cells into the grid's shape.
-    #[inline]
-    pub(crate) fn load_small_grid(
-        self,
-        packed: &[u8],
-        shape_of: impl FnOnce(usize) -> Option<Shape>,
-        scratch: &mut GridScratch,
-        board: &mut Board,
-    ) -> Option<()> {
         match self {
-            Self::Portable => None,
+            Self::Portable => portable::top_bits(&flags),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.load_small_grid(packed, shape_of, &mut scratch.avx2, board),
-        }
-    }
-
-    /// The fewest moves, if the board is small enough to be searched in registers.
-    #[inline]
-    pub(crate) fn search_small(self, board: &Board) -> Option<Option<u32>> {
-        match self {
-            Self::Portable => None,
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.search_small(board),
+            Self::Avx2(avx2) => avx2.top_bits(&flags),
         }
     }
 }
@@ -106,20 +64,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_back_end_classifies_bytes_as_a_loop_does() {
-        let mut rng = fastrand::Rng::with_seed(1);
+    fn every_back_end_picks_what_a_loop_does() {
+        let (mut rng, mut picker) = (fastrand::Rng::with_seed(1), Picker::default());
         for _ in 0..5000 {
-            let bytes: [u8; 64] = std::array::from_fn(|_| {
-                let any = rng.u8(..);
-                rng.choice([0, 1, 1, 2, 0x7f, 0x80, 0x81, any]).unwrap()
-            });
-            let mask = |test: fn(u8) -> bool| (0..64).map(|i| u64::from(test(bytes[i])) << i).sum();
-            let expected = ByteClasses {
-                not_plain: mask(|byte| byte != PLAIN_BYTE),
-                continued: mask(|byte| byte >= 0x80),
-            };
+            let density = rng.choice([0, 1, 10, 50, 100]).unwrap();
+            let values: Vec<u8> = (0..rng.usize(..400)).map(|_| rng.u8(..100)).collect();
+            let expected: Vec<u32> =
+                (0..values.len() as u32).filter(|&at| values[at as usize] < density).collect();
             for backend in [Backend::Portable, Backend::detect()] {
-                assert_eq!(backend.classify(&bytes), expected, "{backend:?} {bytes:?}");
+                let mask =
+                    |block: &[u8; 64], skip| backend.mask(block, |value| value < density) >> skip;
+                assert_eq!(picker.pick::<_, 8>(&values, mask), expected, "{backend:?}");
+                assert_eq!(picker.pick::<_, 2>(&values, mask), expected, "{backend:?}");
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use super::{decode, guard, scan::Scanner};
+use super::{Engine, Settings, decode, guard, scan::Scanner};
 use crate::game::{Board, Fault};
 use crate::search::Solver;
 use crate::vector::Backend;
@@ -19,12 +19,21 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
     let mut reference = Board::unloaded();
     let expected = decode::load_encoded(encoded, MAX_SQUARES, &mut reference);
     let took = [Backend::Portable, Backend::detect()].map(|backend| {
+        let settings = Settings { backend, max_squares: MAX_SQUARES };
+        if let Some((id, moves)) = Engine::with(settings, |engine| engine.sweep(&[encoded; 4]))[3] {
+            let asked = (&*expected.id, expected.route || expected.statistics, &expected.fault);
+            assert_eq!(asked, (id, false, &None), "{backend:?} {encoded:?}");
+            assert_eq!(
+                Some(moves.into()),
+                Solver::portable().fewest_moves(&reference),
+                "{backend:?} {reference:?}"
+            );
+        }
         // Left-overs of an earlier board must not show through.
         let mut board =
             Board::from_track(600, (1..600).map(|square| (square, 600)), Default::default())
                 .unwrap();
-        let Some(question) = Scanner::default().load(encoded, MAX_SQUARES, backend, &mut board)
-        else {
+        let Some(question) = Scanner::default().load(encoded, settings, &mut board) else {
             return false;
         };
         if let Some(Fault::TooManySquares { .. }) = question.fault.as_deref() {
@@ -139,6 +148,37 @@ mod tests {
             passed += u32::from(super::guard_bounds_prost(&bytes));
         }
         assert!((2000..18_000).contains(&passed), "{passed}");
+    }
+
+    #[test]
+    fn the_sweep_takes_usual_small_boards_and_an_array_allocates_nothing_for_each() {
+        let mut rng = Rng::with_seed(6);
+        let cells: Vec<_> = (0..400 * 3200)
+            .map(|_| if rng.u8(..10) == 0 { rng.i16(1..=400) } else { -1 })
+            .collect();
+        let grid = proto::Grid {
+            cells: cells[..400].iter().map(|&cell| cell.into()).collect(),
+            columns: 0,
+        };
+        let track = proto::Track { squares: 99, jumps: vec![proto::Jump { source: 2, target: 9 }] };
+        let [grid, track] = [field(2, grid.encode_to_vec()), field(3, track.encode_to_vec())];
+        let swept = super::Engine::with(Default::default(), |engine| {
+            engine.sweep(&[&grid, &track, &grid, &track])
+        });
+        assert!(swept[..4].iter().all(Option::is_some));
+
+        let array = proto::BoardArray {
+            shape: Some(proto::board_array::Shape::Grid(proto::GridShape {
+                rows: 20,
+                columns: 20,
+            })),
+            value_bytes: 2,
+            values: cells.iter().flat_map(|cell| cell.to_le_bytes()).collect(),
+            ..Default::default()
+        };
+        let allocations =
+            allocation_counter::measure(|| drop(crate::solve_array(&array))).count_total;
+        assert!(allocations < 50, "{allocations} for 3,200 boards");
     }
 
     #[test]

@@ -87,15 +87,20 @@ impl From<Answer<'_>> for proto::Solution {
     }
 }
 
+impl From<ErrorKind> for Code {
+    fn from(kind: ErrorKind) -> Self {
+        match kind {
+            ErrorKind::Malformed => Self::Malformed,
+            ErrorKind::BadJump => Self::BadJump,
+            ErrorKind::BadRules => Self::BadRules,
+            ErrorKind::TooLarge => Self::TooLarge,
+        }
+    }
+}
+
 impl From<&Fault> for proto::BoardError {
     fn from(fault: &Fault) -> Self {
-        let code = match fault.kind() {
-            ErrorKind::Malformed => Code::Malformed,
-            ErrorKind::BadJump => Code::BadJump,
-            ErrorKind::BadRules => Code::BadRules,
-            ErrorKind::TooLarge => Code::TooLarge,
-        };
-        Self { code: code.into(), message: fault.to_string() }
+        Self { code: Code::from(fault.kind()).into(), message: fault.to_string() }
     }
 }
 

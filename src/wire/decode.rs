@@ -58,8 +58,11 @@ pub(super) fn load<'a>(
 
 fn load_game(message: &proto::Board, max_squares: u32, board: &mut Board) -> Result<(), Fault> {
     match message.layout.as_ref().ok_or(Fault::NoLayout)? {
-        Layout::Grid(grid) => board
-            .load_grid(Shape::new(grid.cells.len(), grid.columns, max_squares)?, &grid.cells)?,
+        Layout::Grid(grid) => board.load_grid(
+            Shape::new(grid.cells.len(), grid.columns, max_squares)?,
+            &grid.cells,
+            i64::from,
+        )?,
         Layout::Track(track) => {
             let jumps = track.jumps.iter().map(|jump| (jump.source, jump.target));
             board.load_track(track.squares, jumps, max_squares)?;

@@ -8,7 +8,7 @@ use prost::Message;
 use super::{Answer, decode, scan::Envelope, scan::Scanner};
 use crate::game::{Board, DEFAULT_MAX_SQUARES, Fault};
 use crate::proto;
-use crate::search::Solver;
+use crate::search::{Solver, Sweep, WIDTH};
 use crate::statistics::{self, Statistics};
 use crate::vector::Backend;
 
@@ -19,6 +19,10 @@ const MAX_SOLUTION_BYTES: usize = (4 << 20) - 16;
 const MIN_MOVE_BYTES: usize = 8;
 /// Counting each byte of an answer as work keeps a turn's output near 64 KiB.
 const WORK_PER_ANSWER_BYTE: u64 = 16;
+/// Fewer boards are quicker to search one by one.
+const LEAST_TO_SWEEP: usize = 4;
+/// What a swept board counts as. Unlike a board loaded alone, its size is not kept.
+const SWEPT_WORK: u64 = 300;
 
 /// Answers a message as the server would with its default limits: a bad board gets
 /// `Solution.error`. The calling thread keeps the working memory for its next call.
@@ -39,8 +43,13 @@ pub(crate) fn work_of(encoded: &[u8]) -> Option<u64> {
 }
 
 #[inline]
-fn search_work(squares: u32, route: bool) -> u64 {
+pub(super) fn search_work(squares: u32, route: bool) -> u64 {
     50 + u64::from(squares) * if route { 8 } else { 1 }
+}
+
+/// Far from exact, but statistics also pause by themselves.
+pub(super) fn statistics_work(squares: u32) -> u64 {
+    50_000 + 1000 * u64::from(squares)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,9 +82,10 @@ impl<'a> Question<'a> {
 
 pub(crate) struct Engine {
     settings: Settings,
-    scanner: Scanner,
-    board: Board,
-    solver: Solver,
+    pub(super) scanner: Scanner,
+    pub(super) board: Board,
+    pub(super) solver: Solver,
+    pub(super) sweep: Sweep,
 }
 
 thread_local! {
@@ -89,7 +99,13 @@ impl Engine {
             ENGINE.take().filter(|engine| engine.settings == settings).unwrap_or_else(|| {
                 let (scanner, solver) =
                     (Scanner::default(), Solver::with_backend(settings.backend));
-                Box::new(Self { settings, scanner, board: Board::unloaded(), solver })
+                Box::new(Self {
+                    settings,
+                    scanner,
+                    board: Board::unloaded(),
+                    solver,
+                    sweep: Sweep::new(),
+                })
             });
         let result = work(&mut engine);
         ENGINE.set(Some(engine));
@@ -102,32 +118,71 @@ impl Engine {
     }
 
     /// Answers encoded boards in order, and adds their rough nanoseconds to `work`. It stops
-    /// once that reaches `enough`, or at a board that wants statistics, which it returns.
+    /// once that reaches `enough`, or at a board that wants statistics, which it returns. It may
+    /// have looked at boards beyond that.
     pub(crate) fn answer_all<'a>(
         &mut self,
-        boards: impl Iterator<Item = &'a [u8]>,
+        mut boards: impl Iterator<Item = &'a [u8]>,
         work: &mut u64,
         enough: u64,
         mut sink: impl FnMut(Answer<'_>),
     ) -> Option<Box<Pending>> {
-        let Settings { backend, max_squares } = self.settings;
-        for encoded in boards {
-            let scanned = self.scanner.load(encoded, max_squares, backend, &mut self.board);
-            let question = scanned
-                .unwrap_or_else(|| decode::load_encoded(encoded, max_squares, &mut self.board));
-            *work += encoded.len() as u64 + self.work_of_loaded(&question);
-            match self.answer(&question) {
-                Ok(answer) => {
-                    *work += WORK_PER_ANSWER_BYTE * answer.size() as u64;
-                    sink(answer);
+        let mut group = Vec::with_capacity(WIDTH);
+        while *work < enough {
+            group.clear();
+            group.extend(boards.by_ref().take(WIDTH));
+            for (encoded, swept) in group.first().map(|_| group.iter().zip(self.sweep(&group)))? {
+                *work += encoded.len() as u64;
+                if let Some((id, moves)) = swept {
+                    *work += SWEPT_WORK + WORK_PER_ANSWER_BYTE * id.len() as u64;
+                    sink(Answer::Bare { id, moves: moves.into() });
+                    continue;
                 }
-                Err(pending) => return Some(pending),
-            }
-            if *work >= enough {
-                break;
+                let question = self.load(encoded);
+                *work += self.work_of_loaded(&question);
+                match self.answer(&question) {
+                    Ok(answer) => {
+                        *work += WORK_PER_ANSWER_BYTE * answer.size() as u64;
+                        sink(answer);
+                    }
+                    Err(pending) => return Some(pending),
+                }
+                if *work >= enough {
+                    break;
+                }
             }
         }
         None
+    }
+
+    /// The id and the moves of each board that can be solved with the others.
+    #[inline(never)]
+    pub(super) fn sweep<'a>(&mut self, group: &[&'a [u8]]) -> [Option<(&'a str, u8)>; WIDTH] {
+        let mut ids = [None; WIDTH];
+        if group.len() < LEAST_TO_SWEEP {
+            return [None; WIDTH];
+        }
+        let moves = self.settings.backend.specialize(
+            #[inline(always)]
+            |backend| {
+                let settings = Settings { backend, ..self.settings };
+                for (index, encoded) in group.iter().enumerate() {
+                    ids[index] =
+                        self.scanner.add_to_sweep(encoded, settings, &mut self.sweep, index);
+                }
+                self.sweep.solve()
+            },
+        );
+        std::array::from_fn(|index| {
+            ids[index].filter(|id| id.len() <= MAX_ID_BYTES).zip(moves[index])
+        })
+    }
+
+    fn load<'a>(&mut self, encoded: &'a [u8]) -> Question<'a> {
+        let scanned = self.scanner.load(encoded, self.settings, &mut self.board);
+        scanned.unwrap_or_else(|| {
+            decode::load_encoded(encoded, self.settings.max_squares, &mut self.board)
+        })
     }
 
     #[inline]
@@ -135,8 +190,7 @@ impl Engine {
         let squares = self.board.squares();
         match question.fault {
             Some(_) => u64::from(squares / 64),
-            // Far from exact, but statistics also pause by themselves.
-            None if question.statistics => 50_000 + 1000 * u64::from(squares),
+            None if question.statistics => statistics_work(squares),
             None if self.board.rules().die_sides < 6 => 4 * search_work(squares, question.route),
             None => search_work(squares, question.route),
         }
@@ -203,7 +257,8 @@ pub(crate) struct Pending {
 
 impl Pending {
     pub(crate) fn working_bytes(&self) -> usize {
-        statistics::working_bytes(&self.board)
+        let jumps = self.board.jump_table().count() as usize;
+        statistics::working_bytes(self.board.squares(), jumps, self.board.rules().die_sides)
     }
 
     pub(crate) async fn finish(self) -> Answer<'static> {

@@ -7,6 +7,7 @@
 #[cfg(any(test, fuzzing))]
 pub(crate) mod agreement;
 mod answer;
+mod array;
 mod cells;
 mod decode;
 mod encode;
@@ -17,6 +18,9 @@ mod matrix;
 mod scan;
 
 pub(crate) use answer::Answer;
+pub use array::solve_array;
+pub(crate) use array::{Array, ArrayAnswers};
+pub(crate) use decode::not_a;
 pub(crate) use encode::encode_board;
 use engine::Question;
 pub use engine::solve;

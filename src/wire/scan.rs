@@ -5,11 +5,15 @@
 
 use prost::Message;
 
-use super::fields::{self, bytes_key, varint_key};
-use super::{Question, cells::CellScanner, decode};
-use crate::game::{Board, Fault, Rules};
+use super::fields::{bytes_key, varint_key};
+use super::{Question, Settings, cells::PackedCells, decode};
+use crate::game::{Board, Fault, Shape, Zigzag};
 use crate::proto;
-use crate::vector::Backend;
+use crate::search::Sweep;
+use crate::vector::Picker;
+
+/// More than any grid that the sweep takes.
+const SMALL_GRID_BYTES: usize = 2 << 10;
 
 const ID: u8 = bytes_key(1);
 const GRID: u8 = bytes_key(2);
@@ -61,12 +65,10 @@ impl<'a> Envelope<'a> {
     pub(super) fn size(&self) -> Option<(u32, bool)> {
         let squares = match self.layout {
             (TRACK, track) => {
-                let mut rest = track.strip_prefix(&[TRACK_SQUARES])?;
-                let squares = varint(&mut rest)?;
-                // A second count would replace the first.
-                fields::of(rest)
-                    .all(|field| field.is_ok_and(|field| field.content.is_some()))
-                    .then_some(squares)?
+                let (squares, mut rest) = open_track(track)?;
+                // Anything else could be a second count, which would replace the first.
+                jumps(&mut rest).for_each(drop);
+                rest.is_empty().then_some(squares)?
             }
             (_, cells) => cells.len() as u32,
         };
@@ -76,79 +78,159 @@ impl<'a> Envelope<'a> {
 
 #[derive(Default)]
 pub(super) struct Scanner {
-    cells: CellScanner,
+    pub(super) picker: Picker,
+    pub(super) zigzag: Zigzag,
 }
 
 impl Scanner {
+    /// Loads one board by itself.
     #[inline]
     pub(super) fn load<'a>(
         &mut self,
         encoded: &'a [u8],
-        max_squares: u32,
-        backend: Backend,
-        board: &mut Board,
-    ) -> Option<Question<'a>> {
-        backend.specialize(
-            #[inline(always)]
-            |backend| self.load_board(encoded, max_squares, backend, board),
-        )
-    }
-
-    #[inline(always)]
-    fn load_board<'a>(
-        &mut self,
-        encoded: &'a [u8],
-        max_squares: u32,
-        backend: Backend,
+        settings: Settings,
         board: &mut Board,
     ) -> Option<Question<'a>> {
         let Envelope { id, layout, rules, route, statistics } = Envelope::open(encoded)?;
-        let loaded = match layout {
-            (GRID, grid) => self.load_grid(grid, max_squares, backend, board)?,
-            (TRACK, track) => Ok(load_track(track, max_squares, board)?),
-            _ => return None,
-        };
-        let fault = match (loaded, rules) {
-            // Spelled out, so that the checks of the default rules compile to nothing.
-            (Ok(()), None) => board.finish(Rules::default()).err().map(Box::new),
-            (Ok(()), rules) => {
-                decode::rules(rules).and_then(|rules| board.finish(rules)).err().map(Box::new)
-            }
-            (Err(fault), _) => Some(Box::new(fault)),
-        };
-        Some(Question { id: id.into(), route, statistics, fault })
+        let fault = settings.backend.specialize(
+            #[inline(always)]
+            |backend| {
+                let loaded = match layout {
+                    (GRID, grid) => {
+                        self.load_grid(grid, Settings { backend, ..settings }, board)?
+                    }
+                    (TRACK, track) => {
+                        let (squares, mut rest) = open_track(track)?;
+                        board.load_track(squares, jumps(&mut rest), settings.max_squares).ok()?;
+                        Ok(rest.is_empty().then_some(())?)
+                    }
+                    _ => return None,
+                };
+                Some(
+                    loaded
+                        .and_then(|()| decode::rules(rules))
+                        .and_then(
+                            #[inline(always)]
+                            |rules| board.finish(rules),
+                        )
+                        .err(),
+                )
+            },
+        )?;
+        Some(Question { id: id.into(), route, statistics, fault: fault.map(Box::new) })
     }
 
+    /// A grid past the limit is refused here, because prost would allocate for it.
     #[inline(always)]
     fn load_grid(
         &mut self,
-        mut rest: &[u8],
-        max_squares: u32,
-        backend: Backend,
+        grid: &[u8],
+        settings: Settings,
         board: &mut Board,
     ) -> Option<Result<(), Fault>> {
-        let (mut packed, mut columns) = (None, 0);
-        while let Some(&key) = rest.split_off_first() {
-            match key {
-                GRID_CELLS if packed.is_none() => packed = Some(delimited(&mut rest)?),
-                GRID_COLUMNS => columns = varint(&mut rest)?,
-                _ => return None,
+        let (packed, columns) = open_grid(grid)?;
+        let cells = PackedCells::find::<2>(packed, &mut self.picker, settings.backend)?;
+        let shape = match Shape::new(cells.count, columns, settings.max_squares) {
+            Err(fault @ Fault::TooManySquares { .. }) => return Some(Err(fault)),
+            shape => shape.ok()?,
+        };
+        let jumps = board.load_plain(shape.squares());
+        cells
+            .each_jump::<4>(
+                shape,
+                #[inline(always)]
+                |cell, target| jumps.add(shape.square_of(cell), target),
+            )
+            .map(Ok)
+    }
+
+    /// Adds a small, good board that asks only for its moves to `sweep`. Returns its id.
+    #[inline(always)]
+    pub(super) fn add_to_sweep<'a>(
+        &mut self,
+        encoded: &'a [u8],
+        settings: Settings,
+        sweep: &mut Sweep,
+        index: usize,
+    ) -> Option<&'a str> {
+        let Envelope { id, layout, rules, route: false, statistics: false } =
+            Envelope::open(encoded)?
+        else {
+            return None;
+        };
+        let rules = decode::rules(rules).ok()?;
+        match layout {
+            (GRID, grid) if grid.len() < SMALL_GRID_BYTES => {
+                let (packed, columns) = open_grid(grid)?;
+                let cells = PackedCells::find::<8>(packed, &mut self.picker, settings.backend)?;
+                let shape = Shape::new(cells.count, columns, settings.max_squares).ok()?;
+                sweep.add(
+                    index,
+                    shape.squares(),
+                    rules,
+                    #[inline(always)]
+                    |mut slot| {
+                        let square_of = self.zigzag.of(shape);
+                        cells.each_jump::<2>(
+                            shape,
+                            #[inline(always)]
+                            |cell, target| slot.add(square_of[cell as usize].into(), target),
+                        )
+                    },
+                )?;
             }
+            (TRACK, track) => {
+                let (squares, mut rest) =
+                    open_track(track).filter(|&(squares, _)| squares <= settings.max_squares)?;
+                sweep.add(
+                    index,
+                    squares,
+                    rules,
+                    #[inline(always)]
+                    |mut slot| {
+                        for (source, target) in jumps(&mut rest) {
+                            ((1..=squares).contains(&source) && (1..=squares).contains(&target))
+                                .then_some(())?;
+                            slot.add_if_new(source, target)?;
+                        }
+                        rest.is_empty().then_some(())
+                    },
+                )?;
+            }
+            _ => return None,
         }
-        self.cells.load(packed?, columns, max_squares, backend, board)
+        Some(id)
     }
 }
 
+/// The packed cells and the columns.
 #[inline(always)]
-fn load_track(track: &[u8], max_squares: u32, board: &mut Board) -> Option<()> {
+fn open_grid(mut rest: &[u8]) -> Option<(&[u8], u32)> {
+    let (mut packed, mut columns) = (None, 0);
+    while let Some(&key) = rest.split_off_first() {
+        match key {
+            GRID_CELLS if packed.is_none() => packed = Some(delimited(&mut rest)?),
+            GRID_COLUMNS => columns = varint(&mut rest)?,
+            _ => return None,
+        }
+    }
+    Some((packed?, columns))
+}
+
+/// The count of squares, and what should be the jumps.
+#[inline(always)]
+fn open_track(track: &[u8]) -> Option<(u32, &[u8])> {
     let mut rest = track.strip_prefix(&[TRACK_SQUARES])?;
-    let squares = varint(&mut rest)?;
-    let jumps = std::iter::from_fn(
+    Some((varint(&mut rest)?, rest))
+}
+
+/// It stops at anything else, which stays in `rest`.
+#[inline(always)]
+fn jumps(rest: &mut &[u8]) -> impl Iterator<Item = (u32, u32)> {
+    std::iter::from_fn(
         #[inline(always)]
-        || short_jump(&mut rest).or_else(|| any_jump(&mut rest)),
-    );
-    board.load_track(squares, jumps, max_squares).ok()?;
-    rest.is_empty().then_some(())
+        || short_jump(rest).or_else(|| any_jump(rest)),
+    )
 }
 
 /// A jump between squares below 16,384, read from one word with no branch on its lengths.

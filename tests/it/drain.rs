@@ -8,7 +8,7 @@ use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
-use crate::support::boards::{named, track};
+use crate::support::boards::{named, slow_search, track};
 use crate::support::process::Server;
 use crate::support::raw::{Connection, message};
 
@@ -24,7 +24,7 @@ async fn accepted_boards_are_answered_and_the_stream_then_ends_unavailable() {
             .into_inner();
         assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::Serving);
         let (mut sender, mut receiver) = Connection::open(server.address).await.stream().await;
-        sender.send(message(&track(16_000_000, &[])).repeat(20)).await;
+        sender.send(message(&slow_search()).repeat(20)).await;
         receiver.solution().await;
 
         server.process.signal(signal);
@@ -58,7 +58,7 @@ async fn a_client_that_is_still_sending_gets_an_unbroken_prefix_and_its_status()
 /// A stream with minutes of accepted work.
 async fn busy_stream(server: &Server) -> crate::support::raw::Receiver {
     let (mut sender, mut receiver) = Connection::open(server.address).await.stream().await;
-    sender.send(message(&track(16_000_000, &[])).repeat(10_000)).await;
+    sender.send(message(&slow_search()).repeat(7000)).await;
     sender.finish();
     receiver.solution().await;
     receiver

@@ -4,6 +4,7 @@
 mod support;
 
 mod admission;
+mod arrays;
 mod draw;
 mod generate;
 mod interop;

@@ -9,7 +9,9 @@ use futures_util::future::join_all;
 use ladders::proto::{BoardBatch, Solution};
 use tonic::Code;
 
-use crate::support::boards::{grid, moves, named, plain_moves, slow_statistics, track, with_route};
+use crate::support::boards::{
+    grid, moves, named, plain_moves, slow_search, slow_statistics, track, with_route,
+};
 use crate::support::crowds::batch_of;
 use crate::support::process::{PATIENCE, Server};
 use crate::support::raw::{Connection, message};
@@ -98,7 +100,7 @@ async fn a_stalled_upload_cannot_keep_other_large_messages_out() {
 
 /// Minutes of work, so a server that made others wait for it, or failed to stop, would time out.
 fn endless_batch() -> Vec<u8> {
-    message(&BoardBatch { boards: vec![track(16_000_000, &[]); 100_000] })
+    message(&BoardBatch { boards: vec![slow_search(); 100_000] })
 }
 
 #[tokio::test]
@@ -123,7 +125,7 @@ async fn other_calls_are_served_beside_a_heavy_batch() {
 async fn a_cancel_or_a_deadline_stops_the_work_and_frees_what_it_held() {
     let server = Server::start(&[]);
     let connection = Connection::open(server.address).await;
-    let heavy_stream = message(&track(16_000_000, &[])).repeat(5000);
+    let heavy_stream = message(&slow_search()).repeat(5000);
     for (method, body) in [
         ("SolveBatch", endless_batch()),
         ("SolveStream", heavy_stream),

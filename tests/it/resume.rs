@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::{StreamExt, stream::BoxStream};
 use ladders::client::Client;
-use ladders::proto::{Board, BoardBatch, Solution, SolutionBatch};
+use ladders::proto::{Board, Solution};
 use tonic::transport::server::TcpIncoming;
 use tonic::{Code, Request, Response, Status, Streaming};
 
@@ -96,12 +96,10 @@ struct Flaky {
 
 #[tonic::async_trait]
 impl Solver for Flaky {
-    type SolveStreamStream = BoxStream<'static, Result<Solution, Status>>;
-
     async fn solve_stream(
         &self,
         request: Request<Streaming<Board>>,
-    ) -> Result<Response<Self::SolveStreamStream>, Status> {
+    ) -> Result<Response<BoxStream<'static, Result<Solution, Status>>>, Status> {
         let boards: Vec<_> = request.into_inner().take(3).map(Result::unwrap).collect().await;
         self.first_ids.lock().unwrap().push(boards[0].id.clone());
         let ending = self.endings.lock().unwrap().next().filter(|&code| code != Code::Ok);
@@ -112,14 +110,6 @@ impl Solver for Flaky {
             )
             .boxed(),
         ))
-    }
-
-    async fn solve(&self, _: Request<Board>) -> Result<Response<Solution>, Status> {
-        Err(Status::unimplemented("mock"))
-    }
-
-    async fn solve_batch(&self, _: Request<BoardBatch>) -> Result<Response<SolutionBatch>, Status> {
-        Err(Status::unimplemented("mock"))
     }
 }
 

@@ -67,6 +67,27 @@ fn every_mix_of_rules_matches_the_oracle() {
 }
 
 #[test]
+fn long_sparse_boards_match_the_oracle() {
+    let (mut rng, mut solvers) = (Rng::with_seed(4), [Solver::new(), Solver::portable()]);
+    for _ in 0..600 {
+        let (squares, density) = (rng.u32(600..4000), rng.choice([0.0, 0.001, 0.01]).unwrap());
+        let reach = rng.choice([10, 300, 4000]).unwrap();
+        let mut game = Game::random(&mut rng, squares, density, reach);
+        // Walls of jumps, some at the very end, are where rolling sixes goes wrong.
+        for wall in [rng.u32(1..squares - 8), rng.u32(1..squares - 8), squares - 7] {
+            for square in wall..wall + 8 {
+                let nearby =
+                    rng.u32(square.saturating_sub(reach).max(1)..=squares.min(square + reach));
+                game.leads_to[square as usize] = if rng.u8(..4) > 0 { nearby } else { square };
+            }
+        }
+        game.rules = random_rules(&mut rng, squares);
+        (game.rules.die_sides, game.rules.chain_jumps) = (6, false);
+        check(&game, &mut solvers);
+    }
+}
+
+#[test]
 fn grids_are_numbered_in_a_zigzag_from_the_bottom_left() {
     let mut rng = Rng::with_seed(3);
     for _ in 0..1000 {

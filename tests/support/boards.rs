@@ -1,7 +1,7 @@
 //! Short ways to build messages and read answers.
 
 use ladders::proto::{
-    Board, Grid, Jump, Solution, Track, board::Layout, board_error::Code, solution::Outcome,
+    Board, Grid, Jump, Rules, Solution, Track, board::Layout, board_error::Code, solution::Outcome,
 };
 use prost_types::{ListValue, Value};
 
@@ -37,10 +37,20 @@ pub fn with_route(board: Board) -> Board {
     Board { include_route: true, ..board }
 }
 
+pub fn rules_message(rules: ladders::Rules) -> Rules {
+    let ladders::Rules { die_sides, start_off_board, chain_jumps, .. } = rules;
+    Rules { die_sides, start_off_board, chain_jumps, overshoot: rules.overshoot as i32 + 1 }
+}
+
+/// Ten bytes, and some ten milliseconds of work: with this die no search can leap ahead.
+pub fn slow_search() -> Board {
+    Board { rules: Some(Rules { die_sides: 5, ..Rules::default() }), ..track(16_000_000, &[]) }
+}
+
 /// Seconds of work.
 pub fn slow_statistics() -> Board {
     let jumps: Vec<_> = (0..1000).map(|index| (9000 + index, 2 + 7 * index)).collect();
-    let rules = Some(ladders::proto::Rules { die_sides: 100, ..Default::default() });
+    let rules = Some(Rules { die_sides: 100, ..Default::default() });
     let jumps: Vec<_> = jumps.into_iter().filter(|(source, _)| source % 50 != 0).collect();
     Board { include_statistics: true, rules, ..track(10_000, &jumps) }
 }

@@ -10,7 +10,7 @@ use prost::Message;
 use tokio::task::JoinSet;
 use tonic::Code;
 
-use super::boards::{grid, moves, plain_moves, slow_statistics, track, with_route};
+use super::boards::{grid, moves, plain_moves, slow_search, slow_statistics, track, with_route};
 use super::process::Server;
 use super::raw::{Connection, Receiver, compress, field, frame, message};
 
@@ -106,7 +106,7 @@ pub async fn hold(server: &Server, holder: Holder) -> (JoinSet<()>, Vec<Receiver
 /// A hundred small gzip batches that keep the workers busy for minutes. Returns the bytes that
 /// the server holds for them, and their size when decompressed.
 pub async fn gzip_batches(server: &Server) -> (f64, f64) {
-    let batch = BoardBatch { boards: vec![track(16_000_000, &[]); 6000] }.encode_to_vec();
+    let batch = BoardBatch { boards: vec![slow_search(); 6000] }.encode_to_vec();
     let connection = Connection::open(server.address).await;
     let mut calls = Vec::new();
     for _ in 0..100 {

@@ -23,6 +23,15 @@ impl Game {
         Self { leads_to, rules: Rules::default() }
     }
 
+    /// The inverse of [`Self::from_cells`].
+    pub fn cells(&self, columns: usize) -> Vec<i32> {
+        let cell = |(square, &to): (u32, &u32)| if to == square { -1 } else { to as i32 };
+        let cells: Vec<_> = (0..).zip(&self.leads_to).skip(1).map(cell).collect();
+        let mut rows: Vec<_> = cells.chunks(columns).map(<[i32]>::to_vec).collect();
+        rows.iter_mut().skip(1).step_by(2).for_each(|row| row.reverse());
+        rows.into_iter().rev().flatten().collect()
+    }
+
     /// A share `density` of the squares, the first and last included, jump up to `reach`.
     pub fn random(rng: &mut fastrand::Rng, squares: u32, density: f64, reach: u32) -> Self {
         let lead = |square: u32| match square > 0 && rng.f64() < density {

@@ -1,6 +1,7 @@
 //! The RPCs. Each is one file, and one line of [`METHODS`].
 
 mod solve;
+mod solve_array;
 mod solve_batch;
 mod solve_stream;
 
@@ -9,7 +10,7 @@ use futures_util::future::BoxFuture;
 
 use super::{call::Call, error::CallError, intake::Intake, outbox::Outbox};
 
-pub(super) const METHODS: [(&str, Handler); 3] = [
+pub(super) const METHODS: &[(&str, Handler)] = &[
     ("Solve", Handler::Unary(|call, request| Box::pin(solve::handle(call, request)))),
     (
         "SolveStream",
@@ -18,6 +19,7 @@ pub(super) const METHODS: [(&str, Handler); 3] = [
         }),
     ),
     ("SolveBatch", Handler::Unary(|call, request| Box::pin(solve_batch::handle(call, request)))),
+    ("SolveArray", Handler::Unary(|call, request| Box::pin(solve_array::handle(call, request)))),
 ];
 
 /// Admission, deadlines, cancellation and statuses are seen to around it.

@@ -1,0 +1,178 @@
+//! Solves 32 small boards at once, one in each byte of a vector.
+//!
+//! The fewest moves from a square is one more than the least among the six landings ahead of it.
+//! So a sweep from the last square to the first, with a sliding minimum, would solve a board that
+//! had only ladders. Landing on a jump costs what standing on its target does, and those costs are
+//! copied in byte by byte just before the sweep reaches them. A snake's target has not been swept
+//! yet, so it brings its cost from the sweep before. Costs only fall, and sweeping ends once
+//! nothing has changed that could shorten a game.
+
+use crate::game::{Overshoot, Rules};
+
+pub(crate) const WIDTH: usize = 32;
+const MAX_SQUARES: u32 = 1023;
+/// Rows whose jumps are copied in together. A ladder within one waits for the next sweep, but
+/// each block costs a branch that cannot be predicted.
+const BLOCK_ROWS: usize = 8;
+const BLOCKS: usize = (MAX_SQUARES as usize + 1) / BLOCK_ROWS;
+/// Boards that have not settled by then are quicker to search one by one.
+const MAX_SWEEPS: usize = 24;
+/// A cost of this much or more, or no way to win at all.
+const FAR: u8 = u8::MAX;
+
+/// One square of each board. Row 0 has their last squares, so their sizes may differ.
+type Row = [u8; WIDTH];
+/// A place is `row * WIDTH + board`. With room for any `u16`, no access needs a bounds check.
+type Table = [u8; 1 << 16];
+
+pub(crate) struct Sweep {
+    /// The cost of a move that ends on each square: itself, and the fewest that win from there.
+    standing: Box<Table>,
+    /// The cost of a move that lands on each jump, and 0 for a plain square.
+    landing: Box<Table>,
+    blocks: Box<[Block; BLOCKS]>,
+    /// Each board's first position, as a place. `None` for a board that is left out.
+    starts: [Option<u16>; WIDTH],
+    /// Those in use, which are all that need clearing.
+    rows: usize,
+}
+
+/// The places of each jump's source and target. The odd size spreads blocks over the cache.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Block {
+    count: u16,
+    jumps: [[u16; 2]; BLOCK_ROWS * WIDTH],
+}
+
+/// One board's share of the tables, while its jumps are added.
+pub(crate) struct Slot<'a> {
+    landing: &'a mut Table,
+    blocks: &'a mut [Block; BLOCKS],
+    /// The place of position 0, from which square `s` is `s` rows back.
+    origin: u16,
+}
+
+impl Sweep {
+    pub(crate) fn new() -> Self {
+        let table = || vec![0; size_of::<Table>()].try_into().expect("the length is the table's");
+        let blocks = vec![Block { count: 0, jumps: [[0; 2]; _] }; BLOCKS];
+        let blocks = blocks.try_into().ok().expect("the length is the array's");
+        Self { standing: table(), landing: table(), blocks, starts: [None; WIDTH], rows: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn takes(squares: u32, rules: Rules) -> bool {
+        // Every rule is named, so that a new one does not compile until it is considered here.
+        let Rules { die_sides, start_off_board: _, overshoot, chain_jumps } = rules;
+        let is_never_shorter = match overshoot {
+            Overshoot::Stay | Overshoot::Win => true,
+            Overshoot::Bounce => false,
+        };
+        (1..=MAX_SQUARES).contains(&squares) && die_sides == 6 && is_never_shorter && !chain_jumps
+    }
+
+    /// Makes this the board at `index`, unless it is not of a kind that is taken or `fill`
+    /// declines. Each index may be tried once before [`Self::solve`].
+    #[inline(always)]
+    pub(crate) fn add(
+        &mut self,
+        index: usize,
+        squares: u32,
+        rules: Rules,
+        fill: impl FnOnce(Slot<'_>) -> Option<()>,
+    ) -> Option<()> {
+        Self::takes(squares, rules).then_some(())?;
+        self.rows = self.rows.max((squares as usize + 1).next_multiple_of(BLOCK_ROWS));
+        let origin = (squares as usize * WIDTH + index) as u16;
+        fill(Slot { landing: &mut self.landing, blocks: &mut self.blocks, origin })?;
+        self.starts[index] = Some(origin - if rules.start_off_board { 0 } else { WIDTH as u16 });
+        Some(())
+    }
+
+    /// Each board's fewest moves, or `None` where another search must decide. Leaves it empty.
+    #[inline(always)]
+    pub(crate) fn solve(&mut self) -> [Option<u8>; WIDTH] {
+        let places = self.rows * WIDTH;
+        self.standing[..places].fill(FAR);
+        let mut moves = [None; WIDTH];
+        for _ in 0..MAX_SWEEPS {
+            let blocks = &self.blocks[..self.rows / BLOCK_ROWS];
+            let least_changed = sweep(&mut self.standing, &mut self.landing, blocks);
+            let mut are_all_settled = true;
+            for ((moves, start), changed) in moves.iter_mut().zip(self.starts).zip(least_changed) {
+                let cost = start.map_or(0, |start| self.standing[usize::from(start)]);
+                // A game through a changed square takes at least one move to get there.
+                let is_settled = changed.saturating_add(1) >= cost;
+                *moves = cost.checked_sub(1).filter(|_| is_settled && cost < FAR);
+                are_all_settled &= is_settled;
+            }
+            if are_all_settled {
+                break;
+            }
+        }
+        self.landing[..places].fill(0);
+        self.blocks[..self.rows / BLOCK_ROWS].iter_mut().for_each(|block| block.count = 0);
+        (self.starts, self.rows) = ([None; WIDTH], 0);
+        moves
+    }
+}
+
+impl Slot<'_> {
+    /// Both ends must be on the board, and the source must be new.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, source: u32, target: u32) {
+        let jump = [self.place(source), self.place(target)];
+        let block = &mut self.blocks[usize::from(jump[0]) / (BLOCK_ROWS * WIDTH) % BLOCKS];
+        block.jumps[usize::from(block.count) % (BLOCK_ROWS * WIDTH)] = jump;
+        block.count += 1;
+    }
+
+    /// Declines a source that has been added in this way before.
+    #[inline(always)]
+    pub(crate) fn add_if_new(&mut self, source: u32, target: u32) -> Option<()> {
+        let place = usize::from(self.place(source));
+        (std::mem::replace(&mut self.landing[place], FAR) == 0).then(|| self.add(source, target))
+    }
+
+    #[inline(always)]
+    fn place(&self, square: u32) -> u16 {
+        self.origin - square as u16 * WIDTH as u16
+    }
+}
+
+/// Returns the least cost that changed on each board.
+#[inline(always)]
+fn sweep(standing: &mut Table, landing: &mut Table, blocks: &[Block]) -> Row {
+    // The least cost among the nearest one, two, ... six landings ahead. The last square is won.
+    let mut ahead = [[FAR; WIDTH]; 6];
+    ahead[5] = [0; WIDTH];
+    let mut least_changed = [FAR; WIDTH];
+    for (index, block) in blocks.iter().enumerate() {
+        for &[source, target] in &block.jumps[..usize::from(block.count)] {
+            landing[usize::from(source)] = standing[usize::from(target)];
+        }
+        let rows = index * BLOCK_ROWS..(index + 1) * BLOCK_ROWS;
+        let landings = &landing.as_chunks().0[rows.clone()];
+        for (standing, &jumps) in standing.as_chunks_mut().0[rows].iter_mut().zip(landings) {
+            let costs = zip(ahead[5], [1; WIDTH], u8::saturating_add);
+            let changed = zip(costs, *standing, |new, old| if new == old { FAR } else { new });
+            (*standing, least_changed) = (costs, zip(least_changed, changed, u8::min));
+            let here = zip(costs, jumps, |plain, jump| if jump == 0 { plain } else { jump });
+            for width in (1..6).rev() {
+                ahead[width] = zip(here, ahead[width - 1], u8::min);
+            }
+            ahead[0] = here;
+        }
+    }
+    least_changed
+}
+
+/// Compiles to one vector instruction or a few.
+#[inline(always)]
+fn zip(mut left: Row, right: Row, combine: impl Fn(u8, u8) -> u8) -> Row {
+    for index in 0..WIDTH {
+        left[index] = combine(left[index], right[index]);
+    }
+    left
+}

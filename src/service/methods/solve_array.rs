@@ -1,0 +1,52 @@
+//! `SolveArray`.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use prost::Message;
+
+use crate::proto::{BoardArray, SolutionArray};
+use crate::service::{boards::Workbench, call::Call, error::CallError, framing, metrics::Tally};
+use crate::wire::{self, Array, ArrayAnswers};
+use crate::workers::{Chunk, Ran, TURN_WORK};
+
+pub(super) async fn handle(call: &Call, request: Bytes) -> Result<Vec<u8>, CallError> {
+    let workbench = call.state.workbench.clone();
+    let open = async {
+        let message =
+            BoardArray::decode(request).map_err(|error| wire::not_a("BoardArray", error))?;
+        Array::new(&message, workbench.settings).map(|array| Boards(array, workbench))
+    };
+    let mut pipeline = call.pipeline();
+    pipeline.push(call.lane.spawn(open).await??);
+
+    let (mut answers, mut charge) = (ArrayAnswers::default(), call.state.answers.charge(0));
+    while let Some(done) = pipeline.next().await {
+        answers.append(call.count(done?, |(_, tally)| tally).0);
+        charge.set(answers.bytes());
+    }
+    Ok(framing::framed(&SolutionArray::from(answers)))
+}
+
+struct Boards(Array, Arc<Workbench>);
+
+impl Chunk for Boards {
+    type Output = (ArrayAnswers, Tally);
+
+    fn records(&self) -> usize {
+        self.0.boards
+    }
+
+    async fn run(&self, records: Range<usize>) -> Ran<Self::Output> {
+        let (Self(array, workbench), mut tally) = (self, Tally::default());
+        let answering = array.answer(records, TURN_WORK, |outcome| tally.add(outcome));
+        let answers = workbench.with_room(array.working_bytes(), answering).await;
+        Ran {
+            records: answers.boards(),
+            work: answers.work,
+            bytes: answers.bytes(),
+            output: (answers, tally),
+        }
+    }
+}

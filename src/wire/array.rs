@@ -1,0 +1,336 @@
+//! A `BoardArray`: many boards of one shape, read in place from a block of integers.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use super::{Engine, Settings, decode, engine::search_work, engine::statistics_work};
+use crate::game::{Board, BoardError, Fault, PLAIN, Rules, Shape, check_squares};
+use crate::proto::{self, board_array};
+use crate::search::{Sweep, WIDTH};
+use crate::statistics::{self, Statistics};
+
+const MAX_BOARDS: u64 = 100_000;
+/// Bad boards past this many are marked, but not explained.
+const MAX_ERRORS: usize = 100;
+const BAD: i32 = -2;
+
+/// Answers an array as the server would with its default limits, on the calling thread. A bad
+/// board is marked in its place, and only a fault of the whole array is an error.
+///
+/// ```
+/// use ladders::proto::{BoardArray, GridShape, board_array::Shape};
+///
+/// let cells: [i8; 8] = [-1, -1, -1, 3, /* and a bad one: */ -1, -1, -1, 9];
+/// let solved = ladders::solve_array(&BoardArray {
+///     shape: Some(Shape::Grid(GridShape { rows: 2, columns: 2 })),
+///     value_bytes: 1,
+///     values: cells.iter().flat_map(|cell| cell.to_le_bytes()).collect(),
+///     ..Default::default()
+/// })?;
+/// let moves = solved.moves.as_chunks().0.iter().map(|&moves| i32::from_le_bytes(moves));
+/// assert_eq!(Vec::from_iter(moves), [1, -2]);
+/// # Ok::<(), ladders::BoardError>(())
+/// ```
+pub fn solve_array(array: &proto::BoardArray) -> Result<proto::SolutionArray, BoardError> {
+    let array = Array::new(array, Settings::default())?;
+    Ok(statistics::run_to_end(array.answer(0..array.boards, u64::MAX, |_| {})).into())
+}
+
+/// An array whose shape, size and rules have been checked.
+pub(crate) struct Array {
+    pub(crate) boards: usize,
+    values: Bytes,
+    value_bytes: usize,
+    board_bytes: usize,
+    /// `None` for tracks.
+    grid: Option<Shape>,
+    squares: u32,
+    rules: Rules,
+    include_mean: bool,
+    settings: Settings,
+}
+
+/// The answers for consecutive boards, as the fields of a `SolutionArray`.
+#[derive(Default)]
+pub(crate) struct ArrayAnswers {
+    moves: Vec<u8>,
+    means: Vec<u8>,
+    deviations: Vec<u8>,
+    errors: Vec<proto::IndexedError>,
+    /// Roughly the nanoseconds that they took.
+    pub(crate) work: u64,
+}
+
+impl Array {
+    pub(crate) fn new(message: &proto::BoardArray, settings: Settings) -> Result<Self, Fault> {
+        let malformed = |text: String| Err(Fault::Unreadable(text));
+        let (grid, squares, values) = match message.shape {
+            Some(board_array::Shape::Grid(proto::GridShape {
+                rows: rows @ 1..,
+                columns: columns @ 1..,
+            })) => {
+                let cells = u64::from(rows) * u64::from(columns);
+                (Some(Shape { rows, columns }), cells, cells)
+            }
+            Some(board_array::Shape::Track(proto::TrackShape {
+                squares: squares @ 1..,
+                jumps: jumps @ 1..,
+            })) => (None, squares.into(), 2 * u64::from(jumps)),
+            Some(board_array::Shape::Grid(proto::GridShape { rows, columns })) => {
+                return malformed(format!(
+                    "the shape has {rows} rows and {columns} columns; both must be at least 1"
+                ));
+            }
+            Some(board_array::Shape::Track(proto::TrackShape { squares, jumps })) => {
+                return malformed(format!(
+                    "the shape has {squares} squares and {jumps} jumps; both must be at least 1"
+                ));
+            }
+            None => return malformed("the array has no shape; set grid or track".into()),
+        };
+        let squares =
+            check_squares(squares.try_into().unwrap_or(usize::MAX), settings.max_squares)?;
+        let (width, length) = (u64::from(message.value_bytes), message.values.len() as u64);
+        if !matches!(width, 1 | 2 | 4 | 8) {
+            return malformed(format!("value_bytes is {width}; use 1, 2, 4 or 8"));
+        }
+        if !length.is_multiple_of(values * width) {
+            return malformed(format!(
+                "{length} bytes are not a whole number of boards; each has {values} values of {width} bytes, so send a multiple of {}",
+                values * width
+            ));
+        }
+        let boards = length / (values * width);
+        Fault::check_limit("the count of boards in the array", boards, MAX_BOARDS)?;
+        let rules = decode::rules(message.rules)?;
+        rules.check(squares)?;
+        Ok(Self {
+            boards: boards as usize,
+            values: message.values.clone(),
+            value_bytes: width as usize,
+            board_bytes: (length / boards.max(1)) as usize,
+            grid,
+            squares,
+            rules,
+            include_mean: message.include_mean,
+            settings,
+        })
+    }
+
+    /// The most that [`Self::answer`] holds while it is paused.
+    pub(crate) fn working_bytes(&self) -> usize {
+        let most_jumps = self.board_bytes / self.value_bytes;
+        usize::from(self.include_mean)
+            * statistics::working_bytes(self.squares, most_jumps, self.rules.die_sides)
+    }
+
+    /// Answers the first of `boards`, and goes on until its work is `enough`. `count` gets each
+    /// board's moves or error code.
+    pub(crate) async fn answer(
+        &self,
+        boards: Range<usize>,
+        enough: u64,
+        mut count: impl FnMut(Result<i32, i32>),
+    ) -> ArrayAnswers {
+        let (mut answers, mut swept) = (ArrayAnswers::default(), [None; WIDTH]);
+        let mut work_each = search_work(self.squares, false) + self.board_bytes as u64 / 8;
+        work_each += u64::from(self.include_mean) * statistics_work(self.squares) / 4;
+        for (offset, index) in boards.clone().enumerate() {
+            if offset % WIDTH == 0 && !self.include_mean && Sweep::takes(self.squares, self.rules) {
+                swept = Engine::with(self.settings, |engine| {
+                    self.sweep(engine, index..boards.end.min(index + WIDTH))
+                });
+            }
+            let outcome = match swept[offset % WIDTH] {
+                Some(moves) => Ok((moves.into(), None)),
+                None => self.answer_alone(index).await,
+            };
+            count(answers.push(index, outcome, self.include_mean));
+            answers.work += work_each;
+            let is_between_sweeps =
+                swept[(offset + 1) % WIDTH].is_none() || (offset + 1) % WIDTH == 0;
+            if answers.work >= enough && is_between_sweeps {
+                break;
+            }
+        }
+        answers
+    }
+
+    async fn answer_alone(&self, index: usize) -> Result<(i32, Option<Statistics>), Fault> {
+        let (moves, board) = Engine::with(self.settings, |Engine { board, solver, .. }| {
+            with_values!(self, index, |values| self.load(values, board))?;
+            let copy =
+                self.include_mean.then(|| statistics::check_size(board).map(|()| board.compact()));
+            Ok::<_, Fault>((
+                solver.fewest_moves(board).map_or(-1, |moves| moves as i32),
+                copy.transpose()?,
+            ))
+        })?;
+        match board {
+            Some(board) => Ok((moves, Some(Statistics::untabulated(&board).await?))),
+            None => Ok((moves, None)),
+        }
+    }
+
+    fn load<const N: usize>(&self, values: &[[u8; N]], board: &mut Board) -> Result<(), Fault> {
+        match self.grid {
+            Some(shape) => board.load_grid(shape, values, integer)?,
+            None => board.load_track(self.squares, pairs(values), self.squares)?,
+        }
+        board.finish(self.rules)
+    }
+
+    fn sweep(&self, engine: &mut Engine, boards: Range<usize>) -> [Option<u8>; WIDTH] {
+        self.settings.backend.specialize(
+            #[inline(always)]
+            |backend| {
+                for (slot, index) in boards.enumerate() {
+                    with_values!(self, index, |values| self
+                        .add_to_sweep(slot, values, engine, backend));
+                }
+                engine.sweep.solve()
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn add_to_sweep<const N: usize>(
+        &self,
+        slot: usize,
+        values: &[[u8; N]],
+        Engine { sweep, scanner, .. }: &mut Engine,
+        backend: crate::vector::Backend,
+    ) -> Option<()> {
+        let squares = 1..=i64::from(self.squares);
+        sweep.add(
+            slot,
+            self.squares,
+            self.rules,
+            #[inline(always)]
+            |mut slot| {
+                let Some(shape) = self.grid else {
+                    return pairs(values).try_for_each(|(source, target)| {
+                        (squares.contains(&source) && squares.contains(&target)).then_some(())?;
+                        slot.add_if_new(source as u32, target as u32)
+                    });
+                };
+                let square_of = scanner.zigzag.of(shape);
+                let cells = scanner.picker.pick::<_, 8>(
+                    values,
+                    #[inline(always)]
+                    |block, skip| {
+                        backend.mask(block, |value| integer(value) != i64::from(PLAIN)) >> skip
+                    },
+                );
+                for &cell in cells {
+                    let target = Some(integer(values[cell as usize]))
+                        .filter(|&target| shape.has_square(target))?;
+                    slot.add(square_of[cell as usize].into(), target as u32);
+                }
+                Some(())
+            },
+        )
+    }
+}
+
+/// Evaluates `$body` with a board's values as arrays of the right width.
+macro_rules! with_values {
+    ($array:expr, $index:expr, |$values:ident| $body:expr) => {{
+        let bytes = &$array.values[$index * $array.board_bytes..][..$array.board_bytes];
+        match $array.value_bytes {
+            1 => {
+                let $values = bytes.as_chunks::<1>().0;
+                $body
+            }
+            2 => {
+                let $values = bytes.as_chunks::<2>().0;
+                $body
+            }
+            4 => {
+                let $values = bytes.as_chunks::<4>().0;
+                $body
+            }
+            _ => {
+                let $values = bytes.as_chunks::<8>().0;
+                $body
+            }
+        }
+    }};
+}
+use with_values;
+
+#[inline(always)]
+fn integer<const N: usize>(value: [u8; N]) -> i64 {
+    match *value.as_slice() {
+        [a] => (a as i8).into(),
+        [a, b] => i16::from_le_bytes([a, b]).into(),
+        [a, b, c, d] => i32::from_le_bytes([a, b, c, d]).into(),
+        _ => i64::from_le_bytes(std::array::from_fn(|index| value[index % N])),
+    }
+}
+
+/// A track's jumps without the padding.
+#[inline(always)]
+fn pairs<const N: usize>(values: &[[u8; N]]) -> impl Iterator<Item = (i64, i64)> {
+    let pairs =
+        values.as_chunks().0.iter().map(|&[source, target]| (integer(source), integer(target)));
+    pairs.filter(|&pair| pair != (0, 0))
+}
+
+impl ArrayAnswers {
+    pub(crate) fn boards(&self) -> usize {
+        self.moves.len() / size_of::<i32>()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.moves.len() + self.means.len() + self.deviations.len()
+    }
+
+    pub(crate) fn append(&mut self, later: Self) {
+        self.moves.extend(later.moves);
+        self.means.extend(later.means);
+        self.deviations.extend(later.deviations);
+        self.errors.extend(later.errors.into_iter().take(MAX_ERRORS - self.errors.len()));
+    }
+
+    /// Returns the moves, or the error's code.
+    #[inline]
+    fn push(
+        &mut self,
+        index: usize,
+        outcome: Result<(i32, Option<Statistics>), Fault>,
+        include_mean: bool,
+    ) -> Result<i32, i32> {
+        self.moves.extend(outcome.as_ref().map_or(BAD, |&(moves, _)| moves).to_le_bytes());
+        if include_mean {
+            let [mean, deviation] = match &outcome {
+                Ok((_, Some(found))) => [found.mean_moves, found.standard_deviation]
+                    .map(|figure| figure.unwrap_or(f64::INFINITY)),
+                _ => [f64::NAN; 2],
+            };
+            self.means.extend(mean.to_le_bytes());
+            self.deviations.extend(deviation.to_le_bytes());
+        }
+        outcome.map(|(moves, _)| moves).map_err(|fault| {
+            if self.errors.len() < MAX_ERRORS {
+                self.errors.push(proto::IndexedError {
+                    index: index as u32,
+                    error: Some((&fault).into()),
+                });
+            }
+            proto::board_error::Code::from(fault.kind()).into()
+        })
+    }
+}
+
+impl From<ArrayAnswers> for proto::SolutionArray {
+    fn from(ArrayAnswers { moves, means, deviations, errors, .. }: ArrayAnswers) -> Self {
+        Self {
+            moves: moves.into(),
+            mean_moves: means.into(),
+            standard_deviation: deviations.into(),
+            errors,
+        }
+    }
+}
