@@ -50,12 +50,16 @@ pub mod server;
 #[cfg(feature = "service")]
 pub mod service;
 
-// Public for the binary alone.
+// Text to boards, and the command, which is public for the binary alone.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cli")]
+mod input;
 
 pub use game::{Board, BoardError, ErrorKind, Move, Overshoot, Rules};
+#[cfg(fuzzing)]
+pub use input::steadiness::reads_steadily;
 pub use search::Solver;
 pub use statistics::Statistics;
 #[cfg(fuzzing)]

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{
-    Error, Outcome, input::Records, picture::Picture, question::RuleFlags, read_records, warn,
-};
+use super::{Error, Outcome, picture::Picture, question::RuleFlags, reading::ReadingFlags};
 use crate::game::{Board, BoardError, Fault};
 use crate::proto::{self, board::Layout};
 use crate::search::Solver;
@@ -25,26 +23,14 @@ pub(super) struct Flags {
     output: Option<PathBuf>,
     #[command(flatten)]
     rules: RuleFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
 }
 
 pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
-    let mut first: Option<Records> = None;
-    read_records(flags.file.into_iter().collect(), &mut |records| {
-        first.get_or_insert(records);
-        false
-    })?;
-    let records = first.ok_or_else(|| Error::Usage("the input has no board to draw".into()))?;
-    let board = records.parse(0).map_err(|bad| bad.fault.into());
-    let svg = match board.and_then(|board| draw(board, flags.rules)) {
-        Ok(svg) => svg,
-        Err(error) => {
-            warn(&format!("{}:{}: {error}\n", records.file, records.line(0)));
-            return Ok(Outcome::SomeBoardsBad);
-        }
+    let Some(svg) = flags.reading.with_first_board(flags.file, flags.rules, draw)? else {
+        return Ok(Outcome::SomeBoardsBad);
     };
-    if records.len() > 1 {
-        warn(&format!("{}: the input goes on; only its first board is drawn\n", records.file));
-    }
     match flags.output.filter(|path| path != "-") {
         Some(path) => std::fs::write(&path, svg)
             .map_err(Error::cannot(format!("write {}", path.display())))?,
@@ -53,8 +39,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     Ok(Outcome::Done)
 }
 
-fn draw(mut message: proto::Board, rules: RuleFlags) -> Result<String, BoardError> {
-    rules.apply(&mut message);
+fn draw(mut message: proto::Board) -> Result<String, BoardError> {
     let board = Board::try_from(&message)?;
     let squares = board.squares();
     Fault::check_limit(

@@ -2,16 +2,16 @@
 
 mod draw;
 mod generate;
-mod input;
 mod picture;
 mod question;
+mod reading;
 mod serve;
 mod solve;
 mod styles;
 
 use std::error::Error as _;
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -119,27 +119,6 @@ fn read_identity(
             Ok(tonic::transport::Identity::from_pem(read_file(certificate)?, read_file(key)?))
         })
         .transpose()
-}
-
-/// Splits each file into records in turn, where `-` or no file at all is standard input.
-fn read_records(
-    mut files: Vec<PathBuf>,
-    sink: &mut dyn FnMut(input::Records) -> bool,
-) -> Result<(), Error> {
-    if files.is_empty() {
-        files.push("-".into());
-    }
-    for path in files {
-        let (name, file) = match path.to_str() {
-            Some("-") => ("<stdin>".into(), Ok(Box::new(io::stdin()) as Box<dyn io::Read>)),
-            _ => {
-                (path.to_string_lossy(), std::fs::File::open(&path).map(|file| Box::new(file) as _))
-            }
-        };
-        file.and_then(|file| input::split(&name, file, sink))
-            .map_err(Error::cannot(format!("read {name}")))?;
-    }
-    Ok(())
 }
 
 fn runtime(threads: usize) -> Result<tokio::runtime::Runtime, Error> {

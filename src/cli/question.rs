@@ -3,6 +3,7 @@
 use clap::{Args, ValueEnum, value_parser};
 
 use crate::game::MAX_DIE_SIDES;
+use crate::input::Doubt;
 use crate::proto::{self, rules};
 
 #[derive(Args, Clone, Copy)]
@@ -30,7 +31,8 @@ enum Overshoot {
 }
 
 impl RuleFlags {
-    pub(super) fn apply(self, board: &mut proto::Board) {
+    /// Says so if flags were given, and the board has other rules of its own.
+    pub(super) fn apply(self, board: &mut proto::Board) -> Option<Doubt> {
         let overshoot = match self.overshoot {
             None => rules::Overshoot::Unspecified,
             Some(Overshoot::Stay) => rules::Overshoot::Stay,
@@ -43,9 +45,8 @@ impl RuleFlags {
             overshoot: overshoot.into(),
             chain_jumps: self.chain_jumps,
         };
-        if board.rules.is_none() && rules != proto::Rules::default() {
-            board.rules = Some(rules);
-        }
+        let is_given = rules != proto::Rules::default();
+        (is_given && *board.rules.get_or_insert(rules) != rules).then_some(Doubt::RuleFlagsIgnored)
     }
 }
 
@@ -62,10 +63,9 @@ pub(super) struct QuestionFlags {
 }
 
 impl QuestionFlags {
-    pub(super) fn apply(self, mut board: proto::Board) -> proto::Board {
-        self.rules.apply(&mut board);
+    pub(super) fn apply(self, board: &mut proto::Board) -> Option<Doubt> {
         board.include_route |= self.route;
         board.include_statistics |= self.statistics;
-        board
+        self.rules.apply(board)
     }
 }

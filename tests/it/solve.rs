@@ -107,6 +107,48 @@ fn bad_records_keep_their_place_and_name_their_file_and_line() {
 }
 
 #[test]
+fn what_may_mean_something_else_is_said_once_for_each_file() {
+    let server = Server::start(&[]);
+    let own_rules = r#"{"matrix":[[-1]],"rules":{}}
+"#;
+    for (flags, input, code, stdout, advice) in [
+        (
+            &[][..],
+            "from,to\n4,14\n9,31\n17,7\n54,34\n62,19\n".into(),
+            1,
+            "error\n",
+            "add --squares",
+        ),
+        (&[], "{\"from\":4,\"to\":14}\n".repeat(5000), 1, "error\n", "add --squares"),
+        (&[], "[-1,-1,-1,3]\n".repeat(5000), 1, "error\n", "add --shape"),
+        (&[], "[[2,4],[4,1]]\n".repeat(2), 0, "1\n1\n", "warning: this looks like a list of jumps"),
+        (&[], "[[-1]]\n[[9,9]]\n[[9,9]]\n".into(), 1, "0\nerror\nerror\n", "add --squares"),
+        (
+            &["--chain-jumps"],
+            own_rules.repeat(2),
+            0,
+            "0\n0\n",
+            "warning: this board brings its own rules",
+        ),
+        (&["--squares", "20"], "Snakes: 3-17".into(), 1, "error\n", "goes up"),
+    ] {
+        let output = solve(&server, &[&["--output=moves"], flags].concat(), &input);
+        assert!(
+            (output.code, &*output.stdout, output.stderr.matches(advice).count())
+                == (code, stdout, 1),
+            "{output:?}"
+        );
+    }
+    assert_eq!(solve(&server, &["--squares=20"], "3 -> 17").stdout, "{\"moves\":2}\n");
+    assert_eq!(solve(&server, &["--shape=1x2", "--output=moves"], "-1,1\n-1,-1").stdout, "-1\n1\n");
+    let gzip = run(&["solve"], b"\x1f\x8b\x08\0\n[[1]]\n");
+    assert!(
+        gzip.code == 1 && gzip.stdout.lines().count() == 1 && gzip.stderr.contains("gzip -dc"),
+        "{gzip:?}"
+    );
+}
+
+#[test]
 fn a_board_too_large_for_the_server_is_one_bad_board() {
     let server = Server::start(&["--max-message-size", "1KiB"]);
     let large = format!("{{\"id\":\"large\",\"matrix\":{:?}}}", vec![[-1; 600]; 600]);

@@ -17,7 +17,7 @@ use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::{Error, Outcome, question::QuestionFlags, read_records, runtime};
+use super::{Error, Outcome, question::QuestionFlags, reading::ReadingFlags, runtime};
 use crate::service::{Boards, Messages, Workbench};
 use crate::wire::{Engine, Settings};
 use crate::workers::{Budget, Chunk, Lane, Panicked, Pipeline, Pool};
@@ -33,7 +33,7 @@ const CHUNKS_AHEAD: usize = 1024;
 
 #[derive(Args)]
 pub(super) struct Flags {
-    /// JSON, pasted matrices or tables [default: standard input]
+    /// JSON, pasted matrices, tables or lists of jumps [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// What to write for each board
@@ -44,6 +44,8 @@ pub(super) struct Flags {
     workers: Option<NonZeroUsize>,
     #[command(flatten)]
     question: QuestionFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
     #[command(flatten)]
     remote: remote::Flags,
 }
@@ -58,7 +60,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     let (texts, to_parse) = mpsc::channel(2);
     let read = move || {
         let question = flags.question;
-        read_records(flags.files, &mut |records| {
+        flags.reading.read(flags.files, &mut |records| {
             texts.blocking_send(Parsing { records, question }).is_ok()
         })
     };

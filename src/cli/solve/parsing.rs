@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::cli::{input::Records, question::QuestionFlags};
+use crate::cli::question::QuestionFlags;
+use crate::input::{Doubt, File, Record, Records};
 use crate::proto::Solution;
 use crate::service::{Messages, Span};
 use crate::wire::{Answer, encode_board};
@@ -14,10 +15,21 @@ pub(super) struct Parsing {
     pub(super) question: QuestionFlags,
 }
 
-/// Where each record came from, and its solution if it is not a board and goes no further.
+/// What the output needs to know of each record, by its line.
 pub(super) struct Places {
-    pub(super) file: Arc<str>,
-    pub(super) lines: Vec<(u64, Option<Box<Solution>>)>,
+    pub(super) file: Arc<File>,
+    pub(super) lines: Vec<(u64, Place)>,
+}
+
+pub(super) enum Place {
+    /// Its solution is the next to come.
+    Board(Option<Doubt>),
+    /// It is not a board, and goes no further.
+    Refused(Box<Solution>, Option<Doubt>),
+    Remark {
+        text: String,
+        is_error: bool,
+    },
 }
 
 impl Chunk for Parsing {
@@ -31,13 +43,19 @@ impl Chunk for Parsing {
     async fn run(&self, records: Range<usize>) -> Ran<Self::Output> {
         let (mut bytes, mut spans) = (Vec::new(), Vec::with_capacity(records.len()));
         let place = |index| {
-            let encoded = self.records.parse(index).map(|board| {
-                let start = bytes.len();
-                encode_board(self.question.apply(board), &mut bytes);
-                spans.push(Span::new(start..bytes.len(), None));
-            });
-            let refusal = encoded.err().map(|bad| Answer::refusal(&bad.id, &bad.fault));
-            (self.records.line(index), refusal.map(|refusal| Box::new(refusal.into())))
+            let place = match self.records.parse(index) {
+                Record::Board(mut board, doubt) => {
+                    let (start, doubt) = (bytes.len(), self.question.apply(&mut board).or(doubt));
+                    encode_board(board, &mut bytes);
+                    spans.push(Span::new(start..bytes.len(), None));
+                    Place::Board(doubt)
+                }
+                Record::Bad { id, fault, doubt } => {
+                    Place::Refused(Box::new(Answer::refusal(&id, &fault).into()), doubt)
+                }
+                Record::Remark { text, is_error } => Place::Remark { text, is_error },
+            };
+            (self.records.line(index), place)
         };
         let places =
             Places { file: self.records.file.clone(), lines: records.map(place).collect() };

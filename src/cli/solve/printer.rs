@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use futures_util::{FutureExt, TryStreamExt, stream::BoxStream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::parsing::Places;
+use super::parsing::{Place, Places};
 use super::render::{Format, Lines};
+use crate::cli::reading::{Doubts, Verdict};
 use crate::cli::{Error, Outcome, warn};
-use crate::proto::Solution;
+use crate::proto::{Solution, solution};
 
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
 const PRINT_AT_BYTES: usize = 64 << 10;
@@ -21,6 +22,7 @@ pub(super) struct Printer {
     /// Solutions that have come, and whose places have not.
     ready: std::vec::IntoIter<Solution>,
     lines: Lines,
+    doubts: Doubts,
     /// Hidden at first, but it counts the boards from the start.
     progress: ProgressBar,
     show_progress_at: Option<Instant>,
@@ -36,6 +38,7 @@ impl Printer {
             format,
             ready: Vec::new().into_iter(),
             lines: Lines::default(),
+            doubts: Doubts::default(),
             progress: ProgressBar::hidden().with_style(style),
             show_progress_at: (io::stderr().is_terminal() && !is_typed)
                 .then(|| Instant::now() + PROGRESS_AFTER),
@@ -49,18 +52,38 @@ impl Printer {
         places: Places,
         solutions: &mut Solutions,
     ) -> Result<(), Error> {
-        for (line, refusal) in places.lines {
-            while refusal.is_none() && self.ready.len() == 0 {
-                let missing = || Error::Usage("an answer is missing; this is a bug".into());
-                self.ready = self.next_solutions(solutions).await?.ok_or_else(missing)?.into_iter();
+        let Places { file, lines } = places;
+        for (line, place) in lines {
+            let (solution, doubt) = match place {
+                Place::Board(doubt) => (self.next_solution(solutions).await?, doubt),
+                Place::Refused(solution, doubt) => (*solution, doubt),
+                Place::Remark { text, is_error } => {
+                    self.any_bad |= is_error;
+                    self.lines.remark(&file.name, line, is_error, text);
+                    continue;
+                }
+            };
+            let is_error = !matches!(solution.outcome, Some(solution::Outcome::Moves(_)));
+            self.any_bad |= is_error;
+            if let Verdict::Print { advice } = self.doubts.weigh(&file, doubt, is_error) {
+                self.lines.push(self.format, &solution, &file.name, line);
+                advice.inspect(|advice| self.lines.remark(&file.name, line, is_error, advice));
             }
-            let solution = refusal.map(|refusal| *refusal).or_else(|| self.ready.next());
-            self.lines.push(self.format, &solution.unwrap_or_default(), &places.file, line);
             if self.lines.output.len() >= PRINT_AT_BYTES {
                 self.flush()?;
             }
         }
         self.flush()
+    }
+
+    async fn next_solution(&mut self, solutions: &mut Solutions) -> Result<Solution, Error> {
+        loop {
+            if let Some(solution) = self.ready.next() {
+                return Ok(solution);
+            }
+            let missing = || Error::Usage("an answer is missing; this is a bug".into());
+            self.ready = self.next_solutions(solutions).await?.ok_or_else(missing)?.into_iter();
+        }
     }
 
     pub(super) async fn next_solutions(
@@ -94,7 +117,6 @@ impl Printer {
             && (io::stdout().is_terminal() || !lines.complaints.is_empty());
         if shares_terminal { self.progress.suspend(write) } else { write() }
             .map_err(Error::Output)?;
-        self.any_bad |= !lines.complaints.is_empty();
         if self.show_progress_at.take_if(|at| *at <= Instant::now()).is_some() {
             self.progress.set_draw_target(ProgressDrawTarget::stderr_with_hz(4));
         }

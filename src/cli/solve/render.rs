@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Write};
 use clap::ValueEnum;
 use serde_json::Value;
 
+use crate::cli::reading::remark;
 use crate::proto::{Solution, Statistics, solution::Outcome};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -32,16 +33,20 @@ impl Lines {
             (Format::Moves, Some(Outcome::Moves(moves))) => writeln!(self.output, "{moves}"),
             (Format::Moves, _) => writeln!(self.output, "error"),
         };
-        let _ = match &solution.outcome {
-            Some(Outcome::Moves(_)) => Ok(()),
-            Some(Outcome::Error(error)) => {
-                writeln!(self.complaints, "{file}:{line}: {}", error.message)
-            }
-            None => writeln!(
-                self.complaints,
-                "{file}:{line}: the server's answer is of a kind that this release does not know"
+        match &solution.outcome {
+            Some(Outcome::Moves(_)) => {}
+            Some(Outcome::Error(error)) => self.remark(file, line, true, &error.message),
+            None => self.remark(
+                file,
+                line,
+                true,
+                "the server's answer is of a kind that this release does not know",
             ),
-        };
+        }
+    }
+
+    pub(super) fn remark(&mut self, file: &str, line: u64, is_error: bool, text: impl Display) {
+        self.complaints += &remark(file, line, is_error, text);
     }
 }
 

@@ -1,12 +1,16 @@
 //! A window on the input that reads more when asked to look past its end.
 
 use std::io::{self, ErrorKind, Read};
+use std::ops::Range;
 
-use super::{MAX_RECORD_BYTES, Records};
+use super::records::{Entry, File, Record, Records};
+use super::{MAX_RECORD_BYTES, Options};
 
 const READ_BYTES: usize = 256 << 10;
 /// Bounds a batch of records, which errors and padded tables can make larger than their input.
 const MAX_RECORDS: usize = 4096;
+/// A `/*` that is not closed within this distance is text.
+const MAX_COMMENT_BYTES: usize = 1 << 20;
 
 /// Offsets count from the first byte not yet consumed.
 pub(super) struct Source<'a> {
@@ -16,18 +20,23 @@ pub(super) struct Source<'a> {
     start: usize,
     end: usize,
     line: u64,
-    after_carriage_return: bool,
+    last_byte: u8,
+    /// How many bytes have been consumed.
+    position: u64,
+    /// Positions at which no `*/` starts, so that none is searched twice.
+    without_comment_end: Range<u64>,
     records: Records,
+    has_records: bool,
     ended: Option<io::Result<()>>,
 }
 
 impl<'a> Source<'a> {
     pub(super) fn new(
-        file: &str,
+        file: File,
         input: &'a mut dyn Read,
         sink: &'a mut dyn FnMut(Records) -> bool,
     ) -> Self {
-        let records = Records::new(file.into());
+        let records = Records { file: file.into(), text: Vec::new(), entries: Vec::new() };
         Self {
             input,
             sink,
@@ -35,14 +44,31 @@ impl<'a> Source<'a> {
             start: 0,
             end: 0,
             line: 1,
-            after_carriage_return: false,
+            last_byte: b'\n',
+            position: 0,
+            without_comment_end: 0..0,
             records,
+            has_records: false,
             ended: None,
         }
     }
 
     pub(super) fn line(&self) -> u64 {
         self.line
+    }
+
+    pub(super) fn options(&self) -> Options {
+        self.records.file.options
+    }
+
+    /// The one before offset 0.
+    pub(super) fn last_byte(&self) -> u8 {
+        self.last_byte
+    }
+
+    /// Whether anything has taken a place in the output.
+    pub(super) fn has_records(&self) -> bool {
+        self.has_records
     }
 
     /// What can be seen without waiting.
@@ -53,6 +79,9 @@ impl<'a> Source<'a> {
     /// `None` past the end of the input, or farther ahead than a record may be long.
     #[inline]
     pub(super) fn peek(&mut self, offset: usize) -> Option<u8> {
+        if offset > MAX_RECORD_BYTES {
+            return None;
+        }
         while self.start + offset >= self.end {
             self.read_more()?;
         }
@@ -60,30 +89,45 @@ impl<'a> Source<'a> {
     }
 
     /// Reads no further than it takes to tell.
-    pub(super) fn has_at(&mut self, offset: usize, text: &str) -> bool {
-        text.bytes().zip(offset..).all(|(byte, offset)| self.peek(offset) == Some(byte))
+    pub(super) fn has_at(&mut self, offset: usize, text: &[u8]) -> bool {
+        text.iter().zip(offset..).all(|(&byte, offset)| self.peek(offset) == Some(byte))
+    }
+
+    /// The offset after the first `*/` from `offset`, if that is near enough.
+    pub(super) fn comment_end(&mut self, offset: usize) -> Option<usize> {
+        let from = self.position + offset as u64;
+        if !self.without_comment_end.contains(&from) {
+            self.without_comment_end = from..from;
+        }
+        loop {
+            let at = (self.without_comment_end.end - self.position) as usize;
+            self.peek(at).filter(|_| at < offset + MAX_COMMENT_BYTES)?;
+            if self.has_at(at, b"*/") {
+                return Some(at + 2);
+            }
+            self.without_comment_end.end += 1;
+        }
     }
 
     /// The offset of the next line break from `offset`, or of the farthest that can be seen.
     pub(super) fn line_end(&mut self, mut offset: usize) -> usize {
         while self.peek(offset).is_some() {
             match memchr::memchr2(b'\n', b'\r', &self.buffered()[offset..]) {
-                Some(distance) => return offset + distance,
+                Some(distance) => return (offset + distance).min(MAX_RECORD_BYTES + 1),
                 None => offset = self.buffered().len(),
             }
         }
-        offset
+        offset.min(MAX_RECORD_BYTES + 1)
     }
 
     pub(super) fn consume(&mut self, length: usize) {
         let bytes = &self.buffer[self.start..self.end][..length];
         for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
-            let follows_return =
-                if at == 0 { self.after_carriage_return } else { bytes[at - 1] == b'\r' };
+            let follows_return = b'\r' == if at == 0 { self.last_byte } else { bytes[at - 1] };
             self.line += u64::from(bytes[at] == b'\r' || !follows_return);
         }
-        self.after_carriage_return =
-            bytes.last().map_or(self.after_carriage_return, |&byte| byte == b'\r');
+        self.last_byte = bytes.last().copied().unwrap_or(self.last_byte);
+        self.position += length as u64;
         self.start += length;
     }
 
@@ -105,25 +149,27 @@ impl<'a> Source<'a> {
         } else {
             let first = self.records.text.len();
             self.records.text.extend_from_slice(&self.buffer[self.start..][..length]);
-            self.add_entry(self.line, Ok(first));
+            self.add_entry(self.line, Entry::Text(first..first + length, String::new()));
         }
         self.consume(length);
     }
 
-    pub(super) fn add_record(&mut self, line: u64, text: &[u8]) {
+    pub(super) fn add_text(&mut self, line: u64, text: &[u8], id: String) {
         let first = self.records.text.len();
         self.records.text.extend_from_slice(text);
-        self.add_entry(line, Ok(first));
+        self.add_entry(line, Entry::Text(first..first + text.len(), id));
     }
 
-    pub(super) fn add_error(&mut self, line: u64, reason: String) {
-        self.add_entry(line, Err(reason));
+    pub(super) fn add(&mut self, line: u64, record: Record) {
+        self.add_entry(line, Entry::Done(Box::new(record)));
     }
 
     pub(super) fn add_oversized(&mut self, line: u64) {
-        self.add_error(
+        self.add(
             line,
-            format!("the record is longer than the limit of {MAX_RECORD_BYTES} bytes"),
+            Record::unreadable(format!(
+                "the record is longer than the limit of {MAX_RECORD_BYTES} bytes"
+            )),
         );
     }
 
@@ -132,8 +178,10 @@ impl<'a> Source<'a> {
         self.ended.unwrap_or(Ok(()))
     }
 
-    fn add_entry(&mut self, line: u64, first: Result<usize, String>) {
-        self.records.entries.push((line, first.map(|first| first..self.records.text.len())));
+    fn add_entry(&mut self, line: u64, entry: Entry) {
+        self.has_records |=
+            !matches!(&entry, Entry::Done(record) if matches!(**record, Record::Remark { .. }));
+        self.records.entries.push((line, entry));
         if self.records.len() >= MAX_RECORDS {
             self.flush();
         }
@@ -141,8 +189,8 @@ impl<'a> Source<'a> {
 
     fn flush(&mut self) {
         if self.records.len() > 0 {
-            let mut next = Records::new(self.records.file.clone());
-            next.text.reserve(self.records.text.len().min(2 * READ_BYTES));
+            let text = Vec::with_capacity(self.records.text.len().min(2 * READ_BYTES));
+            let next = Records { file: self.records.file.clone(), text, entries: Vec::new() };
             if !(self.sink)(std::mem::replace(&mut self.records, next)) {
                 self.ended.get_or_insert(Ok(()));
             }
@@ -152,15 +200,16 @@ impl<'a> Source<'a> {
     #[cold]
     fn read_more(&mut self) -> Option<()> {
         self.flush();
-        if self.ended.is_some() || self.buffered().len() > MAX_RECORD_BYTES {
+        if self.ended.is_some() {
             return None;
         }
-        if self.start > 0 {
+        // Only once it pays, or looking far ahead at every step would move the same bytes each time.
+        if self.start >= self.end - self.start {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
         }
-        self.buffer.resize(self.end + READ_BYTES, 0);
-        match self.input.read(&mut self.buffer[self.end..]) {
+        self.buffer.resize(self.buffer.len().max(self.end + READ_BYTES), 0);
+        match self.input.read(&mut self.buffer[self.end..][..READ_BYTES]) {
             Ok(0) => self.ended = Some(Ok(())),
             Ok(length) => self.end += length,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}

@@ -1,10 +1,14 @@
 //! The tokens of JSON and of matrix literals in common languages.
 //!
-//! The `_length` functions serve the splitter too, so that both stages agree on what is a
+//! The `_length` functions serve `brackets` too, so that both stages agree on what is a
 //! comment or a string. Each takes the bytes ahead by offset, and returns 0 for no match.
 
-use super::{MINUS_SIGNS, excerpt};
+use super::excerpt;
 use crate::game::Fault;
+
+/// What word processors and web pages put in place of a minus sign.
+pub(super) const MINUS_SIGNS: [char; 7] =
+    ['\u{2212}', '\u{2010}', '\u{2011}', '\u{2012}', '\u{2013}', '\u{2014}', '\u{ff0d}'];
 
 /// One space, line break or comment. A Markdown fence counts as a comment.
 #[inline]
@@ -161,15 +165,24 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// Passes over one value of any depth.
+    pub(super) fn skip_value(&mut self) -> Result<(), Fault> {
+        let mut depth = 0_usize;
+        loop {
+            match self.peek() {
+                Some(b',' | b']' | b'}' | b')') if depth == 0 => return Ok(()),
+                Some(b'[' | b'{' | b'(') => depth += 1,
+                Some(b']' | b'}' | b')') => depth -= 1,
+                Some(_) => {}
+                None => return Err(self.expected("the rest of the field's value")),
+            }
+            self.take(self.token_length().max(1));
+        }
+    }
+
     /// The error for finding something other than `wanted` here.
     #[cold]
     pub(super) fn expected(&mut self, wanted: &str) -> Fault {
-        if self.text.iter().take(64).any(|&byte| byte == 0) {
-            return Fault::Unreadable(
-                "the text has NUL bytes; save it as UTF-8, or as UTF-16 with a byte order mark"
-                    .into(),
-            );
-        }
         let found = match self.peek() {
             Some(_) => excerpt(&self.rest[..self.token_length().max(1)]),
             None => "the end of the record".into(),

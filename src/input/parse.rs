@@ -3,16 +3,33 @@
 //! The grammar has a fixed depth, so no input can make the parser recurse.
 
 use super::cursor::{self, Cursor};
-use super::{BadRecord, excerpt};
+use super::{Doubt, Options, Record, excerpt};
 use crate::game::{Fault, PLAIN, Shape};
 use crate::proto::{Board, Grid, Jump, Rules, Track, board::Layout, rules::Overshoot};
 
-pub(super) fn record(text: &[u8], first_line: u64) -> Result<Board, BadRecord> {
-    let mut parser = Parser { cursor: Cursor::new(text, first_line), deferred: None };
-    let mut board = Board::default();
-    match parser.record(&mut board).err().or(parser.deferred) {
-        None => Ok(board),
-        Some(fault) => Err(BadRecord { id: board.id, fault }),
+pub(super) fn record(text: &[u8], first_line: u64, id: String, options: Options) -> Record {
+    let mut parser =
+        Parser { cursor: Cursor::new(text, first_line), deferred: None, options, doubt: None };
+    let mut board = Board { id, ..Board::default() };
+    match (parser.record(&mut board), parser.deferred) {
+        (Err(fault), _) | (_, Some(fault)) => {
+            Record::Bad { id: board.id, fault, doubt: parser.doubt }
+        }
+        (Ok(is_object), None) => {
+            let is_sure = is_object || options.shape.is_some();
+            let doubt = board.layout.as_ref().filter(|_| !is_sure).and_then(Doubt::about);
+            Record::Board(board, doubt)
+        }
+    }
+}
+
+pub(super) fn check_flat(cells: usize, shape: Shape) -> Result<(), Fault> {
+    let (Shape { rows, columns }, wanted) = (shape, shape.squares());
+    match cells == wanted as usize {
+        true => Ok(()),
+        false => Err(Fault::Unreadable(format!(
+            "there are {cells} cells here, but --shape {rows}x{columns} needs {wanted}"
+        ))),
     }
 }
 
@@ -20,6 +37,9 @@ struct Parser<'a> {
     cursor: Cursor<'a>,
     /// A fault that leaves the syntax whole, so that an id after it can still be read.
     deferred: Option<Fault>,
+    options: Options,
+    /// What the record may have been meant as, if it is refused.
+    doubt: Option<Doubt>,
 }
 
 /// A grid's cells, and the first whose value does not fit one.
@@ -30,9 +50,11 @@ struct Cells {
 }
 
 impl Parser<'_> {
-    fn record(&mut self, board: &mut Board) -> Result<(), Fault> {
+    /// Returns whether it was an object, and not a bare matrix.
+    fn record(&mut self, board: &mut Board) -> Result<bool, Fault> {
         let start = self.cursor.rest;
-        let is_object = self.cursor.eat(b'{') && self.cursor.open_list().is_none();
+        let is_object =
+            self.cursor.eat(b'{') && !self.is_at_number() && self.cursor.open_list().is_none();
         self.cursor.rest = start;
         if is_object {
             self.board(board)?;
@@ -41,7 +63,7 @@ impl Parser<'_> {
         }
         let _ = self.cursor.eat(b',') || self.cursor.eat(b';');
         match self.cursor.peek() {
-            None => Ok(()),
+            None => Ok(is_object),
             Some(_) => Err(self.cursor.expected("nothing more after the board")),
         }
     }
@@ -59,7 +81,7 @@ impl Parser<'_> {
         ];
         self.object("a board", &fields, |parser, field| {
             match field {
-                "id" => board.id = parser.cursor.string("the id")?,
+                "id" => board.id = parser.id()?,
                 "rules" => board.rules = Some(parser.rules()?),
                 "includeRoute" => board.include_route = parser.boolean()?,
                 "includeStatistics" => board.include_statistics = parser.boolean()?,
@@ -76,12 +98,39 @@ impl Parser<'_> {
         })
     }
 
+    fn is_at_number(&mut self) -> bool {
+        matches!(self.cursor.peek(), Some(b'-' | b'0'..=b'9'))
+    }
+
+    /// A string, or a whole number as it is written.
+    fn id(&mut self) -> Result<String, Fault> {
+        if !self.is_at_number() {
+            return self.cursor.string("the id");
+        }
+        self.scalar("the id, as a string or a whole number", |token| {
+            let digits = token.strip_suffix(b".0").unwrap_or(token);
+            let text = str::from_utf8(digits).ok()?;
+            text.parse::<i128>().is_ok().then(|| text.to_owned())
+        })
+    }
+
     fn matrix(&mut self) -> Result<Layout, Fault> {
         let close = self
             .cursor
             .open_list()
             .ok_or_else(|| self.cursor.expected("a board, such as [[-1,-1],[-1,3]]"))?;
         let (mut cells, mut lengths) = (Cells::default(), Vec::with_capacity(32));
+        let rows = self.cursor.rest;
+        let is_flat = self.cursor.open_list().is_none();
+        self.cursor.rest = rows;
+        if let Some(shape) = self.options.shape.filter(|_| is_flat) {
+            let count = self.cells(close, None, &mut cells)?;
+            check_flat(count, shape).unwrap_or_else(|fault| _ = self.defer(fault));
+            return Ok(self.layout_of(cells, shape.columns));
+        } else if is_flat && self.is_at_number() {
+            self.doubt =
+                Some(if self.cursor.rest.contains(&b'-') { Doubt::Flat(0) } else { Doubt::Jumps });
+        }
         while !self.cursor.eat(close) {
             let close_row = self
                 .cursor
@@ -105,6 +154,10 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
+        if let Some(shape) = self.options.shape.filter(|_| columns == 0) {
+            check_flat(cells.values.len(), shape).unwrap_or_else(|fault| _ = self.defer(fault));
+            columns = shape.columns;
+        }
         Ok(self.layout_of(cells, columns))
     }
 
@@ -208,7 +261,11 @@ impl Parser<'_> {
                     _ => {
                         let token = unquoted(parser.cursor.token());
                         let text = str::from_utf8(token).unwrap_or_default();
+                        let short = || {
+                            Overshoot::from_str_name(&format!("OVERSHOOT_{}", text.to_uppercase()))
+                        };
                         let value = Overshoot::from_str_name(text)
+                            .or_else(short)
                             .map(i32::from)
                             .or_else(|| text.parse().ok());
                         rules.overshoot = value.unwrap_or_else(|| {
@@ -245,9 +302,13 @@ impl Parser<'_> {
                 .iter()
                 .position(|field| name == *field || name.bytes().eq(snake_case(field)))
             else {
+                if parser.options.ignore_unknown_fields && parser.cursor.eat(b':') {
+                    return parser.cursor.skip_value();
+                }
+                parser.doubt = (seen == 0 && super::jumps::is_name_in_a_list(&name)).then_some(Doubt::Jumps);
                 let (name, fields) = (excerpt(name.as_bytes()), fields.join(", "));
                 return Err(Fault::Unreadable(format!(
-                    "unknown field {name}; the fields of {what} are {fields}"
+                    "unknown field {name}; the fields of {what} are {fields}, and --ignore-unknown-fields skips others"
                 )));
             };
             if seen & 1 << index != 0 {

@@ -1,0 +1,71 @@
+//! What reading a file yields.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Doubt, Options, parse};
+use crate::game::Fault;
+use crate::proto::{Board, board::Layout};
+
+pub(crate) struct File {
+    pub(crate) name: String,
+    pub(super) options: Options,
+}
+
+/// Consecutive records of one file.
+pub(crate) struct Records {
+    pub(crate) file: Arc<File>,
+    pub(super) text: Vec<u8>,
+    /// Each with the line that it starts on.
+    pub(super) entries: Vec<(u64, Entry)>,
+}
+
+pub(super) enum Entry {
+    /// A matrix or a JSON object that is still to be parsed, and an id for it if it brings none.
+    Text(Range<usize>, String),
+    Done(Box<Record>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Record {
+    /// A matrix comes as the equal `grid`, which is far smaller.
+    Board(Board, Option<Doubt>),
+    /// It takes a board's place in the output, with its id if that much could be read.
+    Bad { id: String, fault: Fault, doubt: Option<Doubt> },
+    /// Something to tell the user that takes no place in the output.
+    Remark { text: String, is_error: bool },
+}
+
+impl Record {
+    pub(super) fn bare(layout: Layout) -> Self {
+        let doubt = Doubt::about(&layout);
+        Self::Board(Board { layout: Some(layout), ..Board::default() }, doubt)
+    }
+
+    pub(super) fn bad(fault: Fault) -> Self {
+        Self::Bad { id: String::new(), fault, doubt: None }
+    }
+
+    pub(super) fn unreadable(reason: impl Into<String>) -> Self {
+        Self::bad(Fault::Unreadable(reason.into()))
+    }
+}
+
+impl Records {
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(crate) fn line(&self, index: usize) -> u64 {
+        self.entries[index].0
+    }
+
+    pub(crate) fn parse(&self, index: usize) -> Record {
+        match &self.entries[index] {
+            (line, Entry::Text(range, id)) => {
+                parse::record(&self.text[range.clone()], *line, id.clone(), self.file.options)
+            }
+            (_, Entry::Done(record)) => (**record).clone(),
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Square tables from spreadsheets and terminals.
+//!
+//! `n` rows of `n` cells are a board as soon as they are there, unless there is a doubt: a blank
+//! line among them, or empty cells that may be a margin. Then the rows that follow decide, up to
+//! a bound.
+
+use std::ops::Range;
+
+use super::row::{Row, Splitter};
+use super::{Doubt, Record, Source};
+use crate::game::{Fault, PLAIN, Shape};
+use crate::proto::{Grid, board::Layout};
+
+/// Twice the largest board.
+const MAX_HELD_CELLS: usize = 1 << 25;
+
+pub(super) fn read(source: &mut Source<'_>) {
+    let (mut splitter, mut run, mut words) = (Splitter::new(), Run::default(), Words::default());
+    let mut follows_gap = false;
+    while source.peek(0).is_some() {
+        let (line, end) = (source.line(), source.line_end(0));
+        let text = &source.buffered()[..end];
+        let row = splitter.row(line, text);
+        let is_bracketed = text.starts_with(b"{") || memchr::memmem::find(text, b"[[").is_some();
+        source.consume_line();
+        let continues =
+            run.rows.first().is_some_and(|first| row.width() == first.width() && row.numbers > 0);
+        if is_bracketed {
+            run.close(source);
+            source.add(
+                line,
+                Record::unreadable(
+                    "a matrix or JSON follows a table; give each form a file of its own",
+                ),
+            );
+        } else if continues || row.starts_a_table() {
+            words.close(run.last_width, source);
+            run.push(row, std::mem::take(&mut follows_gap), source);
+        } else if row.width() > 0 {
+            run.close(source);
+            words.push(row, run.last_width, source);
+        } else if source.line() > line && !std::mem::replace(&mut follows_gap, true) {
+            // The first blank line, and not just the second half of a CR LF.
+            run.settle(source);
+        }
+    }
+    run.close(source);
+    words.close(run.last_width, source);
+    if !source.has_records() {
+        source.add(
+            1,
+            Record::unreadable("there is no board in this table; one has n rows of n cells"),
+        );
+    }
+}
+
+/// Lines of text. One or two are a title, but a block as regular as a table is a bad board.
+#[derive(Default)]
+struct Words {
+    first: Row,
+    count: usize,
+}
+
+impl Words {
+    fn push(&mut self, row: Row, table_width: usize, source: &mut Source<'_>) {
+        let is_full = 2 * (row.numbers + row.texts) > row.width();
+        if !is_full || row.width() != self.first.width() || self.count == row.width() {
+            self.close(table_width, source);
+        }
+        if is_full && self.count == 0 {
+            self.first = row;
+        }
+        self.count += usize::from(is_full);
+    }
+
+    fn close(&mut self, table_width: usize, source: &mut Source<'_>) {
+        let (count, width) = (std::mem::take(&mut self.count), self.first.width());
+        let is_table =
+            (width == table_width && count >= width.min(3)) || (count == width && width > 3);
+        if let Some(fault) = self
+            .first
+            .fault(Shape { rows: 1, columns: width as u32 }, |column| column)
+            .filter(|_| is_table && width > 1)
+        {
+            source.add(self.first.line, Record::bad(fault));
+        }
+    }
+}
+
+/// Rows that are not yet a board.
+#[derive(Default)]
+struct Run {
+    rows: Vec<Row>,
+    cells: usize,
+    /// Where the rows after the latest blank line start, or 0.
+    gap: usize,
+    /// The columns within the margins, once a long run has shown them.
+    margins: Option<Range<usize>>,
+    last_width: usize,
+}
+
+impl Run {
+    fn push(&mut self, row: Row, follows_gap: bool, source: &mut Source<'_>) {
+        if follows_gap && self.rows.first().is_some_and(|first| first.width() != row.width()) {
+            self.close(source);
+        }
+        if self.rows.is_empty() {
+            (self.cells, self.gap) = (0, 0);
+            self.margins.take_if(|_| row.width() != self.last_width);
+            self.last_width = row.width();
+        } else if follows_gap {
+            self.gap = self.rows.len();
+        }
+        self.margins.take_if(|columns| *columns != row.filled || row.has_holes);
+        self.cells += row.width();
+        self.rows.push(row);
+        let (count, width) = (self.rows.len(), self.last_width);
+        if let Some(columns) = self.margins.clone().filter(|columns| count == columns.len()) {
+            self.emit(columns, source);
+        } else if count == width && self.gap == 0 && self.within_margins().is_none() {
+            self.emit(0..width, source);
+        } else if count >= 64.max(4 * width) || self.cells > MAX_HELD_CELLS {
+            self.stop_waiting(source);
+        }
+    }
+
+    /// A column that stays empty this long is a margin, and a lone blank line is nothing.
+    fn stop_waiting(&mut self, source: &mut Source<'_>) {
+        self.margins = self.within_margins();
+        self.rows.retain(|row| self.margins.is_none() || !row.filled.is_empty());
+        let columns = self.margins.clone().unwrap_or(0..self.last_width);
+        let rest = self.rows.split_off(self.rows.len() - self.rows.len() % columns.len());
+        if self.rows.is_empty() && self.cells > MAX_HELD_CELLS {
+            return source.add_oversized(rest[0].line);
+        }
+        self.emit(columns, source);
+        (self.cells, self.gap, self.rows) = (rest.iter().map(Row::width).sum(), 0, rest);
+    }
+
+    /// The columns in use, if every cell is written out but for empty rows and outer columns.
+    fn within_margins(&self) -> Option<Range<usize>> {
+        let used = || self.rows.iter().filter(|row| !row.filled.is_empty());
+        let columns = used().next()?.filled.clone();
+        let is_written_out = used().all(|row| row.filled == columns && !row.has_holes)
+            && used().any(|row| row.has_minus_one);
+        let has_margins = columns.len() < self.last_width || used().count() < self.rows.len();
+        (is_written_out && has_margins && columns.len() >= 2).then_some(columns)
+    }
+
+    /// At a blank line: makes boards of the rows if they add up.
+    fn settle(&mut self, source: &mut Source<'_>) {
+        let (Some(&Row { line, .. }), width) = (self.rows.first(), self.last_width) else {
+            return;
+        };
+        let used = self.rows.iter().filter(|row| !row.filled.is_empty()).count();
+        let inner = self.within_margins().filter(|columns| used.is_multiple_of(columns.len()));
+        match (self.rows.len().is_multiple_of(width), inner) {
+            (true, Some(columns)) => {
+                let inner = columns.len();
+                source.add(line, Record::unreadable(format!("the table may be {width} cells wide, or {inner} with empty margins; remove the margins, or write -1 in them")));
+                self.rows.clear();
+            }
+            (true, None) => self.emit(0..width, source),
+            (false, Some(columns)) => {
+                self.rows.retain(|row| !row.filled.is_empty());
+                self.emit(columns, source);
+            }
+            // The rows since the last blank line add up, so those before it were too few.
+            (false, None) if self.gap > 0 && (self.rows.len() - self.gap).is_multiple_of(width) => {
+                report_incomplete(self.rows.drain(..self.gap).as_slice(), source);
+                self.emit(0..width, source);
+            }
+            (false, None) => {}
+        }
+    }
+
+    /// At a title or the end: nothing can add to these rows.
+    fn close(&mut self, source: &mut Source<'_>) {
+        self.settle(source);
+        report_incomplete(&std::mem::take(&mut self.rows), source);
+    }
+
+    fn emit(&mut self, columns: Range<usize>, source: &mut Source<'_>) {
+        for rows in std::mem::take(&mut self.rows).chunks(columns.len()) {
+            let record = grid_of(rows, columns.clone(), self.last_width)
+                .map_or_else(Record::bad, Record::bare);
+            source.add(rows[0].line, record);
+        }
+    }
+}
+
+fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Layout, Fault> {
+    if let Some(ambiguity) = ambiguity_of(rows) {
+        return Err(Fault::Unreadable(ambiguity));
+    }
+    // Without a margin to cut, an uneven row stays whole and is reported.
+    let kept = |row: &Row| if columns.len() < width { columns.clone() } else { 0..row.width() };
+    let shape = Shape::of_rows(rows.iter().map(|row| kept(row).len()), u32::MAX)?;
+    let mut cells = Vec::with_capacity(shape.squares() as usize);
+    for row in rows {
+        if let Some(fault) = row.fault(shape, |column| cells.len() + column - columns.start) {
+            return Err(fault);
+        }
+        cells.extend_from_slice(&row.cells[kept(row)]);
+    }
+    Ok(Layout::Grid(Grid { cells, columns: shape.columns }))
+}
+
+/// Why a complete table may not mean what it seems to.
+fn ambiguity_of(rows: &[Row]) -> Option<String> {
+    let counts = |labels: Vec<i32>| {
+        let steps_by =
+            |step| labels.windows(2).all(|pair| i64::from(pair[1]) - i64::from(pair[0]) == step);
+        matches!(labels.iter().min(), Some(0 | 1)) && (steps_by(1) || steps_by(-1))
+    };
+    if rows.len() > 2
+        && rows[0].filled.start == 1
+        && counts(rows[0].cells[1..].to_vec())
+        && counts(rows[1..].iter().map(|row| row.cells[0]).collect())
+    {
+        return Some("the first row and column look like numbered headings; remove them".into());
+    }
+    let mut doubtful = rows.iter().filter_map(|row| row.doubtful.as_ref());
+    let (cell, _) = doubtful.find(|(_, value)| 1000.0 * value <= rows.len().pow(2) as f64)?;
+    Some(format!(
+        "{cell} may have decimals or a thousands separator; write whole numbers with neither"
+    ))
+}
+
+/// Rows of empty cells alone are a spreadsheet's blank lines.
+fn report_incomplete(rows: &[Row], source: &mut Source<'_>) {
+    if rows.iter().any(|row| !row.filled.is_empty()) {
+        let (count, width) = (rows.len(), rows[0].width());
+        let cells = || rows.iter().flat_map(|row| &row.cells);
+        let doubt = match cells().any(|&cell| cell == PLAIN) {
+            true => (width >= 4 && cells().all(|&cell| cell <= width as i32))
+                .then_some(Doubt::Flat(width)),
+            false => (width == 2).then_some(Doubt::Jumps),
+        };
+        let fault = Fault::Unreadable(format!(
+            "the table has {count} rows of {width} cells here; a board needs {width} rows, and a stray row shifts the boards around it"
+        ));
+        source.add(rows[0].line, Record::Bad { id: String::new(), fault, doubt });
+    }
+}
