@@ -69,23 +69,8 @@ pub(super) fn jumps(
                 if matches!(joint, Joint::Link { .. }) && !pairing.loose.is_empty() => {}
             Token::LineBreak if !pairing.outer_labels.is_empty() => joint = Joint::Separator('\n'),
             Token::LineBreak => pairing.pair_loose()?,
-            // An assignment such as `board[4] = 14`.
-            Token::Open
-                if matches!(
-                    after,
-                    [
-                        (_, Token::Number(_)),
-                        (_, Token::Close),
-                        (_, Token::Link { .. }),
-                        (_, Token::Number(_)),
-                        ..
-                    ]
-                ) => {}
-            Token::Close
-                if matches!(
-                    (before, after),
-                    ([.., (_, Token::Open), (_, Token::Number(_))], [(_, Token::Link { .. }), ..])
-                ) => {}
+            Token::Open if is_assignment(&tokens[before.len()..]) => {}
+            Token::Close if is_assignment(&tokens[before.len().saturating_sub(2)..]) => {}
             Token::Open => {
                 pairing.pair_loose()?;
                 pairing.outer_labels.push(pairing.label);
@@ -112,6 +97,12 @@ pub(super) fn jumps(
     pairing.expect_no_half()?;
     pairing.check_counts(squares)?;
     pairing.pairs.iter().map(|pair| pair.checked(squares)).collect()
+}
+
+/// Such as `[4] = 14`, whose brackets do not part its numbers.
+fn is_assignment(tokens: &[(u64, Token)]) -> bool {
+    use Token::{Close, Link, Number, Open};
+    matches!(tokens, [(_, Open), (_, Number(_)), (_, Close), (_, Link { .. }), (_, Number(_)), ..])
 }
 
 fn square_number(line: u64, number: &Result<u32, String>) -> Result<u32, Mistake> {
