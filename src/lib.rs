@@ -16,7 +16,7 @@
 //!
 //! | Feature | Gives |
 //! |---|---|
-//! | `proto` | the generated messages in `proto`, and `solve` and `solve_array` to answer them in process |
+//! | `proto` | the generated messages in `proto`, and `solve`, `solve_array` and `analyze` to answer them in process |
 //! | `client` | the generated client, and in `client` a stream that resumes |
 //! | `service` | `service`, for a tonic server of your own to mount |
 //! | `server` | `server`, which hosts it with TLS, health, reflection and metrics |
@@ -65,4 +65,4 @@ pub use statistics::Statistics;
 #[cfg(fuzzing)]
 pub use wire::agreement::{guard_bounds_prost, scanner_agrees_with_prost};
 #[cfg(feature = "proto")]
-pub use wire::{solve, solve_array};
+pub use wire::{analyze, solve, solve_array};

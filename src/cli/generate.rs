@@ -1,21 +1,25 @@
 //! `ladders generate`.
 
 use std::io::{self, BufWriter, Write};
+use std::ops::RangeInclusive;
 
 use clap::{Args, ValueEnum, value_parser};
 use fastrand::Rng;
 
+use super::square_board::{self, SquareBoard};
 use super::{Error, Outcome, styles};
-use crate::game::{PLAIN, Shape};
 
 #[derive(Args)]
 pub(super) struct Flags {
     /// How many boards
     #[arg(long, value_name = "N", default_value_t = 1)]
     count: u64,
-    /// The side of the grid, from 2 to 4096
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(2..=4096))]
-    size: u32,
+    /// The side of the grid, from 2 to 4096, or a range such as 2-20
+    #[arg(long, value_name = "N", default_value = "10", value_parser = |text: &str| square_board::sides(text, 4096))]
+    size: RangeInclusive<u32>,
+    /// What to write for each board
+    #[arg(long, value_name = "FORMAT", default_value = "json")]
+    output: Format,
     /// The same seed gives the same boards
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -40,6 +44,14 @@ enum Style {
     Hard,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// A Board as protobuf JSON, with an id
+    Json,
+    /// A bare matrix, as LeetCode takes it
+    Matrix,
+}
+
 fn share(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
@@ -59,28 +71,30 @@ pub(super) fn run(flags: &Flags) -> Result<Outcome, Error> {
 }
 
 fn write_boards(flags: &Flags, mut out: impl Write) -> io::Result<()> {
-    let shape = Shape { rows: flags.size, columns: flags.size };
     let mut rng = Rng::with_seed(flags.seed);
     for number in 1..=flags.count {
+        let (least, most) = flags.size.clone().into_inner();
+        let side = if least == most { least } else { rng.u32(least..=most) };
         let (name, jumps) = match flags.style {
             Style::Random => (
                 "random",
                 styles::random(
                     &mut rng,
-                    shape.squares(),
+                    side * side,
                     flags.density.unwrap_or(0.1),
                     flags.longest_jump.unwrap_or(u32::MAX),
                 ),
             ),
-            Style::Classic => ("classic", styles::classic(&mut rng, shape)),
-            Style::Hard => styles::hard(&mut rng, shape.squares(), number - 1),
+            Style::Classic => ("classic", styles::classic(&mut rng, side)),
+            Style::Hard => styles::hard(&mut rng, side, number - 1),
         };
-        let mut cells = vec![PLAIN; shape.squares() as usize];
-        for (source, target) in jumps {
-            cells[shape.cell_of(source) as usize] = target as i32;
+        let board = SquareBoard { side, jumps };
+        if flags.output == Format::Matrix {
+            writeln!(out, "{}", board.matrix())?;
+            continue;
         }
         write!(out, r#"{{"id":"{name}-{number}","grid":{{"cells":"#)?;
-        serde_json::to_writer(&mut out, &cells)?;
+        serde_json::to_writer(&mut out, &board.cells())?;
         out.write_all(b"}}\n")?;
     }
     out.flush()

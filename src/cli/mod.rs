@@ -1,20 +1,25 @@
 //! The `ladders` command.
 
+mod analyze;
+mod check;
 mod draw;
 mod generate;
-mod picture;
+mod json;
 mod question;
 mod reading;
 mod serve;
+mod signals;
 mod solve;
+mod square_board;
 mod styles;
+mod words;
 
 use std::error::Error as _;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Solves Snakes and Ladders boards in bulk.
 #[derive(Parser)]
@@ -32,10 +37,18 @@ enum Command {
     ///
     /// Exits 0 if every board was answered, 1 if some were bad, and 2 if the run could not finish.
     Solve(solve::Flags),
-    /// Write seeded boards as JSON Lines
+    /// Say how one board plays: its length, each seat's chance, and the jumps that matter
+    Analyze(analyze::Flags),
+    /// Find the smallest board on which another solver is wrong
+    ///
+    /// Exits 0 if all answers agree, 1 on a failure, and 2 if the program could not be run.
+    Check(check::Flags),
+    /// Write seeded boards, one to a line
     Generate(generate::Flags),
     /// Draw a board and its shortest route as SVG
     Draw(draw::Flags),
+    /// Write a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How a command ended, if it could finish.
@@ -53,6 +66,8 @@ enum Error {
     Output(#[source] io::Error),
     #[error("{0}")]
     Usage(String),
+    #[error("stopped by signal {0}")]
+    Interrupted(i32),
     #[error(transparent)]
     Server(#[from] crate::server::Error),
     #[error("cannot use the server's URL with these TLS settings")]
@@ -76,12 +91,21 @@ pub fn run() -> ExitCode {
         Command::Solve(flags) => solve::run(flags),
         Command::Generate(flags) => generate::run(&flags),
         Command::Draw(flags) => draw::run(flags),
+        Command::Analyze(flags) => analyze::run(flags),
+        Command::Check(flags) => check::run(&flags),
+        Command::Completions { shell } => {
+            // The generator panics on a closed pipe, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "ladders", &mut script);
+            io::stdout().write_all(&script).map(|()| Outcome::Done).map_err(Error::Output)
+        }
     };
     match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::SomeBoardsBad) => ExitCode::from(1),
         // The reader has all it wants, as with `| head`.
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Error::Interrupted(signal)) => ExitCode::from(128 + signal as u8),
         Err(error) => {
             let deepest = match &error {
                 Error::Call { status, .. } => status.source(),

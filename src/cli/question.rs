@@ -69,3 +69,29 @@ impl QuestionFlags {
         self.rules.apply(board)
     }
 }
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Dice")]
+pub(super) struct DiceFlags {
+    /// Dice in a throw, from 1 to 10 [default: 1]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10))]
+    dice: Option<u32>,
+    /// The relative chance of each side, such as 1,1,1,1,1,2 [default: fair]
+    #[arg(long, value_name = "W,W,...", value_delimiter = ',', allow_hyphen_values = true)]
+    side_weights: Vec<f64>,
+    /// Throw again when every die shows its highest side
+    #[arg(long)]
+    highest_throws_again: bool,
+}
+
+impl DiceFlags {
+    pub(super) fn game(&self, board: proto::Board) -> proto::Game {
+        proto::Game {
+            board: Some(board),
+            dice: self.dice.unwrap_or(1),
+            side_weights: self.side_weights.clone(),
+            highest_throws_again: self.highest_throws_again,
+            players: 1,
+        }
+    }
+}

@@ -12,7 +12,7 @@ use tonic::transport::{Certificate, ServerTlsConfig};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use super::{Error, Outcome, read_file, read_identity, runtime};
+use super::{Error, Outcome, read_file, read_identity, runtime, signals::signals};
 use crate::server::{Config, Server};
 use crate::workers::Pool;
 
@@ -202,34 +202,4 @@ async fn bind(address: &str) -> Result<(TcpListener, std::net::SocketAddr), Erro
         Ok((socket.listen(BACKLOG)?, address))
     };
     attempt.await.map_err(Error::cannot(format!("bind {address}")))
-}
-
-/// Each call waits for a signal to stop, and gives its number.
-#[cfg(unix)]
-fn signals() -> io::Result<impl AsyncFnMut() -> i32> {
-    use tokio::signal::unix::{SignalKind, signal};
-    // `nohup` asks for this by ignoring the signal. Only Linux shows it without `unsafe`.
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let ignores_hangup = ignored
-        .is_some_and(|mask| u128::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & 1 == 1));
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-    let [mut interrupt, mut terminate, mut hangup] =
-        [signal(kinds[0])?, signal(kinds[1])?, signal(kinds[2])?];
-    let mut heeds_hangup = !ignores_hangup;
-    Ok(async move || {
-        // A closing terminal may hang up twice, which is no reason to cut a drain short.
-        let heeds_hangup = std::mem::take(&mut heeds_hangup);
-        tokio::select! {
-            _ = interrupt.recv() => kinds[0].as_raw_value(),
-            _ = terminate.recv() => kinds[1].as_raw_value(),
-            _ = hangup.recv(), if heeds_hangup => kinds[2].as_raw_value(),
-        }
-    })
-}
-
-#[cfg(windows)]
-fn signals() -> io::Result<impl AsyncFnMut() -> i32> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move || interrupt.recv().await.map_or(2, |()| 2))
 }

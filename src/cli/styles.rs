@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use crate::game::{Board, Rules, Shape};
-use crate::search::Solver;
+use super::square_board::SquareBoard;
+use crate::game::Shape;
 
 /// `(source, target)`, with no source twice.
 type Jumps = Vec<(u32, u32)>;
@@ -26,8 +26,8 @@ pub(super) fn random(rng: &mut Rng, last: u32, density: f64, longest: u32) -> Ju
 
 /// Snakes and ladders in turn, as many as the printed game has for its size. Each spans a few
 /// rows and leans a little. No four start in a row, so a piece can always roll on: no traps.
-pub(super) fn classic(rng: &mut Rng, shape: Shape) -> Jumps {
-    let (side, last) = (shape.columns, shape.squares());
+pub(super) fn classic(rng: &mut Rng, side: u32) -> Jumps {
+    let (shape, last) = (Shape { rows: side, columns: side }, side * side);
     let wanted = (last * 19).div_ceil(100) as usize;
     let (mut is_used, mut is_source) =
         (vec![false; last as usize + 1], vec![false; last as usize + 4]);
@@ -66,20 +66,21 @@ pub(super) fn classic(rng: &mut Rng, shape: Shape) -> Jumps {
 
 struct Family {
     name: &'static str,
-    fewest_squares: u32,
+    fits: fn(side: u32) -> bool,
     /// The jumps that make the point, given the last square.
     plant: fn(&mut Rng, u32) -> Jumps,
 }
 
-const FAMILIES: [Family; 6] = [
+pub(super) const FAMILY_COUNT: u64 = FAMILIES.len() as u64;
+const FAMILIES: [Family; 9] = [
     // Two jumps in one move would win at once.
-    Family { name: "chain", fewest_squares: 15, plant: |rng, last| chain(rng, last - 7, last) },
+    Family { name: "chain", fits: |side| side >= 4, plant: |rng, last| chain(rng, last - 7, last) },
     // The chain's middle is first reached by a jump, and must still be landed on afterwards.
-    Family { name: "revisit", fewest_squares: 20, plant: |rng, last| chain(rng, 13, last) },
+    Family { name: "revisit", fits: |side| side >= 5, plant: |rng, last| chain(rng, 13, last) },
     // Up past the winning ladder, and back down to it: three moves, where ladders alone need four.
     Family {
         name: "helpful-snake",
-        fewest_squares: 34,
+        fits: |side| side >= 6,
         plant: |rng, last| {
             let foot = rng.u32(20..=last - 14);
             let top = rng.u32(foot + 1..=last - 13);
@@ -88,13 +89,13 @@ const FAMILIES: [Family; 6] = [
     },
     Family {
         name: "ladder-to-last",
-        fewest_squares: 4,
+        fits: |_| true,
         plant: |rng, last| vec![(rng.u32(2..=last.saturating_sub(7).max(2)), last)],
     },
     // Six snakes in a row, and no ladder over them.
     Family {
         name: "unreachable",
-        fewest_squares: 8,
+        fits: |side| side >= 3,
         plant: |rng, last| {
             let wall = rng.u32(2..=last - 6);
             (wall..wall + 6).map(|source| (source, rng.u32(1..wall))).collect()
@@ -103,13 +104,33 @@ const FAMILIES: [Family; 6] = [
     // Every roll is followed by a slide of five, so only a six gains a square.
     Family {
         name: "long-route",
-        fewest_squares: 8,
+        fits: |side| side >= 3,
         plant: |rng, last| {
             let spared = rng.u32(2..=last);
             let slide = |source: u32| {
                 (source, source.saturating_sub(if source == spared { 4 } else { 5 }).max(1))
             };
             (2..last).map(slide).collect()
+        },
+    },
+    // With rows turned by counting from the top, this ladder would start on square 1.
+    Family {
+        name: "odd-rows",
+        fits: |side| side % 2 == 1,
+        plant: |_, last| vec![(last.isqrt(), last)],
+    },
+    Family {
+        name: "past-a-byte",
+        fits: |side| side >= 17,
+        plant: |rng, last| vec![(rng.u32(2..=7), rng.u32(257..=last))],
+    },
+    // Six in a row, so that every game has to stand on one.
+    Family {
+        name: "own-square",
+        fits: |side| side >= 3,
+        plant: |rng, last| {
+            let first = rng.u32(2..=last - 6);
+            (first..first + 6).map(|square| (square, square)).collect()
         },
     },
 ];
@@ -119,18 +140,20 @@ fn chain(rng: &mut Rng, highest_middle: u32, last: u32) -> Jumps {
     vec![(rng.u32(2..=7), middle), (middle, last)]
 }
 
-/// The families that fit take turns. Stray snakes disguise each, unless they change its answer.
-pub(super) fn hard(rng: &mut Rng, last: u32, index: u64) -> (&'static str, Jumps) {
-    let families: Vec<_> = FAMILIES.iter().filter(|family| family.fewest_squares <= last).collect();
+/// The families that fit take turns.
+pub(super) fn planted(rng: &mut Rng, side: u32, index: u64) -> (&'static str, Jumps) {
+    let families: Vec<_> = FAMILIES.iter().filter(|family| (family.fits)(side)).collect();
     let family = families[(index % families.len() as u64) as usize];
-    let planted = (family.plant)(rng, last);
-    let strays = random(rng, last, 0.1, 12).into_iter().filter(|(source, target)| target < source);
-    let disguised: Jumps =
-        strays.chain(planted.iter().copied()).collect::<BTreeMap<_, _>>().into_iter().collect();
-    let moves = |jumps: &Jumps| {
-        let board = Board::from_track(last, jumps.iter().copied(), Rules::default())
-            .expect("every family stays on the board");
-        Solver::new().fewest_moves(&board)
-    };
-    (family.name, if moves(&disguised) == moves(&planted) { disguised } else { planted })
+    (family.name, (family.plant)(rng, side * side))
+}
+
+/// The same, disguised by stray snakes unless they change the answer.
+pub(super) fn hard(rng: &mut Rng, side: u32, index: u64) -> (&'static str, Jumps) {
+    let (name, jumps) = planted(rng, side, index);
+    let strays =
+        random(rng, side * side, 0.1, 12).into_iter().filter(|(source, target)| target < source);
+    let disguised =
+        strays.chain(jumps.iter().copied()).collect::<BTreeMap<_, _>>().into_iter().collect();
+    let [planted, disguised] = [jumps, disguised].map(|jumps| SquareBoard { side, jumps });
+    (name, if disguised.moves() == planted.moves() { disguised.jumps } else { planted.jumps })
 }

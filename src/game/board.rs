@@ -87,13 +87,22 @@ impl Board {
         Self { squares: 0, rules: Rules::default(), jumps: Jumps::default() }
     }
 
+    /// For jumps of a board that was within some limit before.
+    pub(crate) fn from_jumps(
+        squares: u32,
+        jumps: &[(u32, u32)],
+        rules: Rules,
+    ) -> Result<Self, Fault> {
+        let mut board = Self::unloaded();
+        board.load_track(squares, jumps.iter().copied(), squares)?;
+        board.finish(rules)?;
+        Ok(board)
+    }
+
     /// A copy without the spare memory that reuse has left.
     pub(crate) fn compact(&self) -> Self {
-        let mut copy = Self::unloaded();
-        let jumps = copy.load_plain(self.squares);
-        self.jumps().for_each(|(source, target)| jumps.add(source, target));
-        copy.finish(self.rules).expect("the original was checked");
-        copy
+        Self::from_jumps(self.squares, &Vec::from_iter(self.jumps()), self.rules)
+            .expect("the original was checked")
     }
 
     /// The caller adds the jumps, having checked that they are on the board.

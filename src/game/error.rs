@@ -75,6 +75,9 @@ pub(crate) enum Fault {
     BounceOffBoard { sides: u32, squares: u32 },
     #[error("overshoot {0} is not known; use OVERSHOOT_STAY, OVERSHOOT_WIN or OVERSHOOT_BOUNCE")]
     UnknownOvershoot(String),
+    /// Dice or players.
+    #[error("{0}")]
+    BadGame(String),
 
     #[error("the board has {squares} squares; the limit is {limit}")]
     TooManySquares { squares: usize, limit: u32 },
@@ -107,9 +110,10 @@ impl Fault {
             | Self::JumpOffBoard { .. }
             | Self::TwoTargets { .. }
             | Self::JumpCycle { .. } => ErrorKind::BadJump,
-            Self::DieSides { .. } | Self::BounceOffBoard { .. } | Self::UnknownOvershoot(_) => {
-                ErrorKind::BadRules
-            }
+            Self::DieSides { .. }
+            | Self::BounceOffBoard { .. }
+            | Self::UnknownOvershoot(_)
+            | Self::BadGame(_) => ErrorKind::BadRules,
             Self::TooManySquares { .. }
             | Self::PastLimit { .. }
             | Self::RouteTooLong { .. }

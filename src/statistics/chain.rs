@@ -1,19 +1,21 @@
-//! The game as a graph of the states that a piece can reach.
+//! The game as a graph of the states that a piece can be in.
 //!
-//! Taking a jump is a state of its own that costs no move. A snake is then one backward edge
-//! and not one for each side of the die, which keeps elimination sparse.
+//! Taking a jump is a state of its own that costs no throw. A snake is then one backward edge
+//! and not one for each total of the dice, which keeps elimination sparse.
 
 use std::ops::Range;
 
-use super::Meter;
+use super::{Dice, Meter};
 use crate::game::Board;
 
 /// What following an edge costs, in the units of [`Meter`].
 const EDGE_OPERATIONS: usize = 8;
 
 /// States are numbered in the order of their squares.
-pub(super) struct Chain {
+pub(super) struct Chain<'a> {
+    dice: &'a Dice,
     states: Vec<State>,
+    /// For a state that throws, one for each of the dice's totals.
     successors: Vec<u32>,
     pub(super) start: usize,
     /// The state of having won, which is the last if the game can be won at all.
@@ -21,9 +23,18 @@ pub(super) struct Chain {
 }
 
 pub(super) struct State {
-    /// True for standing on a square, false for having landed on a jump.
-    pub(super) takes_a_move: bool,
+    pub(super) position: u32,
+    /// False for having landed on a jump.
+    pub(super) is_standing: bool,
+    /// The game is won here, or by the jump from here.
+    wins: bool,
     successors: Range<usize>,
+}
+
+pub(super) struct Edge {
+    pub(super) next: usize,
+    pub(super) weight: f64,
+    pub(super) ends_turn: bool,
 }
 
 /// Before states are numbered densely, each square has two places: landed on, and stood on.
@@ -31,25 +42,36 @@ fn stood_on(square: u32) -> u32 {
     2 * square + 1
 }
 
-fn next_places(board: &Board, place: u32) -> impl Iterator<Item = u32> {
+fn next_places(board: &Board, dice: &Dice, place: u32) -> impl Iterator<Item = u32> {
     let (square, is_standing) = (place / 2, place % 2 == 1);
     let count = match is_standing {
         true if square == board.squares() => 0,
-        true => board.rules().die_sides,
+        true => dice.throws.len(),
         false => 1,
     };
-    (1..=count).map(move |roll| match board.landing(square, roll) {
+    dice.throws[..count].iter().map(move |throw| match board.landing(square, throw.total) {
         _ if !is_standing => stood_on(board.destination(square)),
         None => place,
         Some(landing) => stood_on(landing) - u32::from(board.destination(landing) != landing),
     })
 }
 
-impl Chain {
-    pub(super) async fn new(board: &Board, meter: &mut Meter) -> Self {
-        let (start, won) = (stood_on(board.start()), stood_on(board.squares()));
+impl<'a> Chain<'a> {
+    /// The states that can be reached from the start.
+    pub(super) async fn new(board: &Board, dice: &'a Dice, meter: &mut Meter) -> Self {
+        Self::from_positions(board, dice, [board.start()], meter).await
+    }
+
+    pub(super) async fn from_positions(
+        board: &Board,
+        dice: &'a Dice,
+        origins: impl IntoIterator<Item = u32>,
+        meter: &mut Meter,
+    ) -> Self {
+        let (last, won) = (board.squares(), stood_on(board.squares()));
+        let origins = origins.into_iter().map(stood_on).collect();
         let reachable =
-            flood(won as usize + 1, start, |place| next_places(board, place), meter).await;
+            flood(won as usize + 1, origins, |place| next_places(board, dice, place), meter).await;
         let places = || (0..=won).filter(|&place| reachable[place as usize]);
         let mut numbers = vec![0; reachable.len()];
         for (place, number) in places().zip(0..) {
@@ -57,18 +79,17 @@ impl Chain {
         }
         let (mut states, mut successors) = (Vec::new(), Vec::new());
         for place in places() {
-            let first = successors.len();
-            successors.extend(next_places(board, place).map(|next| numbers[next as usize]));
-            states.push(State {
-                takes_a_move: place % 2 == 1 && place != won,
-                successors: first..successors.len(),
-            });
+            let (first, position, is_standing) = (successors.len(), place / 2, place % 2 == 1);
+            successors.extend(next_places(board, dice, place).map(|next| numbers[next as usize]));
+            let wins = last == if is_standing { position } else { board.destination(position) };
+            states.push(State { position, is_standing, wins, successors: first..successors.len() });
             meter.spend(EDGE_OPERATIONS * (successors.len() - first)).await;
         }
         Self {
+            dice,
             states,
             successors,
-            start: numbers[start as usize] as usize,
+            start: numbers[stood_on(board.start()) as usize] as usize,
             won: reachable[won as usize].then_some(numbers[won as usize] as usize),
         }
     }
@@ -77,17 +98,41 @@ impl Chain {
         &self.states
     }
 
-    /// The equally likely outcomes of a state, with repeats.
-    pub(super) fn successors(&self, state: usize) -> &[u32] {
+    fn successors(&self, state: usize) -> &[u32] {
         &self.successors[self.states[state].successors.clone()]
+    }
+
+    /// A state's outcomes. Several may lead to the same next state.
+    #[inline]
+    pub(super) fn edges(&self, state: usize) -> impl ExactSizeIterator<Item = Edge> {
+        let is_standing = self.states[state].is_standing;
+        self.successors(state).iter().zip(&self.dice.throws).map(move |(&next, throw)| Edge {
+            next: next as usize,
+            weight: if is_standing { throw.weight } else { 1.0 },
+            ends_turn: is_standing && (throw.ends_turn || self.states[next as usize].wins),
+        })
+    }
+
+    /// The sum of the weights of a state's edges.
+    pub(super) fn weight(&self, state: usize) -> f64 {
+        if self.states[state].is_standing { self.dice.weight } else { 1.0 }
+    }
+
+    /// The mean of `figure` over a state's edges, or 0 once the game is won.
+    pub(super) fn mean(&self, state: usize, figure: impl Fn(&Edge) -> f64) -> f64 {
+        self.edges(state).fold(0.0, |sum, edge| sum + edge.weight * figure(&edge))
+            / self.weight(state)
     }
 
     /// For each state, whether no path from it wins.
     pub(super) async fn traps(&self, meter: &mut Meter) -> Vec<bool> {
+        let can_win = self.can_reach(Vec::from_iter(self.won.map(|won| won as u32)), meter).await;
+        can_win.into_iter().map(|can_win| !can_win).collect()
+    }
+
+    /// For each state, whether a path from it leads to any of `goals`.
+    pub(super) async fn can_reach(&self, goals: Vec<u32>, meter: &mut Meter) -> Vec<bool> {
         let count = self.states.len();
-        let Some(won) = self.won else {
-            return vec![true; count];
-        };
         // Each state's predecessors, as a list threaded through the edges.
         let mut newest = vec![None; count];
         let mut edges = Vec::with_capacity(self.successors.len());
@@ -99,30 +144,43 @@ impl Chain {
             meter.spend(EDGE_OPERATIONS * self.successors(state).len()).await;
         }
         let edge = |index: Option<u32>| index.map(|index| edges[index as usize]);
-        let can_win = flood(
-            count,
-            won as u32,
-            |state| {
-                std::iter::successors(edge(newest[state as usize]), |&(_, older)| edge(older))
-                    .map(|(from, _)| from)
-            },
-            meter,
-        )
-        .await;
-        can_win.into_iter().map(|can_win| !can_win).collect()
+        let predecessors = |state| {
+            std::iter::successors(edge(newest[state as usize]), |&(_, older)| edge(older))
+                .map(|(from, _)| from)
+        };
+        flood(count, goals, predecessors, meter).await
+    }
+
+    /// A breadth-first search in which a throw that does not end its turn is free.
+    pub(super) async fn fewest_turns(&self, meter: &mut Meter) -> Option<u32> {
+        let mut is_done = vec![false; self.states.len()];
+        let (mut turns, mut present, mut next) = (0, vec![self.start], Vec::new());
+        while !present.is_empty() {
+            while let Some(state) = present.pop() {
+                if Some(state) == self.won {
+                    return Some(turns);
+                } else if !std::mem::replace(&mut is_done[state], true) {
+                    self.edges(state).for_each(|edge| {
+                        if edge.ends_turn { &mut next } else { &mut present }.push(edge.next)
+                    });
+                    meter.spend(EDGE_OPERATIONS * self.successors(state).len()).await;
+                }
+            }
+            (turns, present, next) = (turns + 1, next, present);
+        }
+        None
     }
 }
 
-/// Which of `count` nodes can be reached from `origin`.
+/// Which of `count` nodes can be reached from those that are `open`.
 async fn flood<I: Iterator<Item = u32>>(
     count: usize,
-    origin: u32,
+    mut open: Vec<u32>,
     neighbours: impl Fn(u32) -> I,
     meter: &mut Meter,
 ) -> Vec<bool> {
     let mut reached = vec![false; count];
-    reached[origin as usize] = true;
-    let mut open = vec![origin];
+    open.iter().for_each(|&origin| reached[origin as usize] = true);
     while let Some(node) = open.pop() {
         let mut edges = 0;
         let next = neighbours(node).inspect(|_| edges += 1);

@@ -4,14 +4,14 @@
 //! which cancels to nothing on a cruel board. Here it is the sum of the ways to leave. Every
 //! operation then adds, multiplies or divides positive numbers, so relative errors stay small.
 
-use super::{Chain, Meter};
+use super::{Chain, Meter, chain::Edge};
 use crate::game::Fault;
 
 /// The longest mean, from any state, at which differences of means are still precise enough.
 const LONGEST_MEAN_TO_SUBTRACT: f64 = 1e12;
 
 pub(super) async fn finish_probability(
-    chain: &Chain,
+    chain: &Chain<'_>,
     traps: &[bool],
     meter: &mut Meter,
 ) -> Result<f64, Fault> {
@@ -32,86 +32,171 @@ pub(super) async fn finish_probability(
     }
 }
 
+/// From each state, the mean turns until the game is won or a state `is_left_out`.
+pub(super) async fn mean_turns(
+    chain: &Chain<'_>,
+    is_left_out: impl Fn(usize) -> bool,
+    meter: &mut Meter,
+) -> Vec<f64> {
+    let is_final = |state| Some(state) == chain.won || is_left_out(state);
+    totals(chain, is_final, |state| chain.mean(state, |edge| edge.ends_turn.into()), meter).await
+}
+
 /// For a chain without traps. A figure is absent if it exceeds a double.
 pub(super) async fn mean_and_deviation(
-    chain: &Chain,
+    chain: &Chain<'_>,
     meter: &mut Meter,
 ) -> (Option<f64>, Option<f64>) {
     let is_won = |state| Some(state) == chain.won;
-    let cost = |state: usize| f64::from(chain.states()[state].takes_a_move);
-    let means = totals(chain, is_won, cost, meter).await;
+    let means = mean_turns(chain, |_| false, meter).await;
     let mean = means[chain.start];
     if !mean.is_finite() {
         return (None, None);
     }
     let deviation = if means.iter().all(|&mean| mean < LONGEST_MEAN_TO_SUBTRACT) {
-        // The variance is the total of each move's surprise, which holds even where it is
+        // The variance is the total of each throw's surprise, which holds even where it is
         // tiny beside the squared mean.
-        let surprise = |state: usize| {
-            let outcomes = chain.successors(state);
-            let squares = outcomes
-                .iter()
-                .map(|&next| (means[next as usize] - means[state] + cost(state)).powi(2));
-            squares.fold(0.0, |sum, square| sum + square) / outcomes.len().max(1) as f64
+        let surprise = |state| {
+            chain.mean(state, |edge| {
+                (means[edge.next] - means[state] + f64::from(edge.ends_turn)).powi(2)
+            })
         };
         totals(chain, is_won, surprise, meter).await[chain.start].sqrt()
     } else {
         // Games this long vary about as much as they last, so the second moment less the
         // squared mean loses little. Both are divided by twice the mean, to stay in range.
-        let moment =
-            totals(chain, is_won, |state| cost(state) * (means[state] - 0.5) / mean, meter).await
-                [chain.start];
+        let share = |state| {
+            chain.mean(state, |edge| f64::from(edge.ends_turn) * (means[edge.next] + 0.5) / mean)
+        };
+        let moment = totals(chain, is_won, share, meter).await[chain.start];
         (moment - mean / 2.0).sqrt() * mean.sqrt() * std::f64::consts::SQRT_2
     };
     (Some(mean), deviation.is_finite().then_some(deviation))
 }
 
+/// For a chain without traps: the mean number of times that each state is entered.
+///
+/// This solves the transposed system with the same factors: the exits forwards, and then the
+/// substitutions backwards.
+pub(super) async fn arrivals(chain: &Chain<'_>, meter: &mut Meter) -> Vec<f64> {
+    let count = chain.states().len();
+    let factors = eliminate::<true>(chain, |state| Some(state) == chain.won, |_| 0.0, meter).await;
+    // In the end, each state's visits divided by its weight.
+    let mut flow = vec![0.0; count];
+    flow[chain.start] = 1.0;
+    for state in 0..count {
+        factors
+            .exits
+            .of(state)
+            .iter()
+            .for_each(|&(next, chance)| flow[next as usize] += flow[state] * chance);
+        meter.spend(factors.exits.of(state).len()).await;
+    }
+    let mut arrivals = vec![0.0; count];
+    for state in (0..count).rev() {
+        flow[state] /= factors.pivots[state];
+        factors
+            .substituted
+            .of(state)
+            .iter()
+            .for_each(|&(lower, weight)| flow[lower as usize] += flow[state] * weight);
+        chain.edges(state).for_each(|edge| arrivals[edge.next] += flow[state] * edge.weight);
+        meter.spend(factors.substituted.of(state).len() + chain.edges(state).len()).await;
+    }
+    arrivals
+}
+
 /// From each state, the expected sum of `reward` over the states visited, up to and including
 /// the first that `is_final`.
-///
-/// States are eliminated from the bottom of the board up. In that order a pivot is the chance
-/// of getting a little farther, where from the top down it would be the chance of a whole win.
 async fn totals(
-    chain: &Chain,
+    chain: &Chain<'_>,
     is_final: impl Fn(usize) -> bool,
     reward: impl Fn(usize) -> f64,
     meter: &mut Meter,
 ) -> Vec<f64> {
+    let Factors { mut gathered, exits, .. } =
+        eliminate::<false>(chain, is_final, reward, meter).await;
+    for state in (0..gathered.len()).rev() {
+        let later: f64 =
+            exits.of(state).iter().map(|&(next, chance)| chance * gathered[next as usize]).sum();
+        gathered[state] += later;
+        meter.spend(exits.of(state).len()).await;
+    }
+    gathered
+}
+
+/// A sparse matrix, built row by row.
+#[derive(Default)]
+struct Rows {
+    entries: Vec<(u32, f64)>,
+    ends: Vec<usize>,
+}
+
+impl Rows {
+    #[inline]
+    fn of(&self, row: usize) -> &[(u32, f64)] {
+        &self.entries[row.checked_sub(1).map_or(0, |above| self.ends[above])..self.ends[row]]
+    }
+
+    fn end_row(&mut self) {
+        self.ends.push(self.entries.len());
+    }
+}
+
+/// By state.
+#[derive(Default)]
+struct Factors {
+    /// The reward gathered until a higher state is first reached.
+    gathered: Vec<f64>,
+    /// The chances of which state that is.
+    exits: Rows,
+    /// The weight of all the ways to get there or to end. Kept only if asked for.
+    pivots: Vec<f64>,
+    /// The weight with which each lower state was substituted. Kept only if asked for.
+    substituted: Rows,
+}
+
+/// States are eliminated from the bottom of the board up. In that order a pivot is the chance
+/// of getting a little farther, where from the top down it would be the chance of a whole win.
+async fn eliminate<const KEEP: bool>(
+    chain: &Chain<'_>,
+    is_final: impl Fn(usize) -> bool,
+    reward: impl Fn(usize) -> f64,
+    meter: &mut Meter,
+) -> Factors {
     let count = chain.states().len();
-    // For each eliminated state: the reward gathered until a higher state is first reached,
-    // the chances of which state that is, and the chance that the game ends before.
-    let mut gathered = Vec::with_capacity(count);
-    let mut exits: Vec<(u32, f64)> = Vec::new();
-    let mut bounds = vec![0];
-    let mut ending: Vec<f64> = Vec::with_capacity(count);
+    let mut factors = Factors::default();
+    // The chance that the game ends before a higher state is reached.
+    let mut ending = Vec::with_capacity(count);
     // The state in hand, as a weight for each next state. All zero between states.
     let mut row = vec![0.0; count];
-
     for state in 0..count {
-        let outcomes = if is_final(state) { &[] } else { chain.successors(state) };
-        let mut total = reward(state) * outcomes.len().max(1) as f64;
-        let mut ends = f64::from(outcomes.is_empty());
+        let is_final = is_final(state);
+        let mut total = reward(state) * if is_final { 1.0 } else { chain.weight(state) };
+        let mut ends = f64::from(is_final);
         let (mut lowest, mut highest) = (state, state);
-        for next in outcomes.iter().map(|&next| next as usize) {
-            row[next] += 1.0;
+        for Edge { next, weight, .. } in chain.edges(state).filter(|_| !is_final) {
+            row[next] += weight;
             (lowest, highest) = (lowest.min(next), highest.max(next));
         }
-        let mut operations = 0;
+        let mut operations = 8 * chain.edges(state).len();
         for lower in lowest..state {
             let weight = std::mem::take(&mut row[lower]);
             if weight == 0.0 {
                 continue;
             }
-            total += weight * gathered[lower];
+            total += weight * factors.gathered[lower];
             ends += weight * ending[lower];
-            let exits = &exits[bounds[lower]..bounds[lower + 1]];
+            let exits = factors.exits.of(lower);
             for &(next, chance) in exits {
                 row[next as usize] += weight * chance;
             }
             operations += exits.len();
             highest = exits.last().map_or(highest, |&(next, _)| highest.max(next as usize));
+            if KEEP {
+                factors.substituted.entries.push((lower as u32, weight));
+            }
         }
-        meter.spend(operations + 8 * outcomes.len() + highest - lowest).await;
         row[state] = 0.0;
         let onward = &mut row[state + 1..highest + 1];
         // A subnormal pivot has lost its digits, and must not pass for a result.
@@ -120,19 +205,17 @@ async fn totals(
             .unwrap_or(f64::NAN);
         for (weight, next) in onward.iter_mut().zip(state as u32 + 1..) {
             if *weight != 0.0 {
-                exits.push((next, std::mem::take(weight) / leaves));
+                factors.exits.entries.push((next, std::mem::take(weight) / leaves));
             }
         }
-        bounds.push(exits.len());
-        gathered.push(total / leaves);
+        factors.exits.end_row();
+        factors.gathered.push(total / leaves);
         ending.push(ends / leaves);
+        if KEEP {
+            factors.substituted.end_row();
+            factors.pivots.push(leaves);
+        }
+        meter.spend(operations + highest - lowest).await;
     }
-
-    for state in (0..count).rev() {
-        let exits = &exits[bounds[state]..bounds[state + 1]];
-        let later: f64 = exits.iter().map(|&(next, chance)| chance * gathered[next as usize]).sum();
-        gathered[state] += later;
-        meter.spend(exits.len()).await;
-    }
-    gathered
+    factors
 }

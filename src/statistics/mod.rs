@@ -1,12 +1,17 @@
-//! How a board plays with a fair die, from its absorbing Markov chain and with no sampling.
+//! How a board plays, from its absorbing Markov chain and with no sampling.
 
+mod analysis;
 mod chain;
+mod dice;
 mod elimination;
 mod meter;
+mod repeats;
 mod tabulation;
 
 use crate::game::{Board, BoardError, Fault};
+pub(crate) use analysis::{Game, JumpEffect, Race};
 use chain::Chain;
+pub(crate) use dice::Dice;
 use meter::Meter;
 pub(crate) use meter::run_to_end;
 
@@ -50,25 +55,38 @@ impl Statistics {
         if exact.trap_squares > 0 {
             return Ok(exact);
         }
-        Ok(tabulation::tabulate(board, exact, &mut Meter::default()).await)
+        let dice = Dice::fair(board.rules().die_sides);
+        Ok(tabulation::tabulate(board, &dice, exact, |_| false, &mut Meter::default()).await)
     }
 
     /// Without the quantiles and the first player's chance, which take most of the time.
     pub(crate) async fn untabulated(board: &Board) -> Result<Self, Fault> {
-        let meter = &mut Meter::default();
-        let chain = Chain::new(board, meter).await;
+        let (dice, meter) = (Dice::fair(board.rules().die_sides), &mut Meter::default());
+        Ok(Self::of_chain(&Chain::new(board, &dice, meter).await, meter).await?.0)
+    }
+
+    /// The same for any dice, and the positions that are traps.
+    async fn of_chain(chain: &Chain<'_>, meter: &mut Meter) -> Result<(Self, Vec<u32>), Fault> {
         let traps = chain.traps(meter).await;
-        let trap_squares = traps
+        let trapped = chain
+            .states()
             .iter()
-            .zip(chain.states())
-            .filter(|(trap, state)| **trap && state.takes_a_move)
-            .count() as u32;
-        if trap_squares > 0 {
-            let finish_probability = elimination::finish_probability(&chain, &traps, meter).await?;
-            return Ok(Self { finish_probability, trap_squares, ..Self::default() });
+            .zip(&traps)
+            .filter(|(state, is_trap)| **is_trap && state.is_standing);
+        let positions: Vec<_> = trapped.map(|(state, _)| state.position).collect();
+        let mut found = Self {
+            finish_probability: 1.0,
+            trap_squares: positions.len() as u32,
+            ..Self::default()
+        };
+        if positions.is_empty() {
+            (found.mean_moves, found.standard_deviation) =
+                elimination::mean_and_deviation(chain, meter).await;
+        } else {
+            found.finish_probability =
+                elimination::finish_probability(chain, &traps, meter).await?;
         }
-        let (mean_moves, standard_deviation) = elimination::mean_and_deviation(&chain, meter).await;
-        Ok(Self { finish_probability: 1.0, mean_moves, standard_deviation, ..Self::default() })
+        Ok((found, positions))
     }
 }
 

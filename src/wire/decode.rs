@@ -15,7 +15,7 @@ impl TryFrom<&proto::Board> for Board {
 
     fn try_from(message: &proto::Board) -> Result<Self, BoardError> {
         let mut board = Self::unloaded();
-        load_game(message, DEFAULT_MAX_SQUARES, &mut board)?;
+        load_board(message, DEFAULT_MAX_SQUARES, &mut board)?;
         Ok(board)
     }
 }
@@ -52,11 +52,20 @@ pub(super) fn load<'a>(
         id: Cow::Borrowed(&message.id),
         route: message.include_route,
         statistics: message.include_statistics,
-        fault: load_game(message, max_squares, board).err().map(Box::new),
+        fault: load_board(message, max_squares, board).err().map(Box::new),
     }
 }
 
-fn load_game(message: &proto::Board, max_squares: u32, board: &mut Board) -> Result<(), Fault> {
+fn load_board(message: &proto::Board, max_squares: u32, board: &mut Board) -> Result<(), Fault> {
+    load_layout(message, max_squares, board)?;
+    board.finish(rules(message.rules)?)
+}
+
+pub(super) fn load_layout(
+    message: &proto::Board,
+    max_squares: u32,
+    board: &mut Board,
+) -> Result<(), Fault> {
     match message.layout.as_ref().ok_or(Fault::NoLayout)? {
         Layout::Grid(grid) => board.load_grid(
             Shape::new(grid.cells.len(), grid.columns, max_squares)?,
@@ -69,7 +78,7 @@ fn load_game(message: &proto::Board, max_squares: u32, board: &mut Board) -> Res
         }
         Layout::Matrix(rows) => matrix::load(rows, max_squares, board)?,
     }
-    board.finish(rules(message.rules)?)
+    Ok(())
 }
 
 #[inline]

@@ -47,6 +47,11 @@ pub(super) fn search_work(squares: u32, route: bool) -> u64 {
     50 + u64::from(squares) * if route { 8 } else { 1 }
 }
 
+#[inline]
+pub(super) fn check_id(id: &str) -> Result<(), Fault> {
+    Fault::check_limit("the id's length in bytes", id.len() as u64, MAX_ID_BYTES as u64)
+}
+
 /// Far from exact, but statistics also pause by themselves.
 pub(super) fn statistics_work(squares: u32) -> u64 {
     50_000 + 1000 * u64::from(squares)
@@ -199,9 +204,7 @@ impl Engine {
     #[inline]
     fn answer<'a>(&mut self, question: &'a Question<'_>) -> Result<Answer<'a>, Box<Pending>> {
         let id = &*question.id;
-        if let Err(fault) =
-            Fault::check_limit("the id's length in bytes", id.len() as u64, MAX_ID_BYTES as u64)
-        {
+        if let Err(fault) = check_id(id) {
             return Ok(Answer::refusal(id, &fault));
         }
         #[cfg(test)]

@@ -14,6 +14,7 @@ pub(super) const MAX_EXPANSION: usize = 16;
 /// Messages up to this size need no check: at worst they expand to 8 MiB.
 pub(super) const HARMLESS_BYTES: usize = 64 << 10;
 
+const GAME_BOARD: u32 = 1;
 const BOARD_ID: u32 = 1;
 const BOARD_MATRIX: u32 = 4;
 const LIST_VALUES: u32 = 1;
@@ -35,6 +36,11 @@ pub(super) fn check(board: &[u8]) -> Result<(), Fault> {
             check_row(value, row)
         })
     })
+}
+
+/// The same for the board of an encoded `Game`.
+pub(super) fn check_game(game: &[u8]) -> Result<(), Fault> {
+    if game.len() <= HARMLESS_BYTES { Ok(()) } else { each(game, GAME_BOARD, check) }
 }
 
 fn check_row(value: &[u8], row: usize) -> Result<(), Fault> {

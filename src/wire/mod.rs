@@ -6,6 +6,7 @@
 
 #[cfg(any(test, fuzzing))]
 pub(crate) mod agreement;
+mod analysis;
 mod answer;
 mod array;
 mod cells;
@@ -17,6 +18,8 @@ mod guard;
 mod matrix;
 mod scan;
 
+pub use analysis::analyze;
+pub(crate) use analysis::{Inquiry, load_game};
 pub(crate) use answer::Answer;
 pub use array::solve_array;
 pub(crate) use array::{Array, ArrayAnswers};

@@ -66,3 +66,51 @@ fn what_cannot_be_drawn_is_refused() {
         );
     }
 }
+
+#[test]
+fn a_board_to_print_has_a_title_and_no_solution() {
+    let svg =
+        draw(&["--no-route", "--title", "Tom & <Ann>", "--squares", "30"], "3 -> 22, 17 -> 4");
+    assert!(svg.contains(">Tom &amp; &lt;Ann&gt;</text>") && svg.contains(r#"class="snake""#));
+    assert!(!svg.contains(r#"class="route""#) && !svg.contains("Shortest"));
+}
+
+#[test]
+fn visits_shade_the_squares_and_have_a_legend() {
+    let fills = |svg: &str, start: &str| {
+        let rects = svg.lines().filter(|line| line.starts_with(start));
+        Vec::from_iter(rects.map(|line| line.split("fill=").nth(1).unwrap()[1..8].to_owned()))
+    };
+    // With a one-sided die, each square on the way is stood on once.
+    let svg = draw(&["--visits", "--die-sides=1", "--squares=5"], "2 4");
+    let (squares, legend) = (fills(&svg, "<rect x="), fills(&svg, r#"<rect class="legend""#));
+    assert_eq!(squares, [0, 0, 0, 5, 5].map(|shade| legend[shade].clone()));
+    let trapped = run(&["draw", "--visits", "--no-route", "--dice=2", "--squares=9"], "[]");
+    assert!(trapped.code == 1 && trapped.stderr.contains("never end"), "{trapped:?}");
+}
+
+#[test]
+fn snakes_that_cross_differ_in_colour() {
+    // Ten snakes, all through the middle of the board.
+    let snakes =
+        String::from_iter((0..10).map(|column| format!("{} {}\n", 100 - column, 10 - column)));
+    let svg = draw(&["--squares=100"], &snakes);
+    let colours =
+        svg.lines().filter(|line| line.contains("<polygon")).map(|line| line.split("fill=").nth(1));
+    assert_eq!(std::collections::HashSet::<_>::from_iter(colours).len(), 10);
+}
+
+#[test]
+fn it_writes_neither_over_its_input_nor_under_another_formats_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    std::fs::write(path("board"), EXAMPLE).unwrap();
+    for (name, text) in
+        [("./board", "is the input"), ("a.png", "is SVG"), ("a.JPG", "is SVG"), ("a.pdf", "is SVG")]
+    {
+        let output = run(&["draw", &path("board"), "-o", &path(name)], "");
+        assert!(output.code == 2 && output.stderr.contains(text), "{output:?}");
+    }
+    assert_eq!(std::fs::read_to_string(path("board")).unwrap(), EXAMPLE);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}

@@ -65,6 +65,23 @@ fn every_style_and_size_is_valid_and_solve_reads_it() {
 }
 
 #[test]
+fn a_range_of_sizes_as_bare_matrices() {
+    let flags = "--size 2-20 --count 300 --style hard";
+    let output =
+        run(&Vec::from_iter("generate --output matrix".split(' ').chain(flags.split(' '))), "");
+    let matrices: Vec<Vec<Vec<i32>>> =
+        output.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(
+        matrices
+            .iter()
+            .map(|rows| rows.concat())
+            .eq(generate(flags).into_iter().map(|(_, cells)| cells))
+    );
+    assert_eq!(HashSet::<_>::from_iter(matrices.iter().map(Vec::len)), HashSet::from_iter(2..=20));
+    assert_eq!(run(&["generate", "--size", "9-3"], "").code, 2);
+}
+
+#[test]
 fn random_keeps_to_its_density_and_longest_jump() {
     let jumps: Vec<_> = games("random --density 0.25 --longest-jump 7", 20, 100)
         .iter()
@@ -116,9 +133,10 @@ fn with_one_visited_set(game: &Game) -> Option<u32> {
 
 #[test]
 fn each_hard_family_exposes_its_mistake() {
-    for size in [6, 20] {
+    for (size, expected_families) in [(6, 7), (7, 8), (19, 9), (20, 8)] {
         let mut families = HashSet::new();
-        for (id, game) in games("hard", size, 300) {
+        for (id, cells) in generate(&format!("--style hard --size {size} --count 300 --seed 9")) {
+            let game = Game::from_cells(&cells, size);
             let (family, right, last) =
                 (id.rsplit_once('-').unwrap().0, game.fewest_moves(), game.last());
             let without = |ignored: &dyn Fn(u32, u32) -> bool| {
@@ -140,12 +158,32 @@ fn each_hard_family_exposes_its_mistake() {
                 "ladder-to-last" => without(&|_, to| to == last),
                 // Giving up after far fewer moves than there are squares.
                 "long-route" => right.filter(|&moves| moves < last - 10),
+                "odd-rows" => {
+                    let mirrored = cells.chunks(size).flat_map(|row| row.iter().rev().copied());
+                    Game::from_cells(&Vec::from_iter(mirrored), size).fewest_moves()
+                }
+                "past-a-byte" => {
+                    let cut =
+                        cells.iter().map(|&cell| if cell < 0 { cell } else { (cell % 256).max(1) });
+                    Game::from_cells(&Vec::from_iter(cut), size).fewest_moves()
+                }
+                // Taking a square that leads to itself for a dead end.
+                "own-square" => {
+                    let plain = Game::from_cells(
+                        &Vec::from_iter(cells.iter().map(|&cell| cell.min(1))),
+                        size,
+                    );
+                    let dead_ends = (0..).zip(game.leads_to.iter().zip(plain.leads_to));
+                    let leads_to = dead_ends
+                        .map(|(square, (&to, plain))| if to == square { plain } else { to });
+                    Game { leads_to: leads_to.collect(), ..game.clone() }.fewest_moves()
+                }
                 other => panic!("unknown family {other}"),
             };
             assert_ne!(wrong, right, "{id}: {game:?}");
             assert_eq!(right.is_none(), family == "unreachable");
             families.insert(family.to_owned());
         }
-        assert_eq!(families.len(), 6);
+        assert_eq!(families.len(), expected_families);
     }
 }

@@ -4,6 +4,7 @@
 mod support;
 
 mod admission;
+mod analysis;
 mod arrays;
 mod draw;
 mod generate;
@@ -11,6 +12,7 @@ mod interop;
 mod limits;
 mod operation;
 mod pressure;
+mod released;
 mod rpcs;
 mod search;
 mod solve;

@@ -139,3 +139,11 @@ fn a_server_that_cannot_start_says_why() {
         assert!(output.code == 2 && output.stderr.contains(text), "{output:?}");
     }
 }
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = run(&["completions", shell], "").stdout;
+        assert!(script.contains("analyze") && script.contains("start-off-board"), "{shell}");
+    }
+}

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use ladders::{Board, ErrorKind, Overshoot, Rules, Statistics};
 
+use crate::support::boards::{cruel, printed_game};
 use crate::support::oracle::{Game, random_rules};
 
 fn of(squares: u32, jumps: impl IntoIterator<Item = (u32, u32)>, rules: Rules) -> Statistics {
@@ -17,18 +18,11 @@ fn assert_close(found: Option<f64>, expected: f64, relative: f64) {
     );
 }
 
-/// Only `sixes` sixes in a row win; any other roll leads back to square 1.
-fn cruel(sixes: u32) -> impl Iterator<Item = (u32, u32)> {
-    (2..=6 * sixes).filter(|square| square % 6 != 1).map(|square| (square, 1))
-}
-
 #[test]
 fn the_printed_milton_bradley_game() {
-    let sources = [1, 4, 9, 16, 21, 28, 36, 47, 49, 51, 56, 62, 64, 71, 80, 87, 93, 95, 98];
-    let targets = [38, 14, 31, 6, 42, 84, 44, 26, 11, 67, 53, 19, 60, 91, 100, 24, 73, 75, 78];
     let mut rules = Rules::default();
     rules.start_off_board = true;
-    let found = of(100, sources.into_iter().zip(targets), rules);
+    let found = of(100, printed_game(), rules);
     assert_close(found.mean_moves, 39.225_122_3, 1e-9);
     assert_eq!((found.median_moves, found.p90_moves), (Some(32), Some(72)));
     assert_eq!((found.finish_probability, found.trap_squares), (1.0, 0));

@@ -1,5 +1,6 @@
 //! The RPCs. Each is one file, and one line of [`METHODS`].
 
+mod analyze;
 mod solve;
 mod solve_array;
 mod solve_batch;
@@ -20,6 +21,7 @@ pub(super) const METHODS: &[(&str, Handler)] = &[
     ),
     ("SolveBatch", Handler::Unary(|call, request| Box::pin(solve_batch::handle(call, request)))),
     ("SolveArray", Handler::Unary(|call, request| Box::pin(solve_array::handle(call, request)))),
+    ("Analyze", Handler::Unary(|call, request| Box::pin(analyze::handle(call, request)))),
 ];
 
 /// Admission, deadlines, cancellation and statuses are seen to around it.

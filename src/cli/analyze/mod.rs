@@ -1,0 +1,55 @@
+//! `ladders analyze`.
+
+mod report;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::question::{DiceFlags, RuleFlags};
+use super::{Error, Outcome, json, reading::ReadingFlags};
+use crate::game::BoardError;
+use crate::proto;
+
+#[derive(Args)]
+pub(super) struct Flags {
+    /// A board in any form that `solve` reads [default: standard input]
+    file: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "FORMAT", default_value = "report")]
+    output: Format,
+    /// Players who take turns, from 1 to 100
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
+    players: u32,
+    #[command(flatten)]
+    dice: DiceFlags,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// For people
+    Report,
+    /// The Analysis as protobuf JSON
+    Json,
+}
+
+pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
+    let analyze = |board| {
+        let game = proto::Game { players: flags.players, ..flags.dice.game(board) };
+        let analysis = crate::analyze(&game)?;
+        Ok::<_, BoardError>(match flags.output {
+            Format::Report => report::of(&game, &analysis)?,
+            Format::Json => format!("{}\n", json::analysis(&analysis)),
+        })
+    };
+    let Some(text) = flags.reading.with_first_board(flags.file, flags.rules, analyze)? else {
+        return Ok(Outcome::SomeBoardsBad);
+    };
+    io::stdout().write_all(text.as_bytes()).map_err(Error::Output)?;
+    Ok(Outcome::Done)
+}

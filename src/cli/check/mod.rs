@@ -1,0 +1,140 @@
+//! `ladders check`.
+
+mod candidates;
+mod hunt;
+mod program;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::ops::RangeInclusive;
+
+use clap::{Args, value_parser};
+use fastrand::Rng;
+
+use super::square_board::{self, SquareBoard};
+use super::words::count;
+use super::{Error, Outcome, runtime, signals::signals};
+use crate::search::Solver;
+use hunt::{Failure, Hunt};
+use program::{Ending, Run};
+
+const SHOWN_LINES: usize = 8;
+const SHOWN_MOVES: usize = 70;
+
+#[derive(Args)]
+pub(super) struct Flags {
+    /// The side of the grid, or a range of sides
+    #[arg(long, value_name = "A-B", default_value = "2-20", value_parser = |text: &str| square_board::sides(text, 200))]
+    size: RangeInclusive<u32>,
+    /// How many boards
+    #[arg(long, value_name = "N", default_value_t = 5000, value_parser = value_parser!(u32).range(1..))]
+    count: u32,
+    /// The same seed gives the same boards
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// How long one run of the program may take
+    #[arg(long, value_name = "TIME", default_value = "5s")]
+    timeout: humantime::Duration,
+    /// A program that reads one JSON matrix a line, and prints one integer a line
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+pub(super) fn run(flags: &Flags) -> Result<Outcome, Error> {
+    let check = async {
+        let (mut hunt, mut rng) =
+            (Hunt::new(&flags.command, *flags.timeout), Rng::with_seed(flags.seed));
+        let boards = candidates::mixed(flags.size.clone(), &mut rng).take(flags.count as usize);
+        match hunt.find(boards).await? {
+            Some(failure) => hunt.shrink(failure, *flags.size.start(), &mut rng).await.map(Some),
+            None => Ok(None),
+        }
+    };
+    let failure = runtime(1)?.block_on(async {
+        let mut next_signal = signals().map_err(Error::cannot("watch for signals"))?;
+        // Dropping the check ends the program.
+        tokio::select! {
+            failure = check => failure.map_err(Error::cannot(format!("run {}", flags.command[0].display()))),
+            signal = next_signal() => Err(Error::Interrupted(signal)),
+        }
+    })?;
+    let (least, most) = flags.size.clone().into_inner();
+    let (text, outcome) = match failure {
+        Some(failure) => (describe(&failure, flags), Outcome::SomeBoardsBad),
+        None => (
+            format!("All {} boards agree, from {least}x{least} to {most}x{most}.\n", flags.count),
+            Outcome::Done,
+        ),
+    };
+    // The verdict stands even if the reader has gone.
+    match writeln!(io::stdout(), "{text}Seed: {}", flags.seed) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
+        _ => Ok(outcome),
+    }
+}
+
+fn describe(Failure { boards, run }: &Failure, flags: &Flags) -> String {
+    let (board, mut text) = (&boards[boards.len() - 1], String::new());
+    text.extend(boards.iter().map(|board| board.matrix() + "\n"));
+    text += &format!(
+        "\nThis board is {0}x{0}, with {1}.\n",
+        board.side,
+        count(board.jumps.len(), "jump")
+    );
+    if boards.len() > 1 {
+        text += "It fails only in one run with those above it, so something is kept from board to board.\n";
+    }
+    text + &what_it_said(run, boards.len() - 1, flags) + &right_answer(board)
+}
+
+fn what_it_said(
+    Run { output, complaints, ending, .. }: &Run,
+    earlier_boards: usize,
+    flags: &Flags,
+) -> String {
+    let printable =
+        |line: &str| format!("{:.200}", line.replace(|c: char| c.is_control() && c != '\t', ""));
+    let lines = Vec::from_iter(
+        output.trim_end().lines().skip(earlier_boards).take(SHOWN_LINES).map(printable),
+    );
+    let said = match &lines[..] {
+        [] => "nothing".into(),
+        [line] if line.trim().parse::<i64>().is_ok() => line.trim().into(),
+        [line] => format!("`{line}`, which is not an integer"),
+        _ => format!("more than one line: `{}`", lines.join("`, `")),
+    };
+    let ending = match ending {
+        Ending::Exited(status) if status.success() => String::new(),
+        Ending::Exited(status) => format!(", and crashed ({status})"),
+        Ending::TimedOut => format!(", and was still running after {}", flags.timeout),
+        Ending::Flooded => ", and was stopped for writing too much".into(),
+    };
+    let complaints = Vec::from_iter(complaints.trim_end().lines());
+    let shown = complaints[complaints.len().saturating_sub(SHOWN_LINES)..].iter();
+    format!("The program said {said}{ending}.\n")
+        + &String::from_iter(shown.map(|line| format!("  | {}\n", printable(line))))
+}
+
+fn right_answer(board: &SquareBoard) -> String {
+    let Some(route) = Solver::new().route(&board.checked()) else {
+        return format!("The right answer is -1: no game reaches square {}.\n", board.squares());
+    };
+    let (mut text, mut at) = (format!("The right answer is {}:\n", route.len()), 1);
+    for (played, number) in route.iter().zip(1..).take(SHOWN_MOVES) {
+        let jump = match played.ended_on {
+            end if end > played.landed_on => format!(", and climb the ladder to {end}"),
+            end if end < played.landed_on => format!(", and slide down the snake to {end}"),
+            _ => String::new(),
+        };
+        text += &format!(
+            "  {number}. From {at}, roll {} to {}{jump}.\n",
+            played.roll, played.landed_on
+        );
+        at = played.ended_on;
+    }
+    text.extend(
+        (route.len() > SHOWN_MOVES)
+            .then_some("  And so on; `ladders solve --route` gives the rest.\n"),
+    );
+    text
+}
