@@ -7,12 +7,16 @@ pub(crate) struct Bitmap {
 }
 
 impl Bitmap {
+    /// Vector code reads this many words of even the smallest set.
+    const LEAST_WORDS: usize = 16;
+
     /// Empties the set. The cost follows `squares`, not the largest size ever held.
     #[inline]
     pub(crate) fn reset(&mut self, squares: u32) {
         self.words.clear();
+        self.words.extend([0; Self::LEAST_WORDS]);
         // One spare word, so that a window near the end stays in bounds.
-        self.words.resize(squares as usize / 32 + 2, 0);
+        self.words.resize(Self::LEAST_WORDS.max(squares as usize / 32 + 2), 0);
     }
 
     #[inline]
@@ -23,6 +27,30 @@ impl Bitmap {
     #[inline]
     pub(crate) fn insert(&mut self, square: u32) {
         self.words[(square - 1) as usize / 32] |= 1 << ((square - 1) % 32);
+    }
+
+    /// The squares in ascending order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = u32> + '_ {
+        self.words.iter().zip(0..).flat_map(|(&word, index): (_, u32)| {
+            let mut rest = word;
+            std::iter::from_fn(move || {
+                let square = (rest != 0).then(|| index * 32 + rest.trailing_zeros() + 1);
+                rest &= rest.wrapping_sub(1);
+                square
+            })
+        })
+    }
+
+    /// How many squares after `at` are not in the set, counting up to `most`, which must stay on
+    /// the board.
+    #[inline(always)]
+    pub(crate) fn gap_after(&self, at: u32, most: u32) -> u32 {
+        let (mut first, mut bits) = (at, self.pair(at) >> (at % 32));
+        while bits == 0 && first / 32 * 32 + 64 < at + most {
+            first = first / 32 * 32 + 64;
+            bits = self.pair(first);
+        }
+        most.min(first - at + bits.trailing_zeros())
     }
 
     /// Which of the 32 squares after `at` are in the set, the nearest in the lowest bit.
@@ -49,5 +77,11 @@ impl Bitmap {
     #[inline]
     pub(crate) fn words(&self) -> &[u32] {
         &self.words
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub(crate) fn words_mut(&mut self) -> &mut [u32] {
+        &mut self.words
     }
 }

@@ -76,7 +76,8 @@ impl Board {
     /// Each snake and ladder as `(source, target)`, by ascending source. With chained jumps,
     /// the target is the end of the chain.
     pub fn jumps(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
-        self.jumps.iter().filter(|(source, target)| source != target)
+        let jumps = self.jumps.sources().iter().zip(self.jumps.targets().iter().copied());
+        jumps.filter(|(source, target)| source != target)
     }
 }
 

@@ -1,6 +1,6 @@
-//! A board's jumps: a bitmap of their sources, and the jumps in the same order.
+//! A board's jumps: a bitmap of their sources, and their targets in the same order.
 //!
-//! A jump is found by counting the sources before its own. A table with an entry for every
+//! A target is found by counting the sources before its own. A table with an entry for every
 //! square would be simpler, but on a large board each jump would then miss the cache twice.
 
 use super::{Bitmap, Fault};
@@ -12,12 +12,15 @@ pub(crate) struct Jumps {
     sources: Bitmap,
     /// For each word of `sources`, the count of sources in earlier words. The last is the total.
     ranks: Vec<u32>,
-    /// `(source, target)` by rank, and then one whose source is past every square.
-    sorted: Vec<(u32, u32)>,
+    /// Never shrunk or cleared, so what follows the targets in use is left over or padding.
+    targets: Vec<u32>,
     added: Vec<(u32, u32)>,
 }
 
 impl Jumps {
+    /// Whole vectors are read and written past the last target.
+    const PADDING: usize = 64;
+
     #[inline]
     pub(super) fn reset(&mut self, squares: u32) {
         self.sources.reset(squares);
@@ -30,6 +33,14 @@ impl Jumps {
         self.added.push((source, target));
     }
 
+    /// The sources' words and room for `most` targets, for code that fills both in order.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub(crate) fn tables_mut(&mut self, most: usize) -> (&mut [u32], &mut [u32]) {
+        self.make_room(most);
+        (self.sources.words_mut(), &mut self.targets)
+    }
+
     #[inline(always)]
     pub(super) fn seal(&mut self) -> Result<(), Fault> {
         let mut total = 0;
@@ -38,12 +49,11 @@ impl Jumps {
             total += word.count_ones();
             total - word.count_ones()
         }));
-        self.sorted.clear();
-        self.sorted.resize(total as usize + 1, (u32::MAX, 0));
+        self.make_room(total as usize);
         // Backwards, so that a source's first target is the one that stays.
         for &(source, target) in self.added.iter().rev() {
             let rank = self.rank(source);
-            self.sorted[rank] = (source, target);
+            self.targets[rank] = target;
         }
         if self.added.len() > total as usize { self.check_repeats() } else { Ok(()) }
     }
@@ -58,11 +68,17 @@ impl Jumps {
         })
     }
 
+    #[inline]
+    fn make_room(&mut self, targets: usize) {
+        if self.targets.len() < targets + Self::PADDING {
+            self.targets.resize(targets + Self::PADDING, 0);
+        }
+    }
+
     /// Points every jump at the end of its chain, so that playing never takes two. Each walk
     /// shortens all the jumps it passes, which keeps the whole linear.
     pub(super) fn shorten_chains(&mut self) -> Result<(), Fault> {
-        for rank in 0..self.count() as usize {
-            let (source, _) = self.sorted[rank];
+        for source in self.sources.iter() {
             let (mut end, mut steps) = (source, 0);
             while self.destination(end) != end {
                 (end, steps) = (self.destination(end), steps + 1);
@@ -73,7 +89,7 @@ impl Jumps {
             let mut square = source;
             while square != end {
                 let rank = self.rank(square);
-                square = std::mem::replace(&mut self.sorted[rank].1, end);
+                square = std::mem::replace(&mut self.targets[rank], end);
             }
         }
         Ok(())
@@ -94,20 +110,15 @@ impl Jumps {
         &self.ranks
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
-        self.sorted[..self.count() as usize].iter().copied()
-    }
-
-    /// The nearest source past `position`, or `u32::MAX`.
-    #[inline(always)]
-    pub(crate) fn source_after(&self, position: u32) -> u32 {
-        self.sorted[self.rank(position + 1)].0
+    #[inline]
+    pub(crate) fn targets(&self) -> &[u32] {
+        &self.targets
     }
 
     /// Meaningless, but harmless, for a square that is not a source.
     #[inline(always)]
     pub(crate) fn target(&self, source: u32) -> u32 {
-        self.sorted[self.rank(source)].1
+        self.targets[self.rank(source)]
     }
 
     /// Where a piece that lands on `square` comes to stand.
@@ -116,8 +127,9 @@ impl Jumps {
         if self.sources.contains(square) { self.target(square) } else { square }
     }
 
+    /// How many sources come before this square.
     #[inline(always)]
-    fn rank(&self, source: u32) -> usize {
+    pub(crate) fn rank(&self, source: u32) -> usize {
         let (word, bit) = ((source - 1) as usize / 32, (source - 1) % 32);
         (self.ranks[word] + (self.sources.words()[word] & ((1 << bit) - 1)).count_ones()) as usize
     }

@@ -11,9 +11,11 @@ const LEVELS: u32 = 64;
 
 #[derive(Default)]
 pub(super) struct Leaps {
-    /// Leaps mark nothing. Pieces that overtake each other meet at the next jump, and the later
-    /// one is dropped there.
+    /// Leaps mark nothing here.
     landed: Bitmap,
+    /// For the plain stretch before each jump. A piece's lag is six times its moves less its
+    /// position, which sixes do not change. One that lags no less than another is never ahead.
+    least_lags: Vec<i64>,
     /// The positions due at each level, modulo `LEVELS`.
     ring: Vec<Vec<u32>>,
     /// Which levels have any, from the present one in the lowest bit.
@@ -30,6 +32,8 @@ impl Leaps {
     pub(super) fn search(&mut self, board: &Board) -> Option<u32> {
         let (last, jumps) = (board.squares(), board.jump_table());
         self.landed.reset(last);
+        self.least_lags.clear();
+        self.least_lags.resize(jumps.count() as usize + 1, i64::MAX);
         self.ring.resize(LEVELS as usize, Vec::new());
         self.ring.iter_mut().for_each(Vec::clear);
         self.ring[0].push(board.start());
@@ -74,8 +78,21 @@ impl Leaps {
         if position == board.squares() {
             return true;
         }
-        let obstacle = board.jump_table().source_after(position).min(board.squares());
-        let sixes = ((obstacle - position - 1) / SIDES).min(LEVELS - 2);
+        let (jumps, mut sixes) = (board.jump_table(), 0);
+        if jumps.sources().after(position) & ((1 << SIDES) - 1) == 0 {
+            let lag = i64::from(SIDES) * i64::from(self.moves + 1) - i64::from(position);
+            let least_lag = &mut self.least_lags[jumps.rank(position + 1)];
+            if lag >= *least_lag {
+                return false;
+            }
+            let most = (board.squares() - position - 1).min(SIDES * (LEVELS - 2));
+            let gap = jumps.sources().gap_after(position, most);
+            // A piece that has further to go must not find its own lag in the way.
+            if gap < most {
+                *least_lag = lag;
+            }
+            sixes = gap / SIDES;
+        }
         self.ring[((self.moves + 1 + sixes) % LEVELS) as usize].push(position + SIDES * sixes);
         self.occupied |= 2 << sixes;
         false

@@ -1,7 +1,8 @@
 //! The searches behind every RPC and command.
 //!
 //! [`queue`] takes any board and any rules, and finds routes. [`leaps`] is the same search for
-//! long, sparse boards, and [`sweep`] takes small ones many at a time.
+//! long, sparse boards, and [`sweep`] takes small ones many at a time. A vector back end
+//! may also search one small board in its registers.
 
 mod leaps;
 mod queue;
@@ -39,6 +40,9 @@ impl Solver {
 
     /// The fewest moves that win, or `None` if the last square cannot be reached.
     pub fn fewest_moves(&mut self, board: &Board) -> Option<u32> {
+        if let Some(moves) = self.backend.search_small(board) {
+            return moves;
+        }
         self.backend.specialize(
             #[inline(always)]
             |_| {
@@ -49,6 +53,16 @@ impl Solver {
                 }
             },
         )
+    }
+
+    /// Whether more boards like this one, which took `moves`, are quicker to sweep together.
+    /// The search in registers pays for each move, and the sweep does not.
+    #[inline]
+    pub(crate) fn would_sweep(&self, board: &Board, moves: i32) -> bool {
+        const MOST_MOVES_IN_REGISTERS: i32 = 20;
+        let is_quick =
+            self.backend.searches_in_registers(board) && moves <= MOST_MOVES_IN_REGISTERS;
+        !is_quick && Sweep::takes(board.squares(), board.rules())
     }
 
     /// A shortest game, or `None` if there is none. Of several, it is the one with the highest

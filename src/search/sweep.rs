@@ -7,7 +7,7 @@
 //! yet, so it brings its cost from the sweep before. Costs only fall, and sweeping ends once
 //! nothing has changed that could shorten a game.
 
-use crate::game::{Overshoot, Rules};
+use crate::game::Rules;
 
 pub(crate) const WIDTH: usize = 32;
 const MAX_SQUARES: u32 = 1023;
@@ -63,13 +63,7 @@ impl Sweep {
 
     #[inline(always)]
     pub(crate) fn takes(squares: u32, rules: Rules) -> bool {
-        // Every rule is named, so that a new one does not compile until it is considered here.
-        let Rules { die_sides, start_off_board: _, overshoot, chain_jumps } = rules;
-        let is_never_shorter = match overshoot {
-            Overshoot::Stay | Overshoot::Win => true,
-            Overshoot::Bounce => false,
-        };
-        (1..=MAX_SQUARES).contains(&squares) && die_sides == 6 && is_never_shorter && !chain_jumps
+        (1..=MAX_SQUARES).contains(&squares) && rules.are_plain() && !rules.chain_jumps
     }
 
     /// Makes this the board at `index`, unless it is not of a kind that is taken or `fill`

@@ -1,7 +1,8 @@
 //! Vector instructions, chosen at run time. All of the crate's `unsafe` is below this module.
 //!
-//! The algorithms are plain loops over arrays, written once. A [`Backend`] compiles them for its
-//! instruction set, and supplies the one step that compilers do not find by themselves.
+//! Most algorithms are plain loops, written once, which [`Backend::specialize`] compiles for an
+//! instruction set. A back end may also offer shortcuts for small boards. Those may decline, and
+//! the caller then takes its general, portable way.
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
@@ -14,6 +15,15 @@ mod prefetch;
 pub(crate) use picker::Picker;
 pub(crate) use prefetch::prefetch;
 
+use crate::game::{Board, Shape};
+
+/// Working memory for loading small grids.
+#[derive(Default)]
+pub(crate) struct GridScratch {
+    #[cfg(target_arch = "x86_64")]
+    avx2: avx2::GridScratch,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Backend {
     Portable,
@@ -21,6 +31,7 @@ pub(crate) enum Backend {
     Avx2(avx2::Avx2),
 }
 
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 impl Backend {
     /// The fastest that this processor supports.
     pub(crate) fn detect() -> Self {
@@ -44,17 +55,78 @@ impl Backend {
         }
     }
 
-    /// Which of 64 values pass `test`, the first in the lowest bit.
+    /// The top bit of each of 64 bytes, the first in the lowest bit.
     #[inline(always)]
-    pub(crate) fn mask<T: Copy>(self, values: &[T; 64], test: impl Fn(T) -> bool) -> u64 {
-        let mut flags = [0; 64];
-        for (flag, &value) in flags.iter_mut().zip(values) {
-            *flag = if test(value) { 0xff } else { 0 };
-        }
+    pub(crate) fn top_bits(self, bytes: &[u8; 64]) -> u64 {
         match self {
-            Self::Portable => portable::top_bits(&flags),
+            Self::Portable => portable::top_bits(bytes),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.top_bits(&flags),
+            Self::Avx2(avx2) => avx2.top_bits(bytes),
+        }
+    }
+
+    /// Which of 64 bytes differ from `usual`, in the same order.
+    #[inline(always)]
+    pub(crate) fn differing(self, bytes: &[u8; 64], usual: u8) -> u64 {
+        match self {
+            Self::Portable => portable::differing(bytes, usual),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) => avx2.differing(bytes, usual),
+        }
+    }
+
+    /// Loads packed cells into `board`, if they are few, valid and encoded as usual.
+    /// `shape_of` turns the count of cells into the grid's shape.
+    #[inline]
+    pub(crate) fn load_small_grid(
+        self,
+        packed: &[u8],
+        shape_of: impl FnOnce(usize) -> Option<Shape>,
+        scratch: &mut GridScratch,
+        board: &mut Board,
+    ) -> Option<()> {
+        match self {
+            Self::Portable => None,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) => avx2.load_small_grid(packed, shape_of, &mut scratch.avx2, board),
+        }
+    }
+
+    /// The same for cells that are integers already.
+    #[inline]
+    pub(crate) fn load_small_cells<T: Copy>(
+        self,
+        cells: &[T],
+        value: impl Fn(T) -> i64,
+        shape: Shape,
+        scratch: &mut GridScratch,
+        board: &mut Board,
+    ) -> Option<()> {
+        match self {
+            Self::Portable => None,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) => {
+                avx2.load_small_cells(cells, value, shape, &mut scratch.avx2, board)
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn searches_in_registers(self, board: &Board) -> bool {
+        match self {
+            Self::Portable => false,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) => avx2.searches_in_registers(board),
+        }
+    }
+
+    /// The fewest moves, if the board is one that it searches in registers.
+    #[inline]
+    pub(crate) fn search_small(self, board: &Board) -> Option<Option<u32>> {
+        match self {
+            Self::Portable => None,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) => avx2.search_small(board),
         }
     }
 }
@@ -67,15 +139,18 @@ mod tests {
     fn every_back_end_picks_what_a_loop_does() {
         let (mut rng, mut picker) = (fastrand::Rng::with_seed(1), Picker::default());
         for _ in 0..5000 {
-            let density = rng.choice([0, 1, 10, 50, 100]).unwrap();
-            let values: Vec<u8> = (0..rng.usize(..400)).map(|_| rng.u8(..100)).collect();
-            let expected: Vec<u32> =
-                (0..values.len() as u32).filter(|&at| values[at as usize] < density).collect();
+            let (density, length) = (rng.choice([0, 1, 10, 50, 100]).unwrap(), rng.usize(..400));
+            let bytes: Vec<u8> =
+                (0..length).map(|_| if rng.u8(..100) < density { rng.u8(..) } else { 1 }).collect();
+            let places = |test: fn(u8) -> bool| {
+                Vec::from_iter((0..length as u32).filter(|&at| test(bytes[at as usize])))
+            };
             for backend in [Backend::Portable, Backend::detect()] {
-                let mask =
-                    |block: &[u8; 64], skip| backend.mask(block, |value| value < density) >> skip;
-                assert_eq!(picker.pick::<_, 8>(&values, mask), expected, "{backend:?}");
-                assert_eq!(picker.pick::<_, 2>(&values, mask), expected, "{backend:?}");
+                let differing =
+                    picker.pick::<8>(&bytes, |block, skip| backend.differing(block, 1) >> skip);
+                assert_eq!(differing, places(|byte| byte != 1), "{backend:?}");
+                let high = picker.pick::<2>(&bytes, |block, skip| backend.top_bits(block) >> skip);
+                assert_eq!(high, places(|byte| byte >= 0x80), "{backend:?}");
             }
         }
     }

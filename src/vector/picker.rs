@@ -1,4 +1,4 @@
-//! Lists the places of the few values that matter among many, 64 at a time.
+//! Lists the places of the few bytes that matter among many, 64 at a time.
 
 #[derive(Default)]
 pub(crate) struct Picker {
@@ -9,28 +9,28 @@ pub(crate) struct Picker {
 impl Picker {
     /// The places whose bits `mask` sets, ascending.
     ///
-    /// `mask` gets each block in turn, and a count of leading values to shift out: the last block
+    /// `mask` gets each block in turn, and a count of leading bytes to shift out: the last block
     /// overlaps the one before, so that nothing is read past the end.
     ///
     /// How many bits a block has cannot be predicted. So places are written `STEP` at a time,
     /// there or not, and the excess is overwritten. Choose a little over the usual count.
     #[inline(always)]
-    pub(crate) fn pick<T: Copy, const STEP: usize>(
+    pub(crate) fn pick<const STEP: usize>(
         &mut self,
-        values: &[T],
-        mut mask: impl FnMut(&[T; 64], u32) -> u64,
+        bytes: &[u8],
+        mut mask: impl FnMut(&[u8; 64], u32) -> u64,
     ) -> &[u32] {
-        let (blocks, rest) = values.as_chunks::<64>();
+        let (blocks, rest) = bytes.as_chunks::<64>();
         let mut count = 0;
         for (index, block) in blocks.iter().enumerate() {
             count = self.write::<STEP>(count, 64 * index as u32, mask(block, 0));
         }
-        if let Some(&filler) = rest.first() {
+        if !rest.is_empty() {
             let mut padded;
-            let block = match values.last_chunk() {
+            let block = match bytes.last_chunk() {
                 Some(block) => block,
                 None => {
-                    padded = [filler; 64];
+                    padded = [0; 64];
                     padded[64 - rest.len()..].copy_from_slice(rest);
                     &padded
                 }

@@ -5,15 +5,18 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::{Engine, Settings, decode, engine::search_work, engine::statistics_work};
-use crate::game::{Board, BoardError, Fault, PLAIN, Rules, Shape, check_squares};
+use crate::game::{Board, BoardError, Fault, Rules, Shape, check_squares};
 use crate::proto::{self, board_array};
-use crate::search::{Sweep, WIDTH};
+use crate::search::WIDTH;
 use crate::statistics::{self, Statistics};
+use crate::vector::Backend;
 
 const MAX_BOARDS: u64 = 100_000;
 /// Bad boards past this many are marked, but not explained.
 const MAX_ERRORS: usize = 100;
 const BAD: i32 = -2;
+/// Boards with less work than this are taken a group at a time.
+const LIGHT_WORK: u64 = 5000;
 
 /// Answers an array as the server would with its default limits, on the calling thread. A bad
 /// board is marked in its place, and only a fault of the whole array is an error.
@@ -133,39 +136,65 @@ impl Array {
         enough: u64,
         mut count: impl FnMut(Result<i32, i32>),
     ) -> ArrayAnswers {
-        let (mut answers, mut swept) = (ArrayAnswers::default(), [None; WIDTH]);
+        let (mut answers, mut next) = (ArrayAnswers::default(), boards.start);
         let mut work_each = search_work(self.squares, false) + self.board_bytes as u64 / 8;
         work_each += u64::from(self.include_mean) * statistics_work(self.squares) / 4;
-        for (offset, index) in boards.clone().enumerate() {
-            if offset % WIDTH == 0 && !self.include_mean && Sweep::takes(self.squares, self.rules) {
-                swept = Engine::with(self.settings, |engine| {
-                    self.sweep(engine, index..boards.end.min(index + WIDTH))
+        let is_light = !self.include_mean && work_each < LIGHT_WORK;
+        while next < boards.end && answers.work < enough {
+            let group = next..boards.end.min(next + if is_light { 1 + WIDTH } else { 1 });
+            let mut found = [None; 1 + WIDTH];
+            if is_light {
+                Engine::with(self.settings, |engine| {
+                    self.solve_group(engine, group.clone(), &mut found)
                 });
             }
-            let outcome = match swept[offset % WIDTH] {
-                Some(moves) => Ok((moves.into(), None)),
-                None => self.answer_alone(index).await,
-            };
-            count(answers.push(index, outcome, self.include_mean));
-            answers.work += work_each;
-            let is_between_sweeps =
-                swept[(offset + 1) % WIDTH].is_none() || (offset + 1) % WIDTH == 0;
-            if answers.work >= enough && is_between_sweeps {
-                break;
+            for (index, moves) in group.clone().zip(found) {
+                count(match moves {
+                    Some(moves) => Ok(answers.push_moves(moves)),
+                    None => answers.push(index, self.answer_alone(index).await, self.include_mean),
+                });
             }
+            (next, answers.work) = (group.end, answers.work + work_each * group.len() as u64);
         }
         answers
     }
 
+    /// The moves of the good boards, as far as is quick. The first shows how best to do the rest.
+    fn solve_group(
+        &self,
+        engine: &mut Engine,
+        group: Range<usize>,
+        found: &mut [Option<i32>; 1 + WIDTH],
+    ) {
+        self.settings.backend.specialize(
+            #[inline(always)]
+            |backend| {
+                for (place, index) in group.clone().enumerate() {
+                    found[place] = self.solve(engine, index, backend).ok();
+                    if place == 0
+                        && found[0]
+                            .is_some_and(|moves| engine.solver.would_sweep(&engine.board, moves))
+                    {
+                        for (slot, index) in group.skip(1).enumerate() {
+                            with_values!(self, index, |values| self
+                                .add_to_sweep(slot, values, engine, backend));
+                        }
+                        return found[1..].copy_from_slice(
+                            &engine.sweep.solve().map(|moves| moves.map(i32::from)),
+                        );
+                    }
+                }
+            },
+        )
+    }
+
     async fn answer_alone(&self, index: usize) -> Result<(i32, Option<Statistics>), Fault> {
-        let (moves, board) = Engine::with(self.settings, |Engine { board, solver, .. }| {
-            with_values!(self, index, |values| self.load(values, board))?;
-            let copy =
-                self.include_mean.then(|| statistics::check_size(board).map(|()| board.compact()));
-            Ok::<_, Fault>((
-                solver.fewest_moves(board).map_or(-1, |moves| moves as i32),
-                copy.transpose()?,
-            ))
+        let (moves, board) = Engine::with(self.settings, |engine| {
+            let moves = self.solve(engine, index, self.settings.backend)?;
+            let copy = self
+                .include_mean
+                .then(|| statistics::check_size(&engine.board).map(|()| engine.board.compact()));
+            Ok::<_, Fault>((moves, copy.transpose()?))
         })?;
         match board {
             Some(board) => Ok((moves, Some(Statistics::untabulated(&board).await?))),
@@ -173,25 +202,23 @@ impl Array {
         }
     }
 
-    fn load<const N: usize>(&self, values: &[[u8; N]], board: &mut Board) -> Result<(), Fault> {
-        match self.grid {
-            Some(shape) => board.load_grid(shape, values, integer)?,
-            None => board.load_track(self.squares, pairs(values), self.squares)?,
-        }
-        board.finish(self.rules)
-    }
-
-    fn sweep(&self, engine: &mut Engine, boards: Range<usize>) -> [Option<u8>; WIDTH] {
-        self.settings.backend.specialize(
-            #[inline(always)]
-            |backend| {
-                for (slot, index) in boards.enumerate() {
-                    with_values!(self, index, |values| self
-                        .add_to_sweep(slot, values, engine, backend));
-                }
-                engine.sweep.solve()
-            },
-        )
+    #[inline(always)]
+    fn solve(
+        &self,
+        Engine { board, solver, scanner, .. }: &mut Engine,
+        index: usize,
+        backend: Backend,
+    ) -> Result<i32, Fault> {
+        with_values!(self, index, |values| match self.grid {
+            Some(shape) =>
+                match backend.load_small_cells(values, integer, shape, &mut scanner.small, board) {
+                    Some(()) => Ok(()),
+                    None => board.load_grid(shape, values, integer),
+                },
+            None => board.load_track(self.squares, pairs(values), self.squares),
+        })?;
+        board.finish(self.rules)?;
+        Ok(solver.fewest_moves(board).map_or(-1, |moves| moves as i32))
     }
 
     #[inline(always)]
@@ -200,7 +227,7 @@ impl Array {
         slot: usize,
         values: &[[u8; N]],
         Engine { sweep, scanner, .. }: &mut Engine,
-        backend: crate::vector::Backend,
+        backend: Backend,
     ) -> Option<()> {
         let squares = 1..=i64::from(self.squares);
         sweep.add(
@@ -216,14 +243,17 @@ impl Array {
                     });
                 };
                 let square_of = scanner.zigzag.of(shape);
-                let cells = scanner.picker.pick::<_, 8>(
-                    values,
+                // A plain cell is all ones. Each other one is marked at its first byte.
+                let first_bytes = u64::MAX / ((1 << N) - 1);
+                let offsets = scanner.picker.pick::<4>(
+                    values.as_flattened(),
                     #[inline(always)]
                     |block, skip| {
-                        backend.mask(block, |value| integer(value) != i64::from(PLAIN)) >> skip
+                        let differing = backend.differing(block, 0xff) >> skip;
+                        (0..N).fold(0, |any, byte| any | differing >> byte) & first_bytes
                     },
                 );
-                for &cell in cells {
+                for cell in offsets.iter().map(|offset| offset / N as u32) {
                     let target = Some(integer(values[cell as usize]))
                         .filter(|&target| shape.has_square(target))?;
                     slot.add(square_of[cell as usize].into(), target as u32);
@@ -294,6 +324,12 @@ impl ArrayAnswers {
         self.errors.extend(later.errors.into_iter().take(MAX_ERRORS - self.errors.len()));
     }
 
+    #[inline]
+    fn push_moves(&mut self, moves: i32) -> i32 {
+        self.moves.extend_from_slice(&moves.to_le_bytes());
+        moves
+    }
+
     /// Returns the moves, or the error's code.
     #[inline]
     fn push(
@@ -302,7 +338,7 @@ impl ArrayAnswers {
         outcome: Result<(i32, Option<Statistics>), Fault>,
         include_mean: bool,
     ) -> Result<i32, i32> {
-        self.moves.extend(outcome.as_ref().map_or(BAD, |&(moves, _)| moves).to_le_bytes());
+        self.push_moves(outcome.as_ref().map_or(BAD, |&(moves, _)| moves));
         if include_mean {
             let [mean, deviation] = match &outcome {
                 Ok((_, Some(found))) => [found.mean_moves, found.standard_deviation]

@@ -25,12 +25,12 @@ impl<'a> PackedCells<'a> {
     ) -> Option<Self> {
         packed.last().filter(|&&byte| byte < 0x80)?;
         let (mut count, mut carry) = (packed.len(), 0);
-        let jump_offsets = picker.pick::<_, STEP>(
+        let jump_offsets = picker.pick::<STEP>(
             packed,
             #[inline(always)]
             |block, skip| {
-                let continued = backend.mask(block, |byte| byte >= 0x80) >> skip;
-                let not_plain = backend.mask(block, |byte| byte != PLAIN_BYTE) >> skip;
+                let continued = backend.top_bits(block) >> skip;
+                let not_plain = backend.differing(block, PLAIN_BYTE) >> skip;
                 count -= continued.count_ones() as usize;
                 not_plain & !(continued << 1 | std::mem::replace(&mut carry, continued >> 63))
             },

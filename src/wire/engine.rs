@@ -132,30 +132,38 @@ impl Engine {
         enough: u64,
         mut sink: impl FnMut(Answer<'_>),
     ) -> Option<Box<Pending>> {
-        let mut group = Vec::with_capacity(WIDTH);
-        while *work < enough {
-            group.clear();
-            group.extend(boards.by_ref().take(WIDTH));
-            for (encoded, swept) in group.first().map(|_| group.iter().zip(self.sweep(&group)))? {
-                *work += encoded.len() as u64;
-                if let Some((id, moves)) = swept {
-                    *work += SWEPT_WORK + WORK_PER_ANSWER_BYTE * id.len() as u64;
-                    sink(Answer::Bare { id, moves: moves.into() });
-                    continue;
-                }
-                let question = self.load(encoded);
-                *work += self.work_of_loaded(&question);
-                match self.answer(&question) {
-                    Ok(answer) => {
-                        *work += WORK_PER_ANSWER_BYTE * answer.size() as u64;
-                        sink(answer);
-                    }
-                    Err(pending) => return Some(pending),
-                }
-                if *work >= enough {
-                    break;
-                }
+        // Boards that come together are mostly alike, so each one solved alone shows how best to
+        // solve the next few.
+        let (mut group, mut swept, mut taken) = (Vec::new(), [None; WIDTH], 0);
+        let mut would_sweep = false;
+        while *work < enough || swept.get(taken).is_some_and(Option::is_some) {
+            if taken == group.len() && std::mem::take(&mut would_sweep) {
+                group.clear();
+                group.extend(boards.by_ref().take(WIDTH));
+                (swept, taken) = (self.sweep(&group), 0);
             }
+            let (encoded, found) = match group.get(taken) {
+                Some(&encoded) => {
+                    taken += 1;
+                    (encoded, swept[taken - 1])
+                }
+                None => (boards.next()?, None),
+            };
+            *work += encoded.len() as u64;
+            if let Some((id, moves)) = found {
+                *work += SWEPT_WORK + WORK_PER_ANSWER_BYTE * id.len() as u64;
+                sink(Answer::Bare { id, moves: moves.into() });
+                continue;
+            }
+            let question = self.load(encoded);
+            *work += self.work_of_loaded(&question);
+            let answer = match self.answer(&question) {
+                Ok(answer) => answer,
+                Err(pending) => return Some(pending),
+            };
+            would_sweep = matches!(answer, Answer::Bare { moves, .. } if self.solver.would_sweep(&self.board, moves));
+            *work += WORK_PER_ANSWER_BYTE * answer.size() as u64;
+            sink(answer);
         }
         None
     }
@@ -183,6 +191,7 @@ impl Engine {
         })
     }
 
+    #[inline]
     fn load<'a>(&mut self, encoded: &'a [u8]) -> Question<'a> {
         let scanned = self.scanner.load(encoded, self.settings, &mut self.board);
         scanned.unwrap_or_else(|| {

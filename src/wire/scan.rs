@@ -7,10 +7,10 @@ use prost::Message;
 
 use super::fields::{bytes_key, varint_key};
 use super::{Question, Settings, cells::PackedCells, decode};
-use crate::game::{Board, Fault, Shape, Zigzag};
+use crate::game::{Board, Fault, Rules, Shape, Zigzag};
 use crate::proto;
 use crate::search::Sweep;
-use crate::vector::Picker;
+use crate::vector::{GridScratch, Picker};
 
 /// More than any grid that the sweep takes.
 const SMALL_GRID_BYTES: usize = 2 << 10;
@@ -80,6 +80,7 @@ impl<'a> Envelope<'a> {
 pub(super) struct Scanner {
     pub(super) picker: Picker,
     pub(super) zigzag: Zigzag,
+    pub(super) small: GridScratch,
 }
 
 impl Scanner {
@@ -106,18 +107,18 @@ impl Scanner {
                     }
                     _ => return None,
                 };
-                Some(
-                    loaded
-                        .and_then(|()| decode::rules(rules))
-                        .and_then(
-                            #[inline(always)]
-                            |rules| board.finish(rules),
-                        )
-                        .err(),
-                )
+                Some(match (loaded, rules) {
+                    // Spelled out, so that the checks of the default rules compile to nothing.
+                    (Ok(()), None) => board.finish(Rules::default()).err().map(Box::new),
+                    (Ok(()), rules) => decode::rules(rules)
+                        .and_then(|rules| board.finish(rules))
+                        .err()
+                        .map(Box::new),
+                    (Err(fault), _) => Some(Box::new(fault)),
+                })
             },
         )?;
-        Some(Question { id: id.into(), route, statistics, fault: fault.map(Box::new) })
+        Some(Question { id: id.into(), route, statistics, fault })
     }
 
     /// A grid past the limit is refused here, because prost would allocate for it.
@@ -129,8 +130,16 @@ impl Scanner {
         board: &mut Board,
     ) -> Option<Result<(), Fault>> {
         let (packed, columns) = open_grid(grid)?;
+        let shape_of = |cells| Shape::new(cells, columns, settings.max_squares);
+        if settings
+            .backend
+            .load_small_grid(packed, |cells| shape_of(cells).ok(), &mut self.small, board)
+            .is_some()
+        {
+            return Some(Ok(()));
+        }
         let cells = PackedCells::find::<2>(packed, &mut self.picker, settings.backend)?;
-        let shape = match Shape::new(cells.count, columns, settings.max_squares) {
+        let shape = match shape_of(cells.count) {
             Err(fault @ Fault::TooManySquares { .. }) => return Some(Err(fault)),
             shape => shape.ok()?,
         };

@@ -1,0 +1,156 @@
+//! The AVX2 back end. Only this file is `unsafe`: it proves the processor's features and wraps
+//! loads and stores in bounds checks, and the algorithms beside it are safe code on top.
+
+#[deny(unsafe_code)]
+mod grid;
+#[deny(unsafe_code)]
+mod search;
+
+use std::arch::x86_64::*;
+use std::sync::LazyLock;
+
+pub(super) use grid::GridScratch;
+
+use crate::game::{Board, Shape};
+
+/// Exists only on a processor with every feature that this module enables.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Avx2 {
+    has_fast_pdep: bool,
+}
+
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        let supported = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt");
+        supported.then_some(Self { has_fast_pdep: supported && !microcodes_pdep() })
+    }
+
+    #[inline(always)]
+    pub(super) fn specialize<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` proves the features.
+        unsafe { enabled(work) }
+    }
+
+    #[inline(always)]
+    pub(super) fn top_bits(self, bytes: &[u8; 64]) -> u64 {
+        // SAFETY: `self` proves the features.
+        unsafe { top_bits(load(bytes), load(&bytes[32..])) }
+    }
+
+    #[inline(always)]
+    pub(super) fn differing(self, bytes: &[u8; 64], usual: u8) -> u64 {
+        // SAFETY: `self` proves the features.
+        unsafe {
+            let usual = _mm256_set1_epi8(usual as i8);
+            !top_bits(
+                _mm256_cmpeq_epi8(load(bytes), usual),
+                _mm256_cmpeq_epi8(load(&bytes[32..]), usual),
+            )
+        }
+    }
+
+    #[inline]
+    pub(super) fn load_small_grid(
+        self,
+        packed: &[u8],
+        shape_of: impl FnOnce(usize) -> Option<Shape>,
+        scratch: &mut GridScratch,
+        board: &mut Board,
+    ) -> Option<()> {
+        // SAFETY: `self` proves the features.
+        unsafe { grid::load_small(packed, shape_of, scratch, board) }
+    }
+
+    #[inline]
+    pub(super) fn load_small_cells<T: Copy>(
+        self,
+        cells: &[T],
+        value: impl Fn(T) -> i64,
+        shape: Shape,
+        scratch: &mut GridScratch,
+        board: &mut Board,
+    ) -> Option<()> {
+        // SAFETY: `self` proves the features.
+        unsafe { grid::load_cells(cells, value, shape, scratch, board) }
+    }
+
+    #[inline]
+    pub(super) fn searches_in_registers(self, board: &Board) -> bool {
+        self.has_fast_pdep && search::takes(board)
+    }
+
+    #[inline]
+    pub(super) fn search_small(self, board: &Board) -> Option<Option<u32>> {
+        // SAFETY: `self` proves the features.
+        self.searches_in_registers(board).then(|| unsafe { search::fewest_moves(board) })
+    }
+}
+
+/// AMD's processors before Zen 3, and Hygon's, take hundreds of cycles over it.
+fn microcodes_pdep() -> bool {
+    // Asked once, since a virtual machine has to ask its host.
+    static ANSWER: LazyLock<bool> =
+        LazyLock::new(|| is_before_zen_3(__cpuid(0).ebx.to_le_bytes(), __cpuid(1).eax));
+    *ANSWER
+}
+
+fn is_before_zen_3(vendor: [u8; 4], signature: u32) -> bool {
+    let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    matches!(&vendor, b"Auth" | b"Hygo") && family < 0x19
+}
+
+#[test]
+fn processors_that_microcode_pdep_are_known() {
+    let [zen_2, zen_3, dhyana, skylake] = [0x0083_0f10, 0x00a0_0f11, 0x0090_0f01, 0x0005_0654];
+    assert!(is_before_zen_3(*b"Auth", zen_2) && is_before_zen_3(*b"Hygo", dhyana));
+    assert!(!is_before_zen_3(*b"Auth", zen_3) && !is_before_zen_3(*b"Genu", skylake));
+}
+
+/// The top bit of each of 64 bytes.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn top_bits(low: __m256i, high: __m256i) -> u64 {
+    u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32
+}
+
+/// Integers, for which any bits are a valid value and no byte is padding.
+trait Lane: Copy {}
+impl Lane for u8 {}
+impl Lane for u16 {}
+impl Lane for u32 {}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn load<T: Lane>(from: &[T]) -> __m256i {
+    // SAFETY: the slice is checked to span 32 bytes, and the load needs no alignment.
+    unsafe { _mm256_loadu_si256(from[..32 / size_of::<T>()].as_ptr().cast()) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn load_half<T: Lane>(from: &[T]) -> __m128i {
+    // SAFETY: the slice is checked to span 16 bytes, and the load needs no alignment.
+    unsafe { _mm_loadu_si128(from[..16 / size_of::<T>()].as_ptr().cast()) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn store<T: Lane>(to: &mut [T], vector: __m256i) {
+    // SAFETY: the slice is checked to span 32 bytes, and the store needs no alignment.
+    unsafe { _mm256_storeu_si256(to[..32 / size_of::<T>()].as_mut_ptr().cast(), vector) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn store_half<T: Lane>(to: &mut [T], vector: __m128i) {
+    // SAFETY: the slice is checked to span 16 bytes, and the store needs no alignment.
+    unsafe { _mm_storeu_si128(to[..16 / size_of::<T>()].as_mut_ptr().cast(), vector) }
+}
