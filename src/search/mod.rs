@@ -59,7 +59,7 @@ impl Solver {
     /// The search in registers pays for each move, and the sweep does not.
     #[inline]
     pub(crate) fn would_sweep(&self, board: &Board, moves: i32) -> bool {
-        const MOST_MOVES_IN_REGISTERS: i32 = 20;
+        const MOST_MOVES_IN_REGISTERS: i32 = 26;
         let is_quick =
             self.backend.searches_in_registers(board) && moves <= MOST_MOVES_IN_REGISTERS;
         !is_quick && Sweep::takes(board.squares(), board.rules())

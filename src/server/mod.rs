@@ -29,7 +29,7 @@ use tower::ServiceExt;
 pub use crate::service::{Config, Error};
 
 use crate::proto::DESCRIPTORS;
-use crate::service::{SolverService, refuse_unless_grpc};
+use crate::service::{Arrival, SolverService, refuse_unless_grpc};
 
 /// For health checks and reflection, which are outside the byte budgets.
 const MAX_SIDE_MESSAGE_SIZE: usize = 8 << 10;
@@ -99,11 +99,13 @@ impl Server {
         let _close_on_return = closed.drop_guard_ref();
 
         report(&health, ServingStatus::Serving).await;
-        let only_grpc =
-            tower::service_fn(move |request: Request<Body>| match refuse_unless_grpc(&request) {
+        let only_grpc = tower::service_fn(move |mut request: Request<Body>| {
+            request.extensions_mut().insert(Arrival::now());
+            match refuse_unless_grpc(&request) {
                 Some(refusal) => Either::Left(ready(Ok(refusal))),
                 None => Either::Right(routes.clone().oneshot(request)),
-            });
+            }
+        });
         let connections =
             listener::accept(listener, config.max_connections, config, closed.clone());
         let serving =

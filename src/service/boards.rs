@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use prost::Message;
 
-use super::{admission::Admission, error::CallError, framing::Messages, metrics::Tally};
+use super::admission::{Admission, SMALL_BYTES};
+use super::{error::CallError, framing::Messages, metrics::Tally};
 use crate::proto::Solution;
 use crate::wire::{self, Answer, Engine, Pending, Settings};
 use crate::workers::{Chunk, Ran, TURN_WORK};
@@ -14,7 +15,7 @@ use crate::workers::{Chunk, Ran, TURN_WORK};
 /// A chunk up to this size is quick to look through.
 pub(super) const QUICK_BYTES: usize = 8 << 10;
 /// About what it would cost to wake a worker and be woken in return.
-pub(super) const QUICK_WORK: u64 = 20_000;
+const QUICK_WORK: u64 = 20_000;
 /// Setting up a decompressor.
 const DECOMPRESSION_WORK: u64 = 10_000;
 /// For statistics in progress. It holds a few of the largest, and the rest wait to begin.
@@ -61,6 +62,8 @@ impl Sink for Vec<Solution> {
 pub(crate) struct Boards<S> {
     pub(super) messages: Messages,
     workbench: Arc<Workbench>,
+    /// Its call is the only one, on a single core. A worker would then only add a switch.
+    pub(super) is_alone: bool,
     sink: PhantomData<fn() -> S>,
 }
 
@@ -82,7 +85,7 @@ impl<S: Sink> Answers<S> {
 
 impl<S: Sink> Boards<S> {
     pub(crate) fn new(messages: Messages, workbench: Arc<Workbench>) -> Self {
-        Self { messages, workbench, sink: PhantomData }
+        Self { messages, workbench, is_alone: false, sink: PhantomData }
     }
 
     /// Answers from the start of `records`: one compressed board, or a run of plain ones.
@@ -124,8 +127,9 @@ impl<S: Sink> Chunk for Boards<S> {
             None => wire::work_of(&bytes[span.range()]),
             Some(_) => None,
         });
-        bytes.len() <= QUICK_BYTES
-            && work.sum::<Option<u64>>().is_some_and(|work| work <= QUICK_WORK)
+        let (most_bytes, most_work) =
+            if self.is_alone { (SMALL_BYTES, TURN_WORK / 2) } else { (QUICK_BYTES, QUICK_WORK) };
+        bytes.len() <= most_bytes && work.sum::<Option<u64>>().is_some_and(|work| work <= most_work)
     }
 
     async fn run(&self, records: Range<usize>) -> Ran<Answers<S>> {

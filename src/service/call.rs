@@ -31,14 +31,25 @@ pub(super) struct Call {
     status: OnceLock<Code>,
 }
 
+/// When a request came. A host stamps it before tonic starts its own timer, which reports
+/// CANCELLED, so that the call's deadline falls first however late the call is opened.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival(Instant);
+
+impl Arrival {
+    pub(crate) fn now() -> Self {
+        Self(Instant::now())
+    }
+}
+
 impl Call {
     pub(super) fn new(
         state: Arc<State>,
         method: &'static str,
         headers: &HeaderMap,
         peer: Option<SocketAddr>,
+        Arrival(began): Arrival,
     ) -> Arc<Self> {
-        let began = Instant::now();
         let timeout =
             headers.get("grpc-timeout").and_then(|value| parse_timeout(value.to_str().ok()?));
         state.metrics.open_call(method);
@@ -105,7 +116,9 @@ impl Call {
     }
 
     pub(super) fn boards<S: Sink>(&self, messages: Messages) -> Boards<S> {
-        Boards::new(messages, self.state.workbench.clone())
+        let mut boards = Boards::new(messages, self.state.workbench.clone());
+        boards.is_alone = self.state.has_one_core && self.state.open_calls() == 1;
+        boards
     }
 
     /// Counts a job in the metrics, and returns its output.

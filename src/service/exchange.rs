@@ -13,9 +13,10 @@ use tokio::time::timeout;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, body::Body};
 
+use super::call::{Arrival, Call};
 use super::compression::{self, Compression};
 use super::methods::{Handler, METHODS, Streaming, Unary};
-use super::{call::Call, error::CallError, framing, intake::Intake, outbox::Outbox, state::State};
+use super::{error::CallError, framing, intake::Intake, outbox::Outbox, state::State};
 use crate::workers::Panicked;
 
 /// A refused request is read until it is silent this long, or for ten times as long in all.
@@ -54,11 +55,10 @@ pub(super) fn begin(
     };
     let request = tonic::Request::from_http(request);
     let peer = request.remote_addr();
-    let (metadata, _, body) = request.into_parts();
+    let (metadata, mut extensions, body) = request.into_parts();
     let headers = metadata.into_headers();
-    // Opened now, so that its deadline falls before that of tonic's own timer, which would
-    // report CANCELLED.
-    let call = Call::new(state.clone(), method, &headers, peer);
+    let arrival = extensions.remove().unwrap_or_else(Arrival::now);
+    let call = Call::new(state.clone(), method, &headers, peer, arrival);
     let intake = Intake::new(&headers, body, state.requests.clone(), state.config.max_message_size);
     match handler {
         Handler::Unary(handler) => Box::pin(unary(handler, call, intake)),

@@ -41,6 +41,7 @@ use tonic::{body::Body, server::NamedService, transport::Server};
 pub use config::{Config, Error};
 pub(crate) use {
     boards::{Boards, Workbench},
+    call::Arrival,
     exchange::refuse_unless_grpc,
     framing::{Messages, Span},
 };
@@ -87,8 +88,7 @@ impl SolverService {
     pub async fn drain(&self) {
         let State { config, call_slots, draining, stopping, .. } = &*self.0;
         draining.cancel();
-        let open_calls = config.max_calls as usize - call_slots.available_permits();
-        tracing::info!(open_calls, "draining");
+        tracing::info!(open_calls = self.0.open_calls(), "draining");
         let patience = config.drain_timeout - 2 * config.farewell();
         if tokio::time::timeout(patience, call_slots.acquire_many(config.max_calls)).await.is_err()
         {

@@ -13,6 +13,7 @@ use crate::workers::{Budget, Pool};
 pub(super) struct State {
     pub(super) config: Config,
     pub(super) pool: Pool,
+    pub(super) has_one_core: bool,
     pub(super) workbench: Arc<Workbench>,
     /// Requests as they arrive.
     pub(super) requests: Arc<Admission>,
@@ -45,6 +46,7 @@ impl State {
         let eighth = config.max_bytes_in_flight / 8;
         Ok(Self {
             pool: pool.map_err(Error::because("cannot start the workers"))?,
+            has_one_core: Pool::one_per_core().get() == 1,
             workbench: Workbench::new(settings, config.max_message_size, config.workers.get()),
             requests: Admission::new(3 * eighth),
             decompressed: Admission::new(eighth),
@@ -55,5 +57,9 @@ impl State {
             stopping: CancellationToken::new(),
             config,
         })
+    }
+
+    pub(super) fn open_calls(&self) -> usize {
+        self.config.max_calls as usize - self.call_slots.available_permits()
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::{Engine, Settings, decode, engine::search_work, engine::statistics_work};
-use crate::game::{Board, BoardError, Fault, Rules, Shape, check_squares};
+use crate::game::{BoardError, Fault, Rules, Shape, check_squares};
 use crate::proto::{self, board_array};
 use crate::search::WIDTH;
 use crate::statistics::{self, Statistics};

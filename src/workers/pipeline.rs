@@ -28,7 +28,7 @@ pub(crate) trait Chunk: Send + Sync + 'static {
 
     fn records(&self) -> usize;
 
-    /// Whether all of it takes less than waking a worker would, and never pauses.
+    /// Whether all of it is better done at once than handed to a worker. It must never pause.
     fn is_quick(&self) -> bool {
         false
     }

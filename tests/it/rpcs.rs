@@ -48,8 +48,12 @@ async fn every_layout_gets_the_oracles_answer_in_order() {
         ));
         expected.push((index.to_string(), game.moves()));
     }
-    for flags in [&["--workers", "4"][..], &["--workers", "1", "--portable"]] {
-        let solutions = solve_all(&Server::start(flags), boards.clone()).await;
+    let mut servers =
+        vec![Server::start(&["--workers", "4"]), Server::start(&["--workers", "1", "--portable"])];
+    // A lone call on a single core is solved without the workers.
+    servers.extend(cfg!(target_os = "linux").then(Server::on_one_core));
+    for server in servers {
+        let solutions = solve_all(&server, boards.clone()).await;
         assert_eq!(
             Vec::from_iter(solutions.iter().map(|solution| (solution.id.clone(), moves(solution)))),
             expected

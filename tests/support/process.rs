@@ -18,6 +18,15 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 /// No process outlives this, so no read from one can hang. Benchmarks run for longer.
 const LIFETIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 300 } else { 3600 });
 
+/// The binary, run by way of `wrapper` and of any emulator that `LADDERS_TEST_RUNNER` names.
+fn command(wrapper: &[&str]) -> Command {
+    let emulator = std::env::var("LADDERS_TEST_RUNNER").ok();
+    let words = Vec::from_iter(wrapper.iter().copied().chain(emulator.as_deref()).chain([BINARY]));
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]);
+    command
+}
+
 /// Killed when dropped. The second field keeps the watchdog waiting.
 pub struct Process(pub Child, Option<SyncSender<()>>);
 
@@ -37,7 +46,7 @@ impl Process {
     /// With all three standard streams piped.
     pub fn ladders(arguments: &[&str]) -> Self {
         Self::spawn(
-            Command::new(BINARY)
+            command(&[])
                 .args(arguments)
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
@@ -100,7 +109,15 @@ pub struct Server {
 
 impl Server {
     pub fn start(flags: &[&str]) -> Self {
-        Self::from_command(Command::new(BINARY).arg("serve").args(flags))
+        Self::from_command(command(&[]).arg("serve").args(flags))
+    }
+
+    /// Linux only.
+    pub fn on_one_core() -> Self {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let allowed = status.split("Cpus_allowed_list:").nth(1).unwrap().trim_start();
+        let first = allowed.split(|letter: char| !letter.is_ascii_digit()).next().unwrap();
+        Self::from_command(command(&["taskset", "-c", first]).arg("serve"))
     }
 
     /// Runs a command that logs `listening` and its address to standard error.
