@@ -3,12 +3,16 @@
 use std::error::Error;
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use http::Uri;
+use hyper_util::rt::TokioIo;
 use prost::Message;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{self, AsyncReadExt, AsyncWriteExt, DuplexStream};
 use tokio::net::TcpStream;
-use tonic::{Code, Status};
+use tokio::time::{sleep, timeout};
+use tonic::{Code, Status, transport::Endpoint};
 
+use super::call::Call;
 use crate::proto;
 
 /// rustls's errors reach us only as text, since h2 keeps no more of them.
@@ -45,22 +49,69 @@ pub(super) fn explain(status: Status) -> Status {
     advice.map_or(status, Status::failed_precondition)
 }
 
-/// A TLS server just hangs up on plaintext HTTP/2, as a dying one would. Its first bytes tell.
-pub(super) async fn probe_scheme(address: &Uri) -> Option<Status> {
-    const TLS_ALERT: [u8; 2] = [0x15, 0x03];
-    let first_bytes = async {
-        let host = address.host()?.trim_matches(['[', ']']);
-        let mut socket = TcpStream::connect((host, address.port_u16().unwrap_or(80))).await.ok()?;
-        socket.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n").await.ok()?;
-        socket.read_u16().await.ok().map(u16::to_be_bytes)
+/// Looks for a lasting cause behind a connection that only ever breaks.
+pub(super) async fn probe(endpoint: &Endpoint) -> Option<Status> {
+    let cause = async {
+        match endpoint.uri().scheme_str()? {
+            "https" => probe_certificate(endpoint).await,
+            _ => probe_scheme(endpoint.uri()).await,
+        }
     };
-    address.scheme_str().filter(|&scheme| scheme == "http")?;
-    let advice = match &tokio::time::timeout(Duration::from_secs(1), first_bytes).await.ok()?? {
+    timeout(Duration::from_secs(2), cause).await.ok()?
+}
+
+/// A TLS server just hangs up on plaintext HTTP/2, as a dying one would. Its first bytes tell.
+async fn probe_scheme(address: &Uri) -> Option<Status> {
+    const TLS_ALERT: [u8; 2] = [0x15, 0x03];
+    let mut socket = dial(address).await.ok()?;
+    socket.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n").await.ok()?;
+    let advice = match &socket.read_u16().await.ok()?.to_be_bytes() {
         &TLS_ALERT => "the server speaks TLS; use an https:// URL",
         b"HT" => "the server answers plaintext with HTTP/1; check the port, or use an https:// URL",
         _ => return None,
     };
     Some(Status::failed_precondition(advice))
+}
+
+/// TLS 1.3 rejects a client's certificate after the handshake, and the reason is lost unless a
+/// call is open by then. So this makes an empty call over a link that delays the server.
+async fn probe_certificate(endpoint: &Endpoint) -> Option<Status> {
+    let connector = tower::service_fn(|address| async move {
+        let (near, far) = io::duplex(1 << 16);
+        tokio::spawn(relay_late(dial(&address).await?, far));
+        io::Result::Ok(TokioIo::new(near))
+    });
+    let channel = endpoint.connect_with_connector(connector).await.ok()?;
+    let status = Call::start(0, channel, Vec::new()).replies.next().await?.err()?;
+    Some(explain(status)).filter(|status| status.code() == Code::FailedPrecondition)
+}
+
+async fn relay_late(mut server: TcpStream, client: DuplexStream) {
+    let (mut from_server, mut to_server) = server.split();
+    let (mut from_client, mut to_client) = io::split(client);
+    let up = async {
+        // A write that fails must not keep the server's last words from being read.
+        let _ = io::copy(&mut from_client, &mut to_server).await;
+        io::copy(&mut from_client, &mut io::sink()).await
+    };
+    let down = async {
+        let mut bytes = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = from_server.read(&mut bytes).await {
+            sleep(Duration::from_millis(100)).await;
+            to_client.write_all(&bytes[..length]).await?;
+        }
+        io::Result::Ok(())
+    };
+    tokio::select! {
+        _ = up => {}
+        _ = down => {}
+    }
+}
+
+async fn dial(address: &Uri) -> io::Result<TcpStream> {
+    let host = address.host().unwrap_or_default().trim_matches(['[', ']']);
+    let usual_port = if address.scheme_str() == Some("https") { 443 } else { 80 };
+    TcpStream::connect((host, address.port_u16().unwrap_or(usual_port))).await
 }
 
 /// tonic reports a broken connection or a reset stream under several codes. It has a source,

@@ -109,7 +109,7 @@ impl Replicas {
         let (endpoint, is_suspect) = (endpoint.clone(), failing_since.is_some() && !has_answered);
         self.connecting.push(Box::pin(async move {
             sleep(pause).await;
-            if is_suspect && let Some(status) = diagnosis::probe_scheme(endpoint.uri()).await {
+            if is_suspect && let Some(status) = diagnosis::probe(&endpoint).await {
                 return (index, Err(status));
             }
             (index, endpoint.connect().await.map_err(|error| Status::from_error(error.into())))
