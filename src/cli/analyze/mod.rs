@@ -19,9 +19,9 @@ pub(super) struct Flags {
     /// What to write
     #[arg(long, value_name = "FORMAT", default_value = "report")]
     output: Format,
-    /// Players who take turns, from 1 to 100
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
-    players: u32,
+    /// Players who take turns, from 1 to 100 [default: 2 in a report, 1 in JSON]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100))]
+    players: Option<u32>,
     #[command(flatten)]
     dice: DiceFlags,
     #[command(flatten)]
@@ -39,8 +39,10 @@ enum Format {
 }
 
 pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
+    let players =
+        flags.players.unwrap_or(if matches!(flags.output, Format::Report) { 2 } else { 1 });
     let analyze = |board| {
-        let game = proto::Game { players: flags.players, ..flags.dice.game(board) };
+        let game = proto::Game { players, ..flags.dice.game(board) };
         let analysis = crate::analyze(&game)?;
         Ok::<_, BoardError>(match flags.output {
             Format::Report => report::of(&game, &analysis)?,
