@@ -1,25 +1,16 @@
-// Streams boards to a ladders server, then sends a batch. Usage: node client.js HOST:PORT
+// Solves an array of boards, and then a stream of them. Usage: node client.js HOST:PORT
 
-/** @import { ProtoGrpcType } from "./generated/solver" */
 /** @import { Board } from "./generated/ladders/v1/Board" */
-/** @import { Solution__Output as Solution } from "./generated/ladders/v1/Solution" */
 
 import { argv } from "node:process";
 import { Readable } from "node:stream";
-import { credentials, loadPackageDefinition } from "@grpc/grpc-js";
-import { loadSync } from "@grpc/proto-loader";
+import { connect, solveGrids } from "./solver.js";
 
-const schema = loadSync("ladders/v1/solver.proto", {
-  includeDirs: [`${import.meta.dirname}/../../proto`],
-  enums: String,
-  defaults: true,
-  oneofs: true,
-});
-const { ladders } = /** @type {ProtoGrpcType} */ (/** @type {unknown} */ (loadPackageDefinition(schema)));
-const solver = new ladders.v1.Solver(argv[2], credentials.createInsecure());
+const solver = connect(argv[2]);
 
-/** @type {(solution: Solution) => string} */
-const describe = ({ id, moves, error }) => (error ? `${id}: ${error.code}: ${error.message}` : `${id}: ${moves}`);
+// Three boards of 2 by 2: a good one, a bad one, and one that cannot be won.
+const cells = Int16Array.of(-1, -1, -1, 3, -1, 0, -1, 3, 1, -1, -1, -1);
+console.log(`array: ${await solveGrids(solver, cells, 2, 2)}`);
 
 /** @type {(count: number) => Generator<Board>} */
 function* tracks(count) {
@@ -32,15 +23,4 @@ Readable.from(tracks(10_000)).pipe(/** @type {import("node:stream").Writable} */
 let [boards, moves] = [0, 0];
 for await (const solution of call) [boards, moves] = [boards + 1, moves + solution.moves];
 console.log(`stream: ${boards} boards, ${moves} moves`);
-
-// A bad board spoils only its own answer.
-const batch = [
-  { id: "good", grid: { cells: [-1, -1, -1, 3] } },
-  { id: "bad", grid: { cells: [-1, 0, -1, 3] } },
-  { id: "ladder", track: { squares: 99, jumps: [{ source: 9, target: 99 }] } },
-];
-solver.solveBatch({ boards: batch }, { deadline: Date.now() + 30_000 }, (error, reply) => {
-  solver.close();
-  if (error) throw error;
-  for (const solution of reply?.solutions ?? []) console.log(describe(solution));
-});
+solver.close();

@@ -1,101 +1,91 @@
-"""Adds `moves` and `error` columns to a DataFrame of boards. Usage: add_moves.py HOST:PORT"""
+"""Adds `moves` and `error` columns to a DataFrame of boards."""
 
-import random
-import sys
-import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import grpc
+import ladders
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from ladders.v1 import solver_pb2 as pb
-from ladders.v1.solver_pb2_grpc import SolverStub
-from pyspark.sql import DataFrame, Row, SparkSession
+from numpy.typing import NDArray
+from pyspark.sql import DataFrame
 from pyspark.sql.types import IntegerType, StringType, StructField, StructType
 
-BATCH_BOARDS = 10_000
-BATCH_BYTES = 4 << 20
-ATTEMPTS = 8
-
-Answer = tuple[int | None, str | None]
-
-
-def to_board(rows: list[Any] | None) -> pb.Board:
-    board = pb.Board()
-    if rows and all(row and len(row) == len(rows[0]) and None not in row for row in rows):
-        board.grid.cells.extend(cell for row in rows for cell in row)
-        board.grid.columns = len(rows[0])
-    else:
-        # Slower, but it can carry nulls and uneven rows, and the server says what is wrong.
-        board.matrix.extend(rows or [])
-    return board
-
-
-def batches(rows: Iterable[Row], column: str) -> Iterator[list[tuple[Row, pb.Board]]]:
-    batch: list[tuple[Row, pb.Board]] = []
-    size = 0
-    for row in rows:
-        board = to_board(row[column])
-        if batch and (len(batch) == BATCH_BOARDS or size + board.ByteSize() > BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append((row, board))
-        size += board.ByteSize()
-    if batch:
-        yield batch
-
-
-def solve(solver: SolverStub, boards: list[pb.Board], attempt: int = 1) -> list[Answer]:
-    try:
-        solutions = solver.SolveBatch(pb.BoardBatch(boards=boards), timeout=300).solutions
-    except grpc.RpcError as error:
-        # A board past the server's message size is always alone in its batch.
-        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED and len(boards) == 1:
-            return [(None, error.details())]
-        if error.code() != grpc.StatusCode.UNAVAILABLE or attempt == ATTEMPTS:
-            raise
-        time.sleep(random.uniform(0.1, 0.2) * 2**attempt)
-        return solve(solver, boards, attempt + 1)
-    return [(None, s.error.message) if s.HasField("error") else (s.moves, None) for s in solutions]
+# The server explains this many bad boards in a call.
+REASONS = 100
+REFUSALS = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.RESOURCE_EXHAUSTED)
 
 
 def with_moves(frame: DataFrame, column: str, address: str) -> DataFrame:
     """`column` holds each board as an array<array<int>>. A bad board keeps its row."""
 
-    def solve_partition(rows: Iterable[Row]) -> Iterator[tuple[Any, ...]]:
-        with grpc.insecure_channel(address) as channel:
-            solver = SolverStub(channel)
-            for batch in batches(rows, column):
-                answers = solve(solver, [board for _, board in batch])
-                yield from (
-                    (*row, *answer) for (row, _), answer in zip(batch, answers, strict=True)
-                )
+    def solve_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        with ladders.Client(address, retry_for=120) as client:
+            for batch in batches:
+                moves, errors = solve(client, batch.column(column))
+                batch = batch.append_column("moves", pa.array(moves, mask=moves == ladders.BAD))
+                yield batch.append_column("error", pa.array(errors, pa.string()))
 
     added = [StructField("moves", IntegerType()), StructField("error", StringType())]
-    schema = StructType([*frame.schema.fields, *added])
-    return frame.sparkSession.createDataFrame(frame.rdd.mapPartitions(solve_partition), schema)
+    return frame.mapInArrow(solve_partition, StructType([*frame.schema.fields, *added]))
 
 
-def main(address: str) -> None:
-    spark = (
-        SparkSession.Builder()
-        .master("local[2]")
-        .config("spark.driver.host", "127.0.0.1")
-        .config("spark.driver.bindAddress", "127.0.0.1")
-        .config("spark.ui.enabled", "false")
-        .config("spark.ui.showConsoleProgress", "false")
-        .getOrCreate()
+def solve(client: ladders.Client, boards: pa.Array) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    moves, errors = np.full(len(boards), ladders.BAD, np.int32), np.full(len(boards), None)
+    heights, widths = shapes(boards)
+    for key in np.unique(heights << 32 | widths):
+        height, width = divmod(int(key), 1 << 32)
+        places = np.flatnonzero((heights == height) & (widths == width))
+        alike = boards if len(places) == len(boards) else boards.take(places)
+        try:
+            if width > 0:
+                cells = alike.flatten().flatten().to_numpy().reshape(-1, height, width)
+                moves[places], errors[places] = solve_grids(client, cells)
+            else:
+                moves[places], errors[places] = solve_matrices(client, alike.to_pylist())
+        except ladders.CallError as error:
+            if error.code not in REFUSALS:
+                raise
+            errors[places] = error.message
+    return moves, errors
+
+
+def shapes(boards: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each board's rows and columns. One that is not a full grid of integers has 0 columns."""
+    rows = boards.flatten()
+    heights, lengths = (
+        pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
+        for lists in (boards, rows)
     )
-    boards: list[Any] = [[[-1] * side] * side for side in range(1, 11)] * 2500
-    boards += [[[-1, 0], [-1, 3]], [[-1, -1], [-1]], [[-1, None]], None]
-    frame = spark.createDataFrame(list(enumerate(boards)), "id int, board array<array<int>>")
-
-    solved = with_moves(frame, "board", address).cache()
-    good = solved.where("error is null").selectExpr("count(*)", "sum(moves)").collect()[0]
-    print(f"{good[0]} boards, {good[1]} moves")
-    for row in solved.where("error is not null").orderBy("id").collect():
-        print(f"{row.id}: {row.error}")
-    spark.stop()
+    owners = np.repeat(np.arange(len(boards)), heights)
+    widths = np.zeros(len(boards), np.int64)
+    widths[owners] = lengths
+    widths[owners[lengths != widths[owners]]] = 0
+    cells = rows.flatten()
+    if cells.null_count:
+        widths[np.repeat(owners, lengths)[cells.is_null().to_numpy(zero_copy_only=False)]] = 0
+    return heights, widths * pa.types.is_integer(cells.type)
 
 
-if __name__ == "__main__":
-    main(sys.argv[1])
+def solve_grids(client: ladders.Client, cells: NDArray[Any]) -> tuple[Any, Any]:
+    moves, errors = client.solve_grids(cells, on_bad="mark"), np.full(len(cells), None)
+    bad = np.flatnonzero(moves == ladders.BAD)
+    for first in range(0, len(bad), REASONS):
+        places = bad[first : first + REASONS]
+        try:
+            client.solve_grids(cells[places])
+        except ladders.BadBoardsError as error:
+            errors[places] = list(error.reasons.values())
+    return moves, errors
+
+
+def solve_matrices(client: ladders.Client, boards: list[Any]) -> tuple[Any, Any]:
+    """Slower, but it can carry nulls and uneven rows, and the server says what is wrong."""
+    messages = [pb.Board() for _ in boards]
+    for message, rows in zip(messages, boards, strict=True):
+        message.matrix.extend(rows or [])
+    solutions = client.solve_messages(messages)
+    moves = [ladders.BAD if answer.HasField("error") else answer.moves for answer in solutions]
+    return moves, [answer.error.message or None for answer in solutions]

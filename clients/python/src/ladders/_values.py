@@ -1,0 +1,86 @@
+"""From the caller's boards to the bytes of a `BoardArray`, a slice at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.integer[Any]]
+Boards = Integers | Sequence[Any]
+
+_WIDTHS = [np.dtype(f"<i{width}") for width in (1, 2, 4, 8)]
+
+
+def board_shape(boards: Boards, *, are_tracks: bool) -> tuple[int, int]:
+    """The shape of each board. Tracks in a list may differ in length, and are padded."""
+    wanted = "[n, jumps, 2]" if are_tracks else "[n, rows, columns]"
+    if np.ma.is_masked(boards):
+        raise ValueError("the array has masked values; fill them first")
+    try:
+        if isinstance(boards, np.ndarray) and boards.dtype != object:
+            shape = boards.shape[1:]
+        elif are_tracks:
+            shape = (max(map(len, boards), default=0), 2)
+        else:
+            shape = (len(boards[0]), len(boards[0][0])) if len(boards) else (1, 1)
+    except (TypeError, IndexError):
+        raise ValueError(f"the boards must be nested as {wanted}") from None
+    if len(shape) != 2 or (shape[1] != 2 if are_tracks else 0 in shape):
+        raise ValueError(f"each board has the shape {list(shape)}; the whole must be {wanted}")
+    return (max(shape[0], 1), 2) if are_tracks else (shape[0], shape[1])
+
+
+def take(boards: Boards, part: range, shape: tuple[int, int], *, are_tracks: bool) -> Integers:
+    """Those boards as one array, which is a view if it can be."""
+    sliced = boards[part.start : part.stop]
+    try:
+        values = np.asarray(sliced)
+    except ValueError:
+        values = np.empty(0)
+    if values.shape[1:] == shape and values.dtype.kind in "iu":
+        return values
+    values = np.zeros((len(part), *shape), np.int64)
+    for index, board, place in zip(part, sliced, values, strict=True):
+        one = _integers([np.asarray(row).tolist() for row in board], f"boards[{index}]")
+        if one.shape != ((len(one), 2) if are_tracks else shape) and (len(one) or not are_tracks):
+            wanted = "[jumps, 2]" if are_tracks else f"{list(shape)}, as the first has"
+            raise ValueError(f"boards[{index}] has the shape {list(one.shape)}; use {wanted}")
+        place[: len(one)] = one.reshape(len(one), shape[1])
+    return values
+
+
+def _integers(rows: list[Any], name: str) -> Integers:
+    try:
+        values = np.asarray(rows)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths") from None
+    if values.size and values.dtype.kind not in "iu":
+        raise TypeError(f"{name} holds {values.dtype} values; use integers of up to 64 bits")
+    return values
+
+
+def narrowest(low: int, high: int) -> np.dtype[Any]:
+    fitting = (dtype for dtype in _WIDTHS if np.iinfo(dtype).min <= low)
+    return next((dtype for dtype in fitting if high <= np.iinfo(dtype).max), _WIDTHS[-1])
+
+
+def narrow(values: Integers, squares: int) -> Integers:
+    """Signed, little-endian, contiguous, and as small as loses nothing."""
+    dtype = values.dtype.newbyteorder("<")
+    if dtype.kind == "u" or dtype.itemsize > narrowest(-1, squares).itemsize:
+        low, high = int(values.min()), int(values.max())
+        dtype = narrowest(low, high)
+        if high > np.iinfo(dtype).max:
+            # Past any square, and it must not wrap round to -1.
+            values = np.minimum(values, np.uint64(np.iinfo(dtype).max))
+    return np.ascontiguousarray(values, dtype)
+
+
+def bytes_field(number: int, values: Integers) -> list[bytes | memoryview]:
+    """The field in pieces, because a message would copy the values twice more."""
+    head, length = bytearray([number << 3 | 2]), values.nbytes
+    while length >= 0x80:
+        head.append(length & 0x7F | 0x80)
+        length >>= 7
+    return [bytes([*head, length]), values.reshape(-1).data]

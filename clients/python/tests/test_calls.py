@@ -1,0 +1,92 @@
+"""Servers that are busy, small, secure, slow or gone."""
+
+import os
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+import grpc
+import ladders
+import numpy as np
+import pytest
+from conftest import Serve
+
+SQUARES = 30_000
+# Track k has one ladder, from square 2 to square k + 2.
+TRACKS = np.zeros((20_000, 400, 2), np.int16)
+TRACKS[:, 0, 0], TRACKS[:, 0, 1] = 2, np.arange(20_000) + 2
+MOVES = np.minimum(1 + (SQUARES - TRACKS[:, 0, 1] + 5) // 6, (SQUARES + 4) // 6).tolist()
+# Hours of work.
+ENDLESS = np.zeros((500_000, 1, 2), np.int8)
+SLOW = ladders.Rules(die_sides=1)
+
+
+def test_a_killed_server_loses_nothing(serve: Serve) -> None:
+    servers = [serve()]
+
+    def restart_once(done: int, total: int) -> None:
+        if len(servers) == 1:
+            servers[0].kill()
+            servers.append(serve("--listen", servers[0].address))
+
+    with ladders.Client(servers[0].address) as client:
+        assert client.solve_tracks(TRACKS, SQUARES, progress=restart_once).tolist() == MOVES
+    assert servers[1].metric("ladders_boards_total") > 0
+
+
+def test_work_spreads_over_the_live_addresses(serve: Serve) -> None:
+    dead, *live = serve(), serve(), serve()
+    dead.kill()
+    with ladders.Client([server.address for server in (dead, *live)], retry_for=0.1) as client:
+        assert client.solve_tracks(TRACKS, SQUARES).tolist() == MOVES
+    assert all(server.metric("ladders_boards_total") > 0 for server in live)
+
+
+@pytest.mark.parametrize("flags", [("--max-calls", "1"), ("--max-message-size", "100KiB")])
+def test_a_small_server(serve: Serve, flags: tuple[str, str]) -> None:
+    with ladders.Client(serve(*flags).address) as client:
+        assert client.solve_tracks(TRACKS, SQUARES).tolist() == MOVES
+
+
+def test_it_gives_up_on_a_server_that_stays_away(serve: Serve) -> None:
+    server = serve()
+    server.kill()
+    with ladders.Client(server.address, retry_for=0.3) as client:
+        with pytest.raises(ladders.CallError, match="UNAVAILABLE"):
+            client.solve_tracks(TRACKS, SQUARES)
+
+
+def test_a_timeout_and_ctrl_c_cancel_the_calls(serve: Serve) -> None:
+    server = serve()
+    with ladders.Client(server.address, timeout=0.3) as client:
+        with pytest.raises(TimeoutError):
+            client.solve_tracks(ENDLESS, 16_000_000, rules=SLOW)
+        server.wait_for("ladders_open_calls", lambda calls: calls == 0)
+
+    def interrupt() -> None:
+        server.wait_for("ladders_open_calls", lambda calls: calls == 5)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    # A shell starts background jobs with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with ladders.Client(server.address, timeout=120) as client:
+        threading.Thread(target=interrupt).start()
+        with pytest.raises(KeyboardInterrupt):
+            client.solve_tracks(ENDLESS, 16_000_000, rules=SLOW)
+        server.wait_for("ladders_open_calls", lambda calls: calls == 0)
+
+
+def test_tls(serve: Serve, tmp_path: Path) -> None:
+    recipe = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out cert"
+        " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
+    )
+    subprocess.run(recipe.split(), cwd=tmp_path, check=True, capture_output=True)
+    server = serve("--tls-cert", str(tmp_path / "cert"), "--tls-key", str(tmp_path / "key"))
+    trusting = grpc.ssl_channel_credentials((tmp_path / "cert").read_bytes())
+    with ladders.Client(server.address, tls=trusting) as client:
+        assert client.solve_grids([[[-1, -1], [-1, 3]]]).tolist() == [1]
+    with ladders.Client(server.address, tls=True, retry_for=0) as client:
+        with pytest.raises(ladders.CallError):
+            client.solve_grids([[[-1]]])
