@@ -2,14 +2,14 @@
 
 mod harness;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use harness::load::measure;
+use harness::load::{measure, measure_at};
 use harness::support::boards::{moves, named, track};
-use harness::support::{oracle::Game, process::Server, raw};
+use harness::support::{oracle::Game, process::Server, raw, relay::Relay};
 use harness::workloads::{self, Workload, solved_grids};
-use harness::{Rounds, ladders_on, peers, section};
+use harness::{Rounds, framed, ladders_on, peers, section};
 
 fn main() {
     if !harness::should_run() {
@@ -19,6 +19,16 @@ fn main() {
     let (ladders, plain) = (ladders_on("0", &[]), peers::start("plain"));
     if section("stream", "server CPU nanoseconds a board on one SolveStream") {
         stream(&ladders, &plain);
+    }
+    if section("framed", "the same for leetcode, with an HTTP/2 frame for each board") {
+        let workload = Workload::streamed(&solved_grids("leetcode"));
+        let rounds =
+            Rounds::of(2, |index| framed::cpu_nanoseconds([&plain, &ladders][index], &workload));
+        let [plain, ladders] = rounds.median_round(|round| round[0] / round[1], |&time| time);
+        println!("plain {plain:.0}, ladders {ladders:.0}: {:.1}x", plain / ladders);
+    }
+    if section("distance", "leetcode boards a second on one stream, through a delaying relay") {
+        distance(&ladders, &plain);
     }
     if section("forms", "CPU time a board, as a multiple of a bare streamed grid's") {
         forms(&ladders);
@@ -65,6 +75,24 @@ fn stream(ladders: &Server, plain: &Server) {
         });
         println!(
             "{name:10}{plain:10.0}{ladders:10.0}{floor:10.0}{rate:10.0}{gain:14.1}x{gap:14.1}x{portable:15.1}x"
+        );
+    }
+}
+
+fn distance(ladders: &Server, plain: &Server) {
+    let (wide, workload) = (
+        ladders_on("0", &["--stream-window", "4MiB"]),
+        Workload::streamed(&solved_grids("leetcode")),
+    );
+    for round_trip in [2, 20].map(Duration::from_millis) {
+        let servers =
+            [plain, ladders, &wide].map(|server| (server, Relay::new(server.address, round_trip)));
+        let rounds = Rounds::of(3, |index| {
+            measure_at(servers[index].1.address, servers[index].0, &workload, 1).boards_per_second
+        });
+        let [plain, usual, wide] = [0, 1, 2].map(|index| rounds.median(|round| round[index]));
+        println!(
+            "{round_trip:4?}: plain {plain:.0}, ladders {usual:.0}, with --stream-window 4MiB {wide:.0}"
         );
     }
 }

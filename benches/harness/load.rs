@@ -1,5 +1,6 @@
 //! Sends a workload for a set time and checks every answer.
 
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
@@ -20,10 +21,20 @@ pub struct Figures {
 }
 
 pub fn measure(server: &Server, workload: &Workload, streams: usize) -> Figures {
+    measure_at(server.address, server, workload, streams)
+}
+
+/// `address` leads to `server`.
+pub fn measure_at(
+    address: SocketAddr,
+    server: &Server,
+    workload: &Workload,
+    streams: usize,
+) -> Figures {
     super::runtime().block_on(async {
         let mut connections = Vec::new();
         for _ in 0..streams.div_ceil(STREAMS_PER_CONNECTION) {
-            connections.push(Connection::with_window(server.address, 8 << 20).await);
+            connections.push(Connection::with_window(address, 8 << 20).await);
         }
         let (began, cpu) = (Instant::now(), server.process.cpu_time());
         let tasks = (0..streams).map(|index| {

@@ -1,6 +1,7 @@
 //! What the benchmarks share. They need Linux, `taskset` and two cores.
 #![allow(dead_code, reason = "each benchmark uses its own part")]
 
+pub mod framed;
 pub mod load;
 pub mod peers;
 #[path = "../../tests/support/mod.rs"]
@@ -48,6 +49,38 @@ impl<T> Rounds<T> {
     pub fn median(&self, figure: impl Fn(&[T]) -> f64) -> f64 {
         median(self.0.iter().map(|round| figure(round)))
     }
+
+    /// The first two figures of the round whose `ratio` is the median, so that they agree with it.
+    pub fn median_round(
+        &self,
+        ratio: impl Fn(&[T]) -> f64,
+        figure: impl Fn(&T) -> f64,
+    ) -> [f64; 2] {
+        let median = self.median(&ratio);
+        let round = self.0.iter().find(|round| ratio(round) == median).unwrap();
+        [figure(&round[0]), figure(&round[1])]
+    }
+}
+
+/// A script of `benches/python`, run by `$PYTHON` or else `python3`.
+pub fn python(script: &str) -> Command {
+    let mut command = Command::new(std::env::var("PYTHON").unwrap_or("python3".into()));
+    command
+        .arg(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/python").join(script));
+    command
+}
+
+/// User and system time of the children that have been waited for, in ticks.
+pub fn cpu_time_of_children() -> f64 {
+    let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+    stat.rsplit(')')
+        .next()
+        .unwrap()
+        .split_whitespace()
+        .skip(13)
+        .take(2)
+        .map(|ticks| ticks.parse::<f64>().unwrap())
+        .sum()
 }
 
 pub fn runtime() -> tokio::runtime::Runtime {

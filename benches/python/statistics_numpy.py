@@ -5,11 +5,13 @@ import json
 import time
 
 import numpy as np
+from numpy.typing import NDArray
 
 REPEATS = 300
 
 
-def statistics(last: int, jumps: dict[int, int]) -> dict[str, float]:
+def steps(last: int, jumps: dict[int, int]) -> NDArray[np.float64]:
+    """The chance of each move, from every position but the last."""
     leads_to = np.arange(last + 1)
     leads_to[list(jumps)] = list(jumps.values())
     positions = np.arange(last)
@@ -18,7 +20,11 @@ def statistics(last: int, jumps: dict[int, int]) -> dict[str, float]:
         landed = positions + roll
         ended = np.where(landed > last, positions, leads_to[np.minimum(landed, last)])
         step[positions, ended] += 1 / 6
+    return step
 
+
+def statistics(last: int, jumps: dict[int, int]) -> dict[str, float]:
+    step = steps(last, jumps)
     fundamental = np.eye(last) - step[:, :last]
     means = np.linalg.solve(fundamental, np.ones(last))
     second_moments = np.linalg.solve(fundamental, 2 * means - 1)

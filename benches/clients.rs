@@ -1,0 +1,38 @@
+//! From a user's own client, which shares the machine with the server. `$PYTHON` needs the
+//! `ladders` package, numba and what the Spark example needs, and the Node example its modules.
+
+mod harness;
+
+use std::process::Command;
+use std::time::Duration;
+
+use harness::support::{process::Server, relay::Relay};
+use harness::{python, section};
+
+fn run(command: &mut Command) {
+    assert!(command.status().unwrap().success(), "{command:?}");
+}
+
+fn main() {
+    if !harness::should_run() {
+        return;
+    }
+    let server = Server::start(&[]);
+    let address = server.address.to_string();
+    if section("python", "boards a second, from a NumPy array to its answers") {
+        for name in ["classic", "leetcode", "deep"] {
+            run(python("arrays.py").args([&address, name]));
+        }
+        let relay = Relay::new(server.address, Duration::from_millis(20));
+        println!("from 20 ms away:");
+        run(python("arrays.py").args([&relay.address.to_string(), "deep"]));
+    }
+    if section("node", "leetcode boards a second, from an Int16Array to its answers") {
+        run(Command::new("node")
+            .args([concat!(env!("CARGO_MANIFEST_DIR"), "/examples/node/rate.js"), &address]));
+    }
+    if section("spark", "10x10 boards a second, from a cached DataFrame to the sum of their moves")
+    {
+        run(python("spark.py").arg(&address));
+    }
+}
