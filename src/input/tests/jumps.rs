@@ -1,0 +1,70 @@
+//! Every notation for a list of jumps gives the same board, or says what does not add up.
+
+use super::read_with;
+use crate::input::Options;
+
+fn jumps(text: &str) -> Result<Vec<(u32, u32)>, String> {
+    let options = Options { squares: Some(30), ..Options::default() };
+    let [(line, board)] = &read_with(text.as_bytes(), options)[..] else { panic!("{text}") };
+    let board = board.clone().map_err(|message| format!("{line}: {message}"))?;
+    Ok(crate::Board::try_from(&board).unwrap().jumps().collect())
+}
+
+#[test]
+fn every_way_to_list_jumps() {
+    for text in [
+        "3 22\n5\t8\n17;4\n",
+        "3 → 22, 5=>8; 4 <- 17",
+        "3,22 5,8 17,4",
+        "(3, 22), (5, 8), (17, 4)",
+        "- 3 to 22\n- from 5 to 8\n- 17 – 4",
+        "Snakes and Ladders\n\n3 22 # 19 up\n17 4\n/* 1\n2 */ 5 8",
+        "30\n2\n3 22\n5 8\n1\n17 4",
+        "Ladders (2):\n3-22\n5-8\n1 snake\n17-4",
+        "to,from\n22,3\n8,5\n4,17",
+        ",type,start,end\n0,ladder,3,22\n1,snake,17,4\n2,Ladder,5,8",
+        "3,22,ladder\n17,4,snake\n5,8,ladder",
+        "snake 17 4\nladder 3 22\nladder 5 8",
+        "snake_head;snake_tail;ladder_bottom;ladder_top\n17;4;3;22\n;;5;8",
+        "Chutes: 17 4\nLadders: 3 22 5 8",
+        "{\"size\": 30, \"snakes\": [{\"top\": 17, \"bottom\": 4}], \"portals\": {\"3\": 22, \"5\": 8}}",
+        "[\n [\n  3,\n  22\n ],\n [\n  5,\n  8\n ],\n [\n  17,\n  4\n ]\n]",
+        "[{\"id\":1,\"source\":3,\"dest\":22,\"kind\":\"ladder\"},{\"id\":2,\"source\":17,\"dest\":4,\"kind\":\"snake\"},{\"from\":5,\"to\":8}]",
+        "- from: 3\n  to: 22\n  type: ladder\n- from: 17\n  to: 4\n  type: snake\n- from: 5\n  to: 8\n  type: ladder",
+        "SNAKES_AND_LADDERS = {\n  3: 22,\n  17: 4,\n  5: 8,\n}",
+        "void f() {\n  moves[3] = 22;\n  ladders.put(5, 8);\n  add(new Snake(17, 4));\n}",
+        "<ladder from=\"3\" to=\"22\"/><ladder from=\"5\" to=\"8\"/>\n<snake from=\"17\" to=\"4\"/>",
+        "| from | to |\n|---|---|\n| 3 | 22 |\n| 5 | 8 |\n| 17 | 4 |",
+    ] {
+        for text in [text.into(), text.replace('\n', "\r\n")] {
+            assert_eq!(jumps(&text), Ok(vec![(3, 22), (5, 8), (17, 4)]), "{text}");
+        }
+    }
+    assert_eq!(jumps("[]"), Ok(vec![]));
+}
+
+#[test]
+fn a_list_of_jumps_that_does_not_add_up_says_where() {
+    for (text, cause) in [
+        ("3 22\n5 8 9", "2: 9 belongs to no pair"),
+        ("3 22\n1\n5 8", "2: 1 belongs to no pair"),
+        ("3\n3 22\n5 8", "1: 3 belongs to no pair, and is not the count of the 2"),
+        ("3 -> 22 -> 5 -> 8", "1: 5 belongs to no pair"),
+        ("[\n3, 22,\n5,\n17, 4, 9]", "3: 5 belongs to no pair"),
+        ("[{\"from\": 3}, {\"to\": 22}]", "1: 3 belongs to no pair"),
+        ("ladders:\n 3: 22\n 17: 4", "3: the ladder from 17 to 4 goes down"),
+        ("17,4,snake\n3,22,snake", "2: the snake from 3 to 22 goes up"),
+        ("3 22\n\n5 31", "3: 31 is not a square"),
+        ("3 2.5", "`2.5` is not a square"),
+        ("[[-1,-1],[-1,3]]", "`-1` is not a square"),
+        ("starts = [3, 5]\nends = [22, 8]", "separate lists"),
+        ("[[3,5,17,20],[22,8,4,2]]", "4 numbers in a row"),
+        ("nothing", "no jumps"),
+    ] {
+        assert!(
+            jumps(text).is_err_and(|message| message.contains(cause)),
+            "{text}: {:?}",
+            jumps(text)
+        );
+    }
+}
