@@ -85,6 +85,13 @@ impl Word {
     }
 }
 
+/// Whether what follows a `#` makes it a comment, and not a numbering or a spreadsheet's error.
+fn is_remark(text: &str) -> bool {
+    const CELL_ERRORS: [&str; 7] = ["DIV/0!", "N/A", "NAME?", "NULL!", "NUM!", "REF!", "VALUE!"];
+    !text.starts_with(|first: char| first.is_ascii_digit())
+        && !CELL_ERRORS.iter().any(|error| text.starts_with(error))
+}
+
 /// Turns lines into tokens. A row under a header becomes an object with the header's names.
 pub(super) struct Tokenizer {
     pub(super) tokens: Vec<(u64, Token)>,
@@ -146,15 +153,12 @@ impl Tokenizer {
     fn without_comments(&mut self, mut text: &str) -> String {
         let mut kept = String::new();
         while let Some(first) = text.chars().next() {
-            let is_numbering = text
-                .get(1..)
-                .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
             if text.starts_with(if self.is_in_comment { "*/" } else { "/*" }) {
                 (self.is_in_comment, text) = (!self.is_in_comment, &text[2..]);
                 kept.push(' ');
                 continue;
             } else if !self.is_in_comment
-                && (text.starts_with("//") || (first == '#' && !is_numbering))
+                && (text.starts_with("//") || text.strip_prefix('#').is_some_and(is_remark))
             {
                 break;
             }

@@ -55,6 +55,8 @@ fn a_list_of_jumps_that_does_not_add_up_says_where() {
         ("ladders:\n 3: 22\n 17: 4", "3: the ladder from 17 to 4 goes down"),
         ("17,4,snake\n3,22,snake", "2: the snake from 3 to 22 goes up"),
         ("3 22\n\n5 31", "3: 31 is not a square"),
+        ("from,to\n5,8\n#N/A,22", "3: 22 belongs to no pair"),
+        ("5,8\n#REF!,22", "2: 22 belongs to no pair"),
         ("3 2.5", "`2.5` is not a square"),
         ("[[-1,-1],[-1,3]]", "`-1` is not a square"),
         ("starts = [3, 5]\nends = [22, 8]", "separate lists"),
