@@ -115,12 +115,15 @@ async fn dial(address: &Uri) -> io::Result<TcpStream> {
 }
 
 /// tonic reports a broken connection or a reset stream under several codes. It has a source,
-/// where a status that the server sent has none, or else it is a body that stopped short.
+/// where a status that the server sent has none. Or else it is a body that stopped short, or a
+/// proxy's error page that was read as a message.
 pub(super) fn is_transient(status: &Status) -> bool {
     match status.code() {
         _ if status.source().is_some() => true,
         Code::Unavailable | Code::Unknown | Code::Cancelled => true,
-        Code::Internal => status.message().contains("Unexpected EOF"),
+        Code::Internal => ["Unexpected EOF", "status: 502", "status: 503", "status: 504"]
+            .iter()
+            .any(|sign| status.message().contains(sign)),
         _ => false,
     }
 }
