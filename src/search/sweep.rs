@@ -122,9 +122,12 @@ impl Slot<'_> {
         block.count += 1;
     }
 
-    /// Declines a source that has been added in this way before.
+    /// Declines an end that is off the board, or a source that has been added in this way before.
     #[inline(always)]
-    pub(crate) fn add_if_new(&mut self, source: u32, target: u32) -> Option<()> {
+    pub(crate) fn try_add(&mut self, source: i64, target: i64) -> Option<()> {
+        let squares = 1..=i64::from(self.origin / WIDTH as u16);
+        (squares.contains(&source) && squares.contains(&target)).then_some(())?;
+        let (source, target) = (source as u32, target as u32);
         let place = usize::from(self.place(source));
         (std::mem::replace(&mut self.landing[place], FAR) == 0).then(|| self.add(source, target))
     }

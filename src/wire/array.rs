@@ -229,7 +229,6 @@ impl Array {
         Engine { sweep, scanner, .. }: &mut Engine,
         backend: Backend,
     ) -> Option<()> {
-        let squares = 1..=i64::from(self.squares);
         sweep.add(
             slot,
             self.squares,
@@ -237,10 +236,8 @@ impl Array {
             #[inline(always)]
             |mut slot| {
                 let Some(shape) = self.grid else {
-                    return pairs(values).try_for_each(|(source, target)| {
-                        (squares.contains(&source) && squares.contains(&target)).then_some(())?;
-                        slot.add_if_new(source as u32, target as u32)
-                    });
+                    return pairs(values)
+                        .try_for_each(|(source, target)| slot.try_add(source, target));
                 };
                 let square_of = scanner.zigzag.of(shape);
                 // A plain cell is all ones. Each other one is marked at its first byte.

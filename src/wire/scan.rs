@@ -198,9 +198,7 @@ impl Scanner {
                     #[inline(always)]
                     |mut slot| {
                         for (source, target) in jumps(&mut rest) {
-                            ((1..=squares).contains(&source) && (1..=squares).contains(&target))
-                                .then_some(())?;
-                            slot.add_if_new(source, target)?;
+                            slot.try_add(source.into(), target.into())?;
                         }
                         rest.is_empty().then_some(())
                     },
