@@ -5,6 +5,7 @@ use clap::{Args, ValueEnum, value_parser};
 use crate::game::MAX_DIE_SIDES;
 use crate::input::Doubt;
 use crate::proto::{self, rules};
+use crate::statistics::MAX_DICE;
 
 #[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Rules, for boards that bring none")]
@@ -74,7 +75,7 @@ impl QuestionFlags {
 #[command(next_help_heading = "Dice")]
 pub(super) struct DiceFlags {
     /// Dice in a throw, from 1 to 10 [default: 1]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_DICE)))]
     dice: Option<u32>,
     /// The relative chance of each side, such as 1,1,1,1,1,2 [default: fair]
     #[arg(long, value_name = "W,W,...", value_delimiter = ',', allow_hyphen_values = true)]

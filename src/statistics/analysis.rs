@@ -3,7 +3,7 @@
 use super::{Chain, Dice, Meter, Statistics, elimination, tabulation::tabulate};
 use crate::game::{Board, Fault, Overshoot, Rules};
 
-const MAX_PLAYERS: u32 = 100;
+pub(crate) const MAX_PLAYERS: u32 = 100;
 const MAX_SQUARES: u64 = 10_000;
 /// This bounds the chain's memory.
 const MAX_SQUARES_TOTALS: u64 = 2_500_000;
@@ -134,11 +134,16 @@ impl Game {
         Ok(Analysis { traps, finish_on_turn, ..analysis })
     }
 
+    pub(crate) async fn has_traps(&self) -> bool {
+        let meter = &mut Meter::default();
+        Chain::new(&self.board, &self.dice, meter).await.has_traps(meter).await
+    }
+
     /// The visits alone, or `None` if there are traps.
     pub(crate) async fn visits(&self) -> Option<Vec<f64>> {
         let meter = &mut Meter::default();
         let chain = Chain::new(&self.board, &self.dice, meter).await;
-        if chain.traps(meter).await.contains(&true) {
+        if chain.has_traps(meter).await {
             return None;
         }
         let [_, visits] = arrivals_by_position(&chain, &self.board, meter).await;
@@ -167,7 +172,7 @@ impl Game {
         let others = [&self.links[..jump], &self.links[jump + 1..]].concat();
         let board = Board::from_jumps(self.board.squares(), &others, self.board.rules())?;
         let chain = Chain::new(&board, &self.dice, meter).await;
-        if chain.traps(meter).await.contains(&true) {
+        if chain.has_traps(meter).await {
             return Ok(f64::INFINITY);
         }
         Ok(or_infinity(elimination::mean_turns(&chain, |_| false, meter).await[chain.start]))

@@ -130,6 +130,10 @@ impl<'a> Chain<'a> {
         can_win.into_iter().map(|can_win| !can_win).collect()
     }
 
+    pub(super) async fn has_traps(&self, meter: &mut Meter) -> bool {
+        self.traps(meter).await.contains(&true)
+    }
+
     /// For each state, whether a path from it leads to any of `goals`.
     pub(super) async fn can_reach(&self, goals: Vec<u32>, meter: &mut Meter) -> Vec<bool> {
         let count = self.states.len();

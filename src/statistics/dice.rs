@@ -2,7 +2,7 @@
 
 use crate::game::Fault;
 
-const MAX_DICE: u32 = 10;
+pub(crate) const MAX_DICE: u32 = 10;
 
 pub(crate) struct Dice {
     /// The totals that are possible, ascending.

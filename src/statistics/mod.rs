@@ -9,9 +9,9 @@ mod repeats;
 mod tabulation;
 
 use crate::game::{Board, BoardError, Fault};
-pub(crate) use analysis::{Game, JumpEffect, Race};
+pub(crate) use analysis::{Game, JumpEffect, MAX_PLAYERS, Race};
 use chain::Chain;
-pub(crate) use dice::Dice;
+pub(crate) use dice::{Dice, MAX_DICE};
 use meter::Meter;
 pub(crate) use meter::run_to_end;
 

@@ -11,6 +11,7 @@ use super::question::{DiceFlags, RuleFlags};
 use super::{Error, Outcome, json, reading::ReadingFlags};
 use crate::game::BoardError;
 use crate::proto;
+use crate::statistics::MAX_PLAYERS;
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -20,7 +21,7 @@ pub(super) struct Flags {
     #[arg(long, value_name = "FORMAT", default_value = "report")]
     output: Format,
     /// Players who take turns, from 1 to 100 [default: 2 in a report, 1 in JSON]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_PLAYERS)))]
     players: Option<u32>,
     #[command(flatten)]
     dice: DiceFlags,

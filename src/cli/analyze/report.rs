@@ -89,14 +89,9 @@ fn traps(game: &Game, board: &Board, analysis: &Analysis) -> Vec<String> {
     let mut places = Vec::from_iter(
         shown.map(|&at| if at == 0 { "the start".into() } else { format!("square {at}") }),
     );
-    places.extend(
-        analysis
-            .traps
-            .len()
-            .checked_sub(MOST_TRAPS)
-            .filter(|&more| more > 0)
-            .map(|more| format!("{more} more")),
-    );
+    if let more @ 1.. = analysis.traps.len() - places.len() {
+        places.push(format!("{more} more"));
+    }
     let stuck = 1.0 - analysis.statistics.unwrap_or_default().finish_probability;
     let mut lines = vec![
         format!("Traps: a piece on {} can never win", list(&places, "or")),
@@ -105,11 +100,14 @@ fn traps(game: &Game, board: &Board, analysis: &Analysis) -> Vec<String> {
             percent(stuck.max(f64::MIN_POSITIVE))
         ),
     ];
+    if board.rules().overshoot != Overshoot::Stay {
+        return lines;
+    }
     let is_cure = |overshoot: rules::Overshoot| {
         let mut game = game.clone();
         game.board.get_or_insert_default().rules.get_or_insert_default().set_overshoot(overshoot);
         wire::load_game(&game, DEFAULT_MAX_SQUARES)
-            .is_ok_and(|game| statistics::run_to_end(game.visits()).is_some())
+            .is_ok_and(|game| !statistics::run_to_end(game.has_traps()))
     };
     let cures = [
         (rules::Overshoot::Win, "--overshoot win"),
@@ -118,7 +116,7 @@ fn traps(game: &Game, board: &Board, analysis: &Analysis) -> Vec<String> {
     let cures = Vec::from_iter(
         cures.into_iter().filter(|&(rule, _)| is_cure(rule)).map(|(_, flag)| flag.into()),
     );
-    if board.rules().overshoot == Overshoot::Stay && !cures.is_empty() {
+    if !cures.is_empty() {
         lines.push(format!(
             "  No throw from there lands exactly on {}; {} cures that.",
             board.squares(),
