@@ -52,7 +52,7 @@ def refusals(target: str) -> None:
 
 
 def pause(target: str) -> None:
-    """Stops reading for longer than the server's default keepalive would allow."""
+    """Stops reading for 50 s, and goes on sending."""
     board, count = pb.Board(id="x" * 1000, track=pb.Track(squares=9)), 60_000
     options = [("grpc.http2.bdp_probe", 0)]
     solver = SolverStub(grpc.insecure_channel(target, options))
