@@ -6,7 +6,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, BufReader, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, Sleep, sleep};
@@ -17,10 +17,12 @@ use super::Config;
 
 /// The length of HTTP/2's preface. A TLS hello or a metrics request is longer.
 const GREETING_BYTES: usize = 24;
+/// h2 asks for 8 KiB at a time while frames are small, and each read is a system call.
+const READ_BYTES: usize = 32 << 10;
 const LINGER: Duration = Duration::from_secs(1);
 
 pub(super) struct Connection {
-    socket: TcpStream,
+    socket: BufReader<TcpStream>,
     /// First for the greeting, then for any sign of life, last for the peer's close. HTTP/2's
     /// keepalive alone would not do: it starts after the handshake, and it needs to write.
     timer: Pin<Box<Sleep>>,
@@ -39,7 +41,7 @@ impl Connection {
         closed: CancellationToken,
     ) -> Self {
         Self {
-            socket,
+            socket: BufReader::with_capacity(READ_BYTES, socket),
             timer: Box::pin(sleep(config.handshake_timeout())),
             longest_silence: 2 * config.keepalive,
             bytes_read: 0,
@@ -130,6 +132,6 @@ impl Connected for Connection {
     type ConnectInfo = TcpConnectInfo;
 
     fn connect_info(&self) -> TcpConnectInfo {
-        self.socket.connect_info()
+        self.socket.get_ref().connect_info()
     }
 }
