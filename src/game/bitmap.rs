@@ -78,10 +78,4 @@ impl Bitmap {
     pub(crate) fn words(&self) -> &[u32] {
         &self.words
     }
-
-    #[cfg(target_arch = "x86_64")]
-    #[inline]
-    pub(crate) fn words_mut(&mut self) -> &mut [u32] {
-        &mut self.words
-    }
 }

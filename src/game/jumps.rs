@@ -33,14 +33,6 @@ impl Jumps {
         self.added.push((source, target));
     }
 
-    /// The sources' words and room for `most` targets, for code that fills both in order.
-    #[cfg(target_arch = "x86_64")]
-    #[inline]
-    pub(crate) fn tables_mut(&mut self, most: usize) -> (&mut [u32], &mut [u32]) {
-        self.make_room(most);
-        (self.sources.words_mut(), &mut self.targets)
-    }
-
     #[inline(always)]
     pub(super) fn seal(&mut self) -> Result<(), Fault> {
         let mut total = 0;

@@ -4,6 +4,7 @@
 //! long, sparse boards, and [`sweep`] takes small ones many at a time. A vector back end
 //! may also search one small board in its registers.
 
+mod group;
 mod leaps;
 mod queue;
 mod sweep;
@@ -12,9 +13,10 @@ use std::fmt;
 
 use crate::game::{Board, Move};
 use crate::vector::Backend;
+pub(crate) use group::Group;
 use leaps::Leaps;
 use queue::Queue;
-pub(crate) use sweep::{Sweep, WIDTH};
+pub(crate) use sweep::Sweep;
 
 /// Finds shortest games. It keeps its working memory, so reuse one for many boards.
 pub struct Solver {
@@ -41,7 +43,7 @@ impl Solver {
     /// The fewest moves that win, or `None` if the last square cannot be reached.
     pub fn fewest_moves(&mut self, board: &Board) -> Option<u32> {
         if let Some(moves) = self.backend.search_small(board) {
-            return moves;
+            return moves.try_into().ok();
         }
         self.backend.specialize(
             #[inline(always)]
@@ -53,16 +55,6 @@ impl Solver {
                 }
             },
         )
-    }
-
-    /// Whether more boards like this one, which took `moves`, are quicker to sweep together.
-    /// The search in registers pays for each move, and the sweep does not.
-    #[inline]
-    pub(crate) fn would_sweep(&self, board: &Board, moves: i32) -> bool {
-        const MOST_MOVES_IN_REGISTERS: i32 = 26;
-        let is_quick =
-            self.backend.searches_in_registers(board) && moves <= MOST_MOVES_IN_REGISTERS;
-        !is_quick && Sweep::takes(board.squares(), board.rules())
     }
 
     /// A shortest game, or `None` if there is none. Of several, it is the one with the highest

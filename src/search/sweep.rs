@@ -8,12 +8,12 @@
 //! nothing has changed that could shorten a game.
 
 use crate::game::Rules;
+use crate::vector::WIDTH;
 
-pub(crate) const WIDTH: usize = 32;
 const MAX_SQUARES: u32 = 1023;
 /// Rows whose jumps are copied in together. A ladder within one waits for the next sweep, but
 /// each block costs a branch that cannot be predicted.
-const BLOCK_ROWS: usize = 8;
+const BLOCK_ROWS: usize = 4;
 const BLOCKS: usize = (MAX_SQUARES as usize + 1) / BLOCK_ROWS;
 /// Boards that have not settled by then are quicker to search one by one.
 const MAX_SWEEPS: usize = 24;
@@ -30,25 +30,24 @@ pub(crate) struct Sweep {
     standing: Box<Table>,
     /// The cost of a move that lands on each jump, and 0 for a plain square.
     landing: Box<Table>,
-    blocks: Box<[Block; BLOCKS]>,
+    blocks: Box<Blocks>,
     /// Each board's first position, as a place. `None` for a board that is left out.
     starts: [Option<u16>; WIDTH],
     /// Those in use, which are all that need clearing.
     rows: usize,
 }
 
-/// The places of each jump's source and target. The odd size spreads blocks over the cache.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Block {
-    count: u16,
-    jumps: [[u16; 2]; BLOCK_ROWS * WIDTH],
+/// The jumps of each block of rows.
+struct Blocks {
+    counts: [u32; BLOCKS],
+    /// Places of sources and targets. The spare ones spread the blocks over the cache.
+    jumps: [[[u16; 2]; BLOCK_ROWS * WIDTH + 16]; BLOCKS],
 }
 
 /// One board's share of the tables, while its jumps are added.
 pub(crate) struct Slot<'a> {
     landing: &'a mut Table,
-    blocks: &'a mut [Block; BLOCKS],
+    blocks: &'a mut Blocks,
     /// The place of position 0, from which square `s` is `s` rows back.
     origin: u16,
 }
@@ -56,14 +55,18 @@ pub(crate) struct Slot<'a> {
 impl Sweep {
     pub(crate) fn new() -> Self {
         let table = || vec![0; size_of::<Table>()].try_into().expect("the length is the table's");
-        let blocks = vec![Block { count: 0, jumps: [[0; 2]; _] }; BLOCKS];
-        let blocks = blocks.try_into().ok().expect("the length is the array's");
+        let blocks = Box::new(Blocks { counts: [0; _], jumps: [[[0; 2]; _]; _] });
         Self { standing: table(), landing: table(), blocks, starts: [None; WIDTH], rows: 0 }
     }
 
     #[inline(always)]
     pub(crate) fn takes(squares: u32, rules: Rules) -> bool {
         (1..=MAX_SQUARES).contains(&squares) && rules.are_plain() && !rules.chain_jumps
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rows == 0
     }
 
     /// Makes this the board at `index`, unless it is not of a kind that is taken or `fill`
@@ -91,8 +94,8 @@ impl Sweep {
         self.standing[..places].fill(FAR);
         let mut moves = [None; WIDTH];
         for _ in 0..MAX_SWEEPS {
-            let blocks = &self.blocks[..self.rows / BLOCK_ROWS];
-            let least_changed = sweep(&mut self.standing, &mut self.landing, blocks);
+            let least_changed =
+                sweep(&mut self.standing, &mut self.landing, &self.blocks, self.rows);
             let mut are_all_settled = true;
             for ((moves, start), changed) in moves.iter_mut().zip(self.starts).zip(least_changed) {
                 let cost = start.map_or(0, |start| self.standing[usize::from(start)]);
@@ -106,7 +109,7 @@ impl Sweep {
             }
         }
         self.landing[..places].fill(0);
-        self.blocks[..self.rows / BLOCK_ROWS].iter_mut().for_each(|block| block.count = 0);
+        self.blocks.counts[..self.rows / BLOCK_ROWS].fill(0);
         (self.starts, self.rows) = ([None; WIDTH], 0);
         moves
     }
@@ -117,9 +120,10 @@ impl Slot<'_> {
     #[inline(always)]
     pub(crate) fn add(&mut self, source: u32, target: u32) {
         let jump = [self.place(source), self.place(target)];
-        let block = &mut self.blocks[usize::from(jump[0]) / (BLOCK_ROWS * WIDTH) % BLOCKS];
-        block.jumps[usize::from(block.count) % (BLOCK_ROWS * WIDTH)] = jump;
-        block.count += 1;
+        let block = usize::from(jump[0]) / (BLOCK_ROWS * WIDTH) % BLOCKS;
+        let count = self.blocks.counts[block];
+        self.blocks.counts[block] = count + 1;
+        self.blocks.jumps[block][count as usize % (BLOCK_ROWS * WIDTH)] = jump;
     }
 
     /// Declines an end that is off the board, or a source that has been added in this way before.
@@ -140,13 +144,13 @@ impl Slot<'_> {
 
 /// Returns the least cost that changed on each board.
 #[inline(always)]
-fn sweep(standing: &mut Table, landing: &mut Table, blocks: &[Block]) -> Row {
+fn sweep(standing: &mut Table, landing: &mut Table, blocks: &Blocks, rows: usize) -> Row {
     // The least cost among the nearest one, two, ... six landings ahead. The last square is won.
     let mut ahead = [[FAR; WIDTH]; 6];
     ahead[5] = [0; WIDTH];
     let mut least_changed = [FAR; WIDTH];
-    for (index, block) in blocks.iter().enumerate() {
-        for &[source, target] in &block.jumps[..usize::from(block.count)] {
+    for (index, &count) in blocks.counts[..rows / BLOCK_ROWS].iter().enumerate() {
+        for &[source, target] in &blocks.jumps[index][..count as usize] {
             landing[usize::from(source)] = standing[usize::from(target)];
         }
         let rows = index * BLOCK_ROWS..(index + 1) * BLOCK_ROWS;

@@ -76,7 +76,7 @@ pub(crate) struct Answers<S> {
 }
 
 impl<S: Sink> Answers<S> {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, answer: Answer<'_>) {
         self.tally.add(answer.outcome().map_err(|error| error.code));
         self.sink.push(answer);
@@ -105,9 +105,16 @@ impl<S: Sink> Boards<S> {
         let plain = spans.iter().take_while(|span| span.compression.is_none());
         let boards =
             decompressed.as_deref().into_iter().chain(plain.map(|span| &bytes[span.range()]));
-        let (before, push) = (answers.tally.total(), |answer: Answer<'_>| answers.push(answer));
-        let pending =
-            Engine::with(settings, |engine| engine.answer_all(boards, work, TURN_WORK, push));
+        let before = answers.tally.total();
+        let pending = Engine::with(settings, |engine| {
+            engine.answer_all(
+                boards,
+                work,
+                TURN_WORK,
+                #[inline(always)]
+                |answer| answers.push(answer),
+            )
+        });
         *work += DECOMPRESSION_WORK * u64::from(decompressed.is_some());
         records.start += answers.tally.total() - before + usize::from(pending.is_some());
         Ok(pending)

@@ -4,6 +4,8 @@
 //! instruction set. A back end may also offer shortcuts for small boards. Those may decline, and
 //! the caller then takes its general, portable way.
 
+#[cfg(not(target_arch = "x86_64"))]
+mod absent;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx2;
@@ -15,14 +17,15 @@ mod prefetch;
 pub(crate) use picker::Picker;
 pub(crate) use prefetch::prefetch;
 
-use crate::game::{Board, Shape};
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use absent::SmallBoards;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use avx2::SmallBoards;
 
-/// Working memory for loading small grids.
-#[derive(Default)]
-pub(crate) struct GridScratch {
-    #[cfg(target_arch = "x86_64")]
-    avx2: avx2::GridScratch,
-}
+use crate::game::Board;
+
+/// How many small boards are solved together: one for each byte of a vector.
+pub(crate) const WIDTH: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Backend {
@@ -75,54 +78,18 @@ impl Backend {
         }
     }
 
-    /// Loads packed cells into `board`, if they are few, valid and encoded as usual.
-    /// `shape_of` turns the count of cells into the grid's shape.
-    #[inline]
-    pub(crate) fn load_small_grid(
-        self,
-        packed: &[u8],
-        shape_of: impl FnOnce(usize) -> Option<Shape>,
-        scratch: &mut GridScratch,
-        board: &mut Board,
-    ) -> Option<()> {
+    /// Room for boards to search in registers, if this back end can.
+    pub(crate) fn small_boards(self) -> Option<Box<SmallBoards>> {
         match self {
             Self::Portable => None,
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.load_small_grid(packed, shape_of, &mut scratch.avx2, board),
+            Self::Avx2(avx2) => avx2.small_boards(),
         }
     }
 
-    /// The same for cells that are integers already.
+    /// The fewest moves, or -1, if the board is one that it searches in registers.
     #[inline]
-    pub(crate) fn load_small_cells<T: Copy>(
-        self,
-        cells: &[T],
-        value: impl Fn(T) -> i64,
-        shape: Shape,
-        scratch: &mut GridScratch,
-        board: &mut Board,
-    ) -> Option<()> {
-        match self {
-            Self::Portable => None,
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => {
-                avx2.load_small_cells(cells, value, shape, &mut scratch.avx2, board)
-            }
-        }
-    }
-
-    #[inline]
-    pub(crate) fn searches_in_registers(self, board: &Board) -> bool {
-        match self {
-            Self::Portable => false,
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.searches_in_registers(board),
-        }
-    }
-
-    /// The fewest moves, if the board is one that it searches in registers.
-    #[inline]
-    pub(crate) fn search_small(self, board: &Board) -> Option<Option<u32>> {
+    pub(crate) fn search_small(self, board: &Board) -> Option<i32> {
         match self {
             Self::Portable => None,
             #[cfg(target_arch = "x86_64")]

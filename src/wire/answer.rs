@@ -54,9 +54,14 @@ impl<'a> Answer<'a> {
     }
 
     /// Appends the encoded `Solution`, after what `prefix` writes when told its length.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn encode(&self, out: &mut Vec<u8>, prefix: impl FnOnce(usize, &mut Vec<u8>)) {
         match *self {
+            // The commonest, spelled out so that its length is a constant.
+            Self::Bare { id: "", moves: moves @ -1..64 } => {
+                prefix(2, out);
+                out.extend_from_slice(&[MOVES_KEY, zigzag(moves) as u8]);
+            }
             Self::Bare { id, moves } => {
                 let id_field = if id.is_empty() { 0 } else { 1 + varint_len(id.len()) + id.len() };
                 prefix(id_field + 1 + varint_len(zigzag(moves) as usize), out);

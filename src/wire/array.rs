@@ -5,17 +5,17 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::{Engine, Settings, decode, engine::search_work, engine::statistics_work};
-use crate::game::{BoardError, Fault, Rules, Shape, check_squares};
+use crate::game::{Board, BoardError, Fault, Rules, Shape, check_squares};
 use crate::proto::{self, board_array};
-use crate::search::WIDTH;
+use crate::search::Group;
 use crate::statistics::{self, Statistics};
-use crate::vector::Backend;
+use crate::vector::{Backend, WIDTH};
 
 const MAX_BOARDS: u64 = 100_000;
 /// Bad boards past this many are marked, but not explained.
 const MAX_ERRORS: usize = 100;
 const BAD: i32 = -2;
-/// Boards with less work than this are taken a group at a time.
+/// Boards with less work than this may be taken a group at a time.
 const LIGHT_WORK: u64 = 5000;
 
 /// Answers an array as the server would with its default limits, on the calling thread. A bad
@@ -139,15 +139,15 @@ impl Array {
         let (mut answers, mut next) = (ArrayAnswers::default(), boards.start);
         let mut work_each = search_work(self.squares, false) + self.board_bytes as u64 / 8;
         work_each += u64::from(self.include_mean) * statistics_work(self.squares) / 4;
-        let is_light = !self.include_mean && work_each < LIGHT_WORK;
+        let is_light = work_each < LIGHT_WORK && Group::suits(self.squares, self.rules);
         while next < boards.end && answers.work < enough {
-            let group = next..boards.end.min(next + if is_light { 1 + WIDTH } else { 1 });
-            let mut found = [None; 1 + WIDTH];
-            if is_light {
-                Engine::with(self.settings, |engine| {
-                    self.solve_group(engine, group.clone(), &mut found)
-                });
-            }
+            let group = next..boards.end.min(next + if is_light { WIDTH } else { 1 });
+            let found = match is_light {
+                true => {
+                    Engine::with(self.settings, |engine| self.solve_group(engine, group.clone()))
+                }
+                false => [None; WIDTH],
+            };
             for (index, moves) in group.clone().zip(found) {
                 count(match moves {
                     Some(moves) => Ok(answers.push_moves(moves)),
@@ -159,38 +159,27 @@ impl Array {
         answers
     }
 
-    /// The moves of the good boards, as far as is quick. The first shows how best to do the rest.
-    fn solve_group(
-        &self,
-        engine: &mut Engine,
-        group: Range<usize>,
-        found: &mut [Option<i32>; 1 + WIDTH],
-    ) {
+    /// The moves of the good boards, as far as is quick.
+    fn solve_group(&self, engine: &mut Engine, group: Range<usize>) -> [Option<i32>; WIDTH] {
         self.settings.backend.specialize(
             #[inline(always)]
             |backend| {
-                for (place, index) in group.clone().enumerate() {
-                    found[place] = self.solve(engine, index, backend).ok();
-                    if place == 0
-                        && found[0]
-                            .is_some_and(|moves| engine.solver.would_sweep(&engine.board, moves))
+                for (slot, index) in group.enumerate() {
+                    with_values!(self, index, |values| if self
+                        .add_small(slot, values, engine)
+                        .is_none()
                     {
-                        for (slot, index) in group.skip(1).enumerate() {
-                            with_values!(self, index, |values| self
-                                .add_to_sweep(slot, values, engine, backend));
-                        }
-                        return found[1..].copy_from_slice(
-                            &engine.sweep.solve().map(|moves| moves.map(i32::from)),
-                        );
-                    }
+                        self.add_to_sweep(slot, values, engine, backend);
+                    });
                 }
+                engine.group.solve()
             },
         )
     }
 
     async fn answer_alone(&self, index: usize) -> Result<(i32, Option<Statistics>), Fault> {
         let (moves, board) = Engine::with(self.settings, |engine| {
-            let moves = self.solve(engine, index, self.settings.backend)?;
+            let moves = self.solve(engine, index)?;
             let copy = self
                 .include_mean
                 .then(|| statistics::check_size(&engine.board).map(|()| engine.board.compact()));
@@ -202,23 +191,35 @@ impl Array {
         }
     }
 
-    #[inline(always)]
-    fn solve(
-        &self,
-        Engine { board, solver, scanner, .. }: &mut Engine,
-        index: usize,
-        backend: Backend,
-    ) -> Result<i32, Fault> {
-        with_values!(self, index, |values| match self.grid {
-            Some(shape) =>
-                match backend.load_small_cells(values, integer, shape, &mut scanner.small, board) {
-                    Some(()) => Ok(()),
-                    None => board.load_grid(shape, values, integer),
-                },
-            None => board.load_track(self.squares, pairs(values), self.squares),
-        })?;
-        board.finish(self.rules)?;
+    fn solve(&self, Engine { board, solver, .. }: &mut Engine, index: usize) -> Result<i32, Fault> {
+        self.settings.backend.specialize(
+            #[inline(always)]
+            |_| with_values!(self, index, |values| self.load(values, board)),
+        )?;
         Ok(solver.fewest_moves(board).map_or(-1, |moves| moves as i32))
+    }
+
+    #[inline(always)]
+    fn load<const N: usize>(&self, values: &[[u8; N]], board: &mut Board) -> Result<(), Fault> {
+        match self.grid {
+            Some(shape) => board.load_grid(shape, values, integer)?,
+            None => board.load_track(self.squares, pairs(values), self.squares)?,
+        }
+        board.finish(self.rules)
+    }
+
+    #[inline(always)]
+    fn add_small<const N: usize>(
+        &self,
+        slot: usize,
+        values: &[[u8; N]],
+        Engine { group, board, .. }: &mut Engine,
+    ) -> Option<()> {
+        let small = group.in_registers()?;
+        match self.grid {
+            Some(shape) => small.add_cells(slot, values, integer, shape, self.rules),
+            None => self.load(values, board).ok().and_then(|()| small.add_board(slot, board)),
+        }
     }
 
     #[inline(always)]
@@ -226,10 +227,10 @@ impl Array {
         &self,
         slot: usize,
         values: &[[u8; N]],
-        Engine { sweep, scanner, .. }: &mut Engine,
+        Engine { group, scanner, .. }: &mut Engine,
         backend: Backend,
     ) -> Option<()> {
-        sweep.add(
+        group.sweep.add(
             slot,
             self.squares,
             self.rules,

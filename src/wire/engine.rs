@@ -8,9 +8,9 @@ use prost::Message;
 use super::{Answer, decode, scan::Envelope, scan::Scanner};
 use crate::game::{Board, DEFAULT_MAX_SQUARES, Fault};
 use crate::proto;
-use crate::search::{Solver, Sweep, WIDTH};
+use crate::search::{Group, Solver};
 use crate::statistics::{self, Statistics};
-use crate::vector::Backend;
+use crate::vector::{Backend, WIDTH};
 
 pub(super) const MAX_ID_BYTES: usize = 1 << 10;
 /// Most clients refuse a message over 4 MiB. The margin is for a batch's framing.
@@ -20,9 +20,9 @@ const MIN_MOVE_BYTES: usize = 8;
 /// Counting each byte of an answer as work keeps a turn's output near 64 KiB.
 const WORK_PER_ANSWER_BYTE: u64 = 16;
 /// Fewer boards are quicker to search one by one.
-const LEAST_TO_SWEEP: usize = 4;
-/// What a swept board counts as. Unlike a board loaded alone, its size is not kept.
-const SWEPT_WORK: u64 = 300;
+const LEAST_IN_GROUP: usize = 4;
+/// What a board in a group counts as. Unlike a board loaded alone, its size is not kept.
+const GROUPED_WORK: u64 = 300;
 
 /// Answers a message as the server would with its default limits: a bad board gets
 /// `Solution.error`. The calling thread keeps the working memory for its next call.
@@ -90,7 +90,7 @@ pub(crate) struct Engine {
     pub(super) scanner: Scanner,
     pub(super) board: Board,
     pub(super) solver: Solver,
-    pub(super) sweep: Sweep,
+    pub(super) group: Group,
 }
 
 thread_local! {
@@ -109,7 +109,7 @@ impl Engine {
                     scanner,
                     board: Board::unloaded(),
                     solver,
-                    sweep: Sweep::new(),
+                    group: Group::new(settings.backend),
                 })
             });
         let result = work(&mut engine);
@@ -132,58 +132,63 @@ impl Engine {
         enough: u64,
         mut sink: impl FnMut(Answer<'_>),
     ) -> Option<Box<Pending>> {
-        // Boards that come together are mostly alike, so each one solved alone shows how best to
-        // solve the next few.
-        let (mut group, mut swept, mut taken) = (Vec::new(), [None; WIDTH], 0);
-        let mut would_sweep = false;
-        while *work < enough || swept.get(taken).is_some_and(Option::is_some) {
-            if taken == group.len() && std::mem::take(&mut would_sweep) {
-                group.clear();
-                group.extend(boards.by_ref().take(WIDTH));
-                (swept, taken) = (self.sweep(&group), 0);
+        // Boards that come together are mostly alike, so after a small one the next few are
+        // tried as a group.
+        let (mut group, mut found) = (Vec::new(), [None; WIDTH]);
+        let mut was_small = false;
+        while *work < enough {
+            group.clear();
+            group.extend(boards.by_ref().take(if was_small { WIDTH } else { 1 }));
+            if group.is_empty() {
+                break;
             }
-            let (encoded, found) = match group.get(taken) {
-                Some(&encoded) => {
-                    taken += 1;
-                    (encoded, swept[taken - 1])
+            match group.len() {
+                LEAST_IN_GROUP.. => found = self.solve_group(&group),
+                few => found[..few].fill(None),
+            }
+            for (&encoded, &found) in group.iter().zip(&found) {
+                if let Some((id, moves)) = found {
+                    *work += GROUPED_WORK
+                        + encoded.len() as u64
+                        + WORK_PER_ANSWER_BYTE * id.len() as u64;
+                    sink(Answer::Bare { id, moves });
+                    was_small = true;
+                    continue;
                 }
-                None => (boards.next()?, None),
-            };
-            *work += encoded.len() as u64;
-            if let Some((id, moves)) = found {
-                *work += SWEPT_WORK + WORK_PER_ANSWER_BYTE * id.len() as u64;
-                sink(Answer::Bare { id, moves: moves.into() });
-                continue;
+                if *work >= enough {
+                    return None;
+                }
+                let question = self.load(encoded);
+                *work += encoded.len() as u64 + self.work_of_loaded(&question);
+                let answer = match self.answer(&question) {
+                    Ok(answer) => answer,
+                    Err(pending) => return Some(pending),
+                };
+                was_small = matches!(answer, Answer::Bare { .. })
+                    && Group::suits(self.board.squares(), self.board.rules());
+                *work += WORK_PER_ANSWER_BYTE * answer.size() as u64;
+                sink(answer);
             }
-            let question = self.load(encoded);
-            *work += self.work_of_loaded(&question);
-            let answer = match self.answer(&question) {
-                Ok(answer) => answer,
-                Err(pending) => return Some(pending),
-            };
-            would_sweep = matches!(answer, Answer::Bare { moves, .. } if self.solver.would_sweep(&self.board, moves));
-            *work += WORK_PER_ANSWER_BYTE * answer.size() as u64;
-            sink(answer);
         }
         None
     }
 
     /// The id and the moves of each board that can be solved with the others.
     #[inline(never)]
-    pub(super) fn sweep<'a>(&mut self, group: &[&'a [u8]]) -> [Option<(&'a str, u8)>; WIDTH] {
+    pub(super) fn solve_group<'a>(
+        &mut self,
+        boards: &[&'a [u8]],
+    ) -> [Option<(&'a str, i32)>; WIDTH] {
+        let Self { settings, scanner, board, group, .. } = self;
         let mut ids = [None; WIDTH];
-        if group.len() < LEAST_TO_SWEEP {
-            return [None; WIDTH];
-        }
-        let moves = self.settings.backend.specialize(
+        let moves = settings.backend.specialize(
             #[inline(always)]
             |backend| {
-                let settings = Settings { backend, ..self.settings };
-                for (index, encoded) in group.iter().enumerate() {
-                    ids[index] =
-                        self.scanner.add_to_sweep(encoded, settings, &mut self.sweep, index);
+                let settings = Settings { backend, ..*settings };
+                for (index, encoded) in boards.iter().enumerate() {
+                    ids[index] = scanner.add_to_group(encoded, settings, board, group, index);
                 }
-                self.sweep.solve()
+                group.solve()
             },
         );
         std::array::from_fn(|index| {

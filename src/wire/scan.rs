@@ -9,8 +9,8 @@ use super::fields::{bytes_key, varint_key};
 use super::{Question, Settings, cells::PackedCells, decode};
 use crate::game::{Board, Fault, Rules, Shape, Zigzag};
 use crate::proto;
-use crate::search::Sweep;
-use crate::vector::{GridScratch, Picker};
+use crate::search::{Group, Sweep};
+use crate::vector::{Picker, SmallBoards};
 
 /// More than any grid that the sweep takes.
 const SMALL_GRID_BYTES: usize = 2 << 10;
@@ -80,7 +80,6 @@ impl<'a> Envelope<'a> {
 pub(super) struct Scanner {
     pub(super) picker: Picker,
     pub(super) zigzag: Zigzag,
-    pub(super) small: GridScratch,
 }
 
 impl Scanner {
@@ -130,16 +129,8 @@ impl Scanner {
         board: &mut Board,
     ) -> Option<Result<(), Fault>> {
         let (packed, columns) = open_grid(grid)?;
-        let shape_of = |cells| Shape::new(cells, columns, settings.max_squares);
-        if settings
-            .backend
-            .load_small_grid(packed, |cells| shape_of(cells).ok(), &mut self.small, board)
-            .is_some()
-        {
-            return Some(Ok(()));
-        }
         let cells = PackedCells::find::<2>(packed, &mut self.picker, settings.backend)?;
-        let shape = match shape_of(cells.count) {
+        let shape = match Shape::new(cells.count, columns, settings.max_squares) {
             Err(fault @ Fault::TooManySquares { .. }) => return Some(Err(fault)),
             shape => shape.ok()?,
         };
@@ -153,13 +144,15 @@ impl Scanner {
             .map(Ok)
     }
 
-    /// Adds a small, good board that asks only for its moves to `sweep`. Returns its id.
+    /// Adds a small, good board that asks only for its moves to `group`. Returns its id.
+    /// `board` is scratch.
     #[inline(always)]
-    pub(super) fn add_to_sweep<'a>(
+    pub(super) fn add_to_group<'a>(
         &mut self,
         encoded: &'a [u8],
         settings: Settings,
-        sweep: &mut Sweep,
+        board: &mut Board,
+        group: &mut Group,
         index: usize,
     ) -> Option<&'a str> {
         let Envelope { id, layout, rules, route: false, statistics: false } =
@@ -167,7 +160,24 @@ impl Scanner {
         else {
             return None;
         };
-        let rules = decode::rules(rules).ok()?;
+        let rules = if rules.is_none() { Rules::default() } else { decode::rules(rules).ok()? };
+        if let Some(small) = group.in_registers()
+            && add_small(layout, rules, settings, board, small, index).is_some()
+        {
+            return Some(id);
+        }
+        self.add_to_sweep(layout, rules, settings, &mut group.sweep, index).map(|()| id)
+    }
+
+    #[inline(always)]
+    fn add_to_sweep(
+        &mut self,
+        layout: (u8, &[u8]),
+        rules: Rules,
+        settings: Settings,
+        sweep: &mut Sweep,
+        index: usize,
+    ) -> Option<()> {
         match layout {
             (GRID, grid) if grid.len() < SMALL_GRID_BYTES => {
                 let (packed, columns) = open_grid(grid)?;
@@ -186,7 +196,7 @@ impl Scanner {
                             |cell, target| slot.add(square_of[cell as usize].into(), target),
                         )
                     },
-                )?;
+                )
             }
             (TRACK, track) => {
                 let (squares, mut rest) =
@@ -202,11 +212,43 @@ impl Scanner {
                         }
                         rest.is_empty().then_some(())
                     },
-                )?;
+                )
             }
-            _ => return None,
+            _ => None,
         }
-        Some(id)
+    }
+}
+
+#[inline(always)]
+fn add_small(
+    layout: (u8, &[u8]),
+    rules: Rules,
+    Settings { max_squares, .. }: Settings,
+    board: &mut Board,
+    small: &mut SmallBoards,
+    index: usize,
+) -> Option<()> {
+    match layout {
+        (GRID, grid) => {
+            let (packed, columns) = open_grid(grid)?;
+            small.add_packed(
+                index,
+                packed,
+                |cells| Shape::new(cells, columns, max_squares).ok(),
+                rules,
+            )
+        }
+        (TRACK, track) => {
+            let (squares, mut rest) =
+                open_track(track).filter(|&(squares, _)| Sweep::takes(squares, rules))?;
+            board
+                .load_track(squares, jumps(&mut rest), max_squares)
+                .ok()
+                .filter(|()| rest.is_empty())?;
+            board.finish(rules).ok()?;
+            small.add_board(index, board)
+        }
+        _ => None,
     }
 }
 

@@ -14,7 +14,7 @@ use crate::workers::Pipeline;
 struct Solutions(Vec<u8>);
 
 impl Sink for Solutions {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, answer: Answer<'_>) {
         answer.encode(&mut self.0, |length, out| out.extend_from_slice(&framing::header(length)));
     }

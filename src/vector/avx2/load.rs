@@ -1,213 +1,221 @@
-//! Loads a small grid with no branch that depends on where its jumps are.
+//! Loads a small board for the search in registers, with no branch on where its jumps are.
 //!
-//! Every valid cell of a small grid is a varint of one or two bytes, so it fits a 16-bit lane.
-//! Four passes: unpack the varints to lanes, lay the rows out in the order of the squares, keep
-//! the lanes that are not plain, and check and decode those.
+//! Vector compares mark the cells that jump, and shuffles pick out their values, in reading order.
+//! The rows are then taken from the bottom, and every other one is mirrored, both its marks and
+//! its values. Last, the values are decoded and checked together.
 
 use std::arch::x86_64::*;
 
-use super::{load, load_half, store, store_half};
-use crate::game::{Board, Shape};
+use super::search::{MAX_JUMPS, MAX_SQUARES, Small};
+use super::tables::{BYTE_PICKS, LANE_PICKS, MAX_COLUMNS, Picks, mirrored};
+use super::{load, load_half, store, store_half, top_bits};
+use crate::game::{Board, PLAIN, Shape};
 
-/// A plain cell, -1, in zigzag encoding.
-const PLAIN_LANE: u16 = 1;
-const MAX_BYTES: usize = 4000;
-/// Lanes before the first cell, which the load of a reversed row may reach back into.
-const FRONT: usize = 16;
+/// -1 in zigzag encoding. Every other valid cell of a small grid has one byte or two.
+const PLAIN_BYTE: u8 = 1;
+/// Packed bytes taken at a time. The rest of a block of 64 is only looked at.
+const STRIDE: usize = 56;
+/// The values that a vector holds. A row must have fewer jumps.
+const LANES: usize = 16;
+/// Blank marks, and spare values, before the first cell's. An odd top row is paired with these.
+const FRONT: usize = 64;
 /// Every index is below this. Saying so with a remainder spares the loops their bounds checks.
-const INDICES: usize = 4096;
+const INDICES: usize = 128;
 
-type Lanes = [u16; INDICES + 32];
-
-/// Cells as their zigzag-encoded values.
-pub(crate) struct GridScratch {
-    by_cell: Lanes,
-    by_square: Lanes,
+/// Ends of grids are padded with plain cells, so that every block is whole.
+pub(super) struct Scratch {
+    packed_end: [u8; 2 * 64],
+    cells: [u16; MAX_SQUARES + 64],
+    found: Found,
 }
 
-impl Default for GridScratch {
-    fn default() -> Self {
-        Self { by_cell: [0; _], by_square: [0; _] }
+/// A grid's jumps in reading order.
+struct Found {
+    marks: [u8; INDICES + 8],
+    values: [u16; FRONT + 2 * MAX_JUMPS + LANES],
+    count: usize,
+}
+
+impl Scratch {
+    pub(super) fn new() -> Self {
+        let found = Found { marks: [0; _], values: [0; _], count: 0 };
+        Self { packed_end: [PLAIN_BYTE; _], cells: [0; _], found }
     }
 }
 
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-pub(super) fn load_small(
+pub(super) fn packed(
     packed: &[u8],
     shape_of: impl FnOnce(usize) -> Option<Shape>,
-    scratch: &mut GridScratch,
-    board: &mut Board,
+    Scratch { packed_end, found, .. }: &mut Scratch,
+    small: &mut Small,
 ) -> Option<()> {
-    if !(17..=MAX_BYTES).contains(&packed.len()) || packed[packed.len() - 1] >= 0x80 {
-        return None;
+    packed.last().filter(|&&byte| byte < 0x80 && packed.len() <= MAX_SQUARES + MAX_JUMPS)?;
+    let end = &packed[packed.len().saturating_sub(64)..];
+    packed_end[64 - end.len()..64].copy_from_slice(end);
+    let (mut marks, mut jumps, mut carry, mut at) = (BitWriter::at(FRONT), 0, 0, 0);
+    while at < packed.len() {
+        let rest = &packed[at..];
+        let block: &[u8; 64] =
+            rest.first_chunk().or_else(|| packed_end[64 - rest.len()..].first_chunk())?;
+        let (low, high) = (load(block), load(&block[32..]));
+        let plain = _mm256_set1_epi8(PLAIN_BYTE as i8);
+        let are_plain = top_bits(_mm256_cmpeq_epi8(low, plain), _mm256_cmpeq_epi8(high, plain));
+        let continuing = top_bits(low, high) << 1 | carry;
+        let firsts = !continuing & ((1 << STRIDE) - 1);
+        let jumping = firsts & !are_plain;
+        jumps = found.pick::<STRIDE>(jumps, jumping, &BYTE_PICKS, |at| load_half(&block[at..]))?;
+        marks.push(_pext_u64(jumping, firsts), firsts.count_ones() as usize, &mut found.marks);
+        (carry, at) = (continuing >> STRIDE & 1, at + STRIDE);
     }
-    let shape = shape_of(unpack(packed, &mut scratch.by_cell)?)?;
-    load_lanes(shape, scratch, board)
+    found.count = jumps;
+    found.arrange(shape_of(marks.length - FRONT - (at - packed.len()))?, small)?;
+    check(small, |bytes| {
+        // A longer varint, like a negative value, comes out too large.
+        let is_long = _mm256_srai_epi16::<15>(_mm256_slli_epi16::<8>(bytes));
+        let kept = _mm256_and_si256(is_long, _mm256_set1_epi16(0x3fc0));
+        let high = _mm256_and_si256(_mm256_srli_epi16::<2>(bytes), kept);
+        let low = _mm256_and_si256(_mm256_srli_epi16::<1>(bytes), _mm256_set1_epi16(0x3f));
+        _mm256_or_si256(_mm256_or_si256(high, low), _mm256_slli_epi16::<15>(bytes))
+    })
 }
 
 /// The same for cells that are integers already.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-pub(super) fn load_cells<T: Copy>(
+pub(super) fn cells<T: Copy>(
     cells: &[T],
     value: impl Fn(T) -> i64,
     shape: Shape,
-    scratch: &mut GridScratch,
-    board: &mut Board,
+    Scratch { cells: padded, found, .. }: &mut Scratch,
+    small: &mut Small,
 ) -> Option<()> {
-    for (lane, &cell) in
-        scratch.by_cell[FRONT..FRONT + MAX_BYTES].get_mut(..cells.len())?.iter_mut().zip(cells)
-    {
+    for (lane, &cell) in padded[..MAX_SQUARES].get_mut(..cells.len())?.iter_mut().zip(cells) {
         // Whatever is out of range stays so.
-        let value = value(cell).clamp(-2, INDICES as i64) as i16;
-        *lane = (value << 1 ^ value >> 15) as u16;
+        *lane = value(cell).clamp(i16::MIN.into(), i16::MAX.into()) as u16;
     }
-    load_lanes(shape, scratch, board)
-}
-
-#[inline]
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn load_lanes(shape: Shape, scratch: &mut GridScratch, board: &mut Board) -> Option<()> {
-    order_by_square(shape, scratch);
-    let squares = shape.squares() as usize;
-    let (sources, targets) = board.load_plain(shape.squares()).tables_mut(squares);
-    let jumps = keep_jumps(&scratch.by_square, squares, sources, &mut scratch.by_cell);
-    decode_targets(&mut scratch.by_cell, jumps, squares, targets)
-}
-
-/// Returns the count of cells, or `None` if a varint is longer than two bytes.
-#[inline]
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn unpack(packed: &[u8], cells: &mut Lanes) -> Option<usize> {
-    let mut end = FRONT;
-    let mut too_long = _mm_setzero_si128();
-    // Each lane takes the value of a varint that ends at its byte; other lanes are dropped.
-    let mut step = |previous: __m128i, current: __m128i, unseen: u16| {
-        too_long = _mm_or_si128(too_long, _mm_and_si128(previous, current));
-        let (first, last) = (_mm256_cvtepi8_epi16(previous), _mm256_cvtepu8_epi16(current));
-        let low_bits = _mm256_and_si256(first, _mm256_set1_epi16(0x7f));
-        let joined = _mm256_or_si256(low_bits, _mm256_slli_epi16::<7>(last));
-        let values = _mm256_blendv_epi8(last, joined, first);
-        let ends = !_mm_movemask_epi8(current) as u32;
-        end += pack_lanes(values, ends & u32::from(unseen), &mut cells[end % INDICES..]);
-    };
-
-    let head = load_half(packed);
-    step(_mm_slli_si128::<1>(head), head, !0);
-    let mut rest = &packed[15..];
-    while rest.len() > 17 {
-        step(load_half(rest), load_half(&rest[1..]), !0);
-        rest = &rest[16..];
+    padded[cells.len()..][..64].fill(PLAIN as u16);
+    let (blocks, mut jumps) = (&padded.as_chunks::<64>().0[..cells.len().div_ceil(64)], 0);
+    for (index, block) in blocks.iter().enumerate() {
+        let are_plain = |at: usize| {
+            let bytes = _mm256_packs_epi16(load(&block[at..]), load(&block[at + LANES..]));
+            let in_order = _mm256_permute4x64_epi64::<0b11_01_10_00>(bytes);
+            _mm256_cmpeq_epi8(in_order, _mm256_set1_epi8(PLAIN as i8))
+        };
+        let jumping = !top_bits(are_plain(0), are_plain(32));
+        jumps = found.pick::<64>(jumps, jumping, &LANE_PICKS, |at| load_half(&block[at..]))?;
+        found.marks.as_chunks_mut().0[FRONT / 64 + index] = jumping.to_le_bytes();
     }
-    // The last step overlaps the one before, so that it reads nothing past the end.
-    let tail = &packed[packed.len() - 17..];
-    step(load_half(tail), load_half(&tail[1..]), !0 << (17 - rest.len()));
-
-    (_mm_movemask_epi8(too_long) == 0).then_some(end - FRONT)
+    found.count = jumps;
+    found.arrange(shape, small)?;
+    check(small, |values| values)
 }
 
-/// Each store may run past its row; the next row, or the plain padding, overwrites the excess.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn order_by_square(shape: Shape, GridScratch { by_cell, by_square }: &mut GridScratch) {
-    let (squares, columns) = (shape.squares() as usize, shape.columns as usize);
-    let reverse = _mm_setr_epi8(14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 0, 1);
-    let reverse = _mm256_broadcastsi128_si256(reverse);
-    let (mut done, mut rightwards) = (0, true);
-    while done < squares {
-        let (mut from, mut to) = (FRONT + squares - done, done);
-        done += columns;
-        if rightwards {
-            from -= columns;
-            while to < done {
-                store(&mut by_square[to % INDICES..], load(&by_cell[from % INDICES..]));
-                (from, to) = (from + 16, to + 16);
-            }
-        } else {
-            while to < done {
-                from -= 16;
-                let lanes = &by_cell[from % INDICES..];
-                let swapped = _mm256_setr_m128i(load_half(&lanes[8..]), load_half(lanes));
-                store(&mut by_square[to % INDICES..], _mm256_shuffle_epi8(swapped, reverse));
-                to += 16;
-            }
+/// A board that is loaded already has its jumps in order.
+#[inline(always)]
+pub(super) fn board(board: &Board, small: &mut Small) -> Option<()> {
+    let jumps = board.jump_table();
+    (small.squares, small.jumps) = (board.squares() as usize, jumps.count() as usize);
+    (small.squares <= MAX_SQUARES && small.jumps <= MAX_JUMPS).then_some(())?;
+    let words = &jumps.sources().words()[..MAX_SQUARES / 32];
+    for (bytes, word) in small.sources.as_chunks_mut().0.iter_mut().zip(words) {
+        *bytes = word.to_le_bytes();
+    }
+    for (lane, &target) in small.targets.iter_mut().zip(&jumps.targets()[..MAX_JUMPS]) {
+        *lane = (target as u16).wrapping_sub(1);
+    }
+    Some(())
+}
+
+impl Found {
+    /// Appends the values that `jumping` marks, among `N`, to the `jumps` before them. Returns the
+    /// new count. `eight` gives the bytes of eight values, laid out as `picks` expects.
+    #[inline]
+    #[target_feature(enable = "avx2,bmi2,popcnt")]
+    fn pick<const N: usize>(
+        &mut self,
+        jumps: usize,
+        jumping: u64,
+        picks: &Picks,
+        eight: impl Fn(usize) -> __m128i,
+    ) -> Option<usize> {
+        let values = self.values.get_mut(FRONT + jumps..)?.first_chunk_mut::<72>()?;
+        for at in (0..N).step_by(8) {
+            let shuffle = load_half(&picks.0[(jumping >> at) as usize % 256]);
+            let before = _bzhi_u64(jumping, at as u32).count_ones() as usize;
+            store_half(&mut values[before..], _mm_shuffle_epi8(eight(at), shuffle));
         }
-        rightwards = !rightwards;
+        Some(jumps + jumping.count_ones() as usize).filter(|&jumps| jumps <= MAX_JUMPS)
     }
-    by_square[squares..squares + 32].fill(PLAIN_LANE);
+
+    /// Puts the jumps in the order of their squares, two rows at a time. Each store may run past
+    /// its row, and the next overwrites the excess.
+    #[inline]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    fn arrange(&self, shape: Shape, small: &mut Small) -> Option<()> {
+        let (squares, columns) = (shape.squares() as usize, shape.columns as usize);
+        (squares <= MAX_SQUARES && columns <= MAX_COLUMNS).then_some(())?;
+        (small.squares, small.jumps) = (squares, self.count);
+        small.sources[..MAX_SQUARES / 8].fill(0);
+        let backwards = _mm_setr_epi8(14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 0, 1);
+        let backwards = _mm256_broadcastsi128_si256(backwards);
+        let (mut sources, mut placed, mut counts) = (BitWriter::at(0), 0, 0);
+        while sources.length < squares {
+            let cell = FRONT + squares - sources.length - 2 * columns;
+            let word = u64::from_le_bytes(*self.marks[cell / 8 % INDICES..].first_chunk()?);
+            let row =
+                |above: usize| _bzhi_u32((word >> (cell % 8) >> above) as u32, columns as u32);
+            let (upper, lower) = (row(0), row(columns));
+            let pair = u64::from(lower) | u64::from(mirrored(upper, columns)) << columns;
+            sources.push(pair, 2 * columns, &mut small.sources);
+
+            let (upper, lower) = (upper.count_ones() as usize, lower.count_ones() as usize);
+            let values = &self.values[(FRONT + self.count - placed - lower - LANES) % INDICES..];
+            let swapped = _mm256_setr_m128i(load_half(&values[8..]), load_half(values));
+            let targets = &mut small.targets[placed % INDICES..];
+            store(targets, load(&values[LANES..]));
+            store(&mut targets[lower..], _mm256_shuffle_epi8(swapped, backwards));
+            (placed, counts) = (placed + lower + upper, counts | lower | upper);
+        }
+        (counts < LANES).then_some(())
+    }
 }
 
-/// Marks the cells that are not plain in `sources`, packs them into `kept`, and counts them.
-#[inline]
-#[target_feature(enable = "avx2,popcnt")]
-fn keep_jumps(by_square: &Lanes, squares: usize, sources: &mut [u32], kept: &mut Lanes) -> usize {
-    let plain = _mm256_set1_epi16(PLAIN_LANE as i16);
-    let mut count = 0;
-    for (block, word) in
-        by_square.as_chunks::<32>().0.iter().zip(&mut sources[..squares.div_ceil(32)])
-    {
-        let (low, high) = (load(block), load(&block[16..]));
-        let is_plain =
-            _mm256_packs_epi16(_mm256_cmpeq_epi16(low, plain), _mm256_cmpeq_epi16(high, plain));
-        *word = !_mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(is_plain)) as u32;
-        count += pack_lanes(low, *word & 0xffff, &mut kept[count % INDICES..]);
-        count += pack_lanes(high, *word >> 16, &mut kept[count % INDICES..]);
-    }
-    count
-}
-
-/// Returns `None` if any of the values is not a square.
+/// Turns the values into the bits of their squares, or declines if any is not a square.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn decode_targets(
-    values: &mut Lanes,
-    count: usize,
-    squares: usize,
-    targets: &mut [u32],
-) -> Option<()> {
-    // Square s is encoded as 2s, so this pads the last vector with a valid target.
-    values[count..count + 16].fill(2);
-    let mut highest = _mm256_setzero_si256();
-    let blocks = targets[..count.next_multiple_of(16)].as_chunks_mut::<16>().0;
-    for (values, targets) in values.as_chunks::<16>().0.iter().zip(blocks) {
-        // Rotating the sign bit to the top makes every negative value huge, as the subtraction
-        // does to zero.
-        let values = load(values);
-        let target =
-            _mm256_or_si256(_mm256_srli_epi16::<1>(values), _mm256_slli_epi16::<15>(values));
-        highest = _mm256_max_epu16(highest, _mm256_sub_epi16(target, _mm256_set1_epi16(1)));
-        store(targets, _mm256_cvtepu16_epi32(_mm256_castsi256_si128(target)));
-        store(&mut targets[8..], _mm256_cvtepu16_epi32(_mm256_extracti128_si256::<1>(target)));
+fn check(small: &mut Small, decode: impl Fn(__m256i) -> __m256i) -> Option<()> {
+    let mut lanes = _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    let (jumps, mut highest) = (_mm256_set1_epi16(small.jumps as i16), _mm256_setzero_si256());
+    let vectors = if small.jumps <= 2 * LANES { 2 } else { MAX_JUMPS / LANES };
+    for values in &mut small.targets.as_chunks_mut::<LANES>().0[..vectors] {
+        let bits = _mm256_sub_epi16(decode(load(values)), _mm256_set1_epi16(1));
+        highest =
+            _mm256_max_epu16(highest, _mm256_and_si256(bits, _mm256_cmpgt_epi16(jumps, lanes)));
+        lanes = _mm256_add_epi16(lanes, _mm256_set1_epi16(LANES as i16));
+        store(values, bits);
     }
-    let excess = _mm256_subs_epu16(highest, _mm256_set1_epi16(squares as i16 - 1));
+    let excess = _mm256_subs_epu16(highest, _mm256_set1_epi16(small.squares as i16 - 1));
     (_mm256_testz_si256(excess, excess) == 1).then_some(())
 }
 
-/// For each choice among eight 16-bit lanes, the byte shuffle that packs them to the front.
-static PACK_LANES: [[u8; 16]; 256] = {
-    let mut shuffles = [[0x80; 16]; 256];
-    let mut index = 0;
-    while index < 256 * 8 {
-        let (choice, lane) = (index / 8, index % 8);
-        if choice >> lane & 1 != 0 {
-            let place = (choice & ((1 << lane) - 1usize)).count_ones() as usize;
-            shuffles[choice][2 * place] = 2 * lane as u8;
-            shuffles[choice][2 * place + 1] = 2 * lane as u8 + 1;
-        }
-        index += 1;
-    }
-    shuffles
-};
+/// Appends up to 56 bits at a time, without reading back what it wrote.
+struct BitWriter {
+    length: usize,
+    last_byte: u64,
+}
 
-/// Writes the `chosen` of 16 lanes to the front of `out`, and counts them.
-#[inline]
-#[target_feature(enable = "avx2,popcnt")]
-fn pack_lanes(lanes: __m256i, chosen: u32, out: &mut [u16]) -> usize {
-    let (low, high) = (chosen & 0xff, chosen >> 8 & 0xff);
-    let shuffle = |choice: u32| load_half(&PACK_LANES[choice as usize]);
-    let packed = _mm256_shuffle_epi8(lanes, _mm256_setr_m128i(shuffle(low), shuffle(high)));
-    store_half(out, _mm256_castsi256_si128(packed));
-    store_half(&mut out[low.count_ones() as usize..], _mm256_extracti128_si256::<1>(packed));
-    chosen.count_ones() as usize
+impl BitWriter {
+    fn at(length: usize) -> Self {
+        Self { length, last_byte: 0 }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, bits: u64, count: usize, bytes: &mut [u8; INDICES + 8]) {
+        let word = self.last_byte | bits << (self.length % 8);
+        bytes[self.length / 8 % INDICES..][..8].copy_from_slice(&word.to_le_bytes());
+        self.last_byte = word >> ((self.length % 8 + count) / 8 * 8);
+        self.length += count;
+    }
 }

@@ -2,16 +2,18 @@
 //! loads and stores in bounds checks, and the algorithms beside it are safe code on top.
 
 #[deny(unsafe_code)]
-mod grid;
+mod load;
 #[deny(unsafe_code)]
 mod search;
+#[deny(unsafe_code)]
+mod tables;
 
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
-pub(super) use grid::GridScratch;
-
-use crate::game::{Board, Shape};
+use super::WIDTH;
+use crate::game::{Board, Rules, Shape};
+use search::Small;
 
 /// Exists only on a processor with every feature that this module enables.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,40 +59,84 @@ impl Avx2 {
         }
     }
 
-    #[inline]
-    pub(super) fn load_small_grid(
-        self,
-        packed: &[u8],
-        shape_of: impl FnOnce(usize) -> Option<Shape>,
-        scratch: &mut GridScratch,
-        board: &mut Board,
-    ) -> Option<()> {
-        // SAFETY: `self` proves the features.
-        unsafe { grid::load_small(packed, shape_of, scratch, board) }
+    pub(super) fn small_boards(self) -> Option<Box<SmallBoards>> {
+        self.has_fast_pdep.then(|| {
+            let scratch = load::Scratch::new();
+            Box::new(SmallBoards { boards: [Small::EMPTY; _], taken: 0, scratch })
+        })
     }
 
     #[inline]
-    pub(super) fn load_small_cells<T: Copy>(
-        self,
+    pub(super) fn search_small(self, board: &Board) -> Option<i32> {
+        let mut boards = [Small::EMPTY];
+        self.has_fast_pdep.then_some(())?;
+        load::board(board, &mut boards[0])?;
+        boards[0].set_rules(board.rules())?;
+        // SAFETY: `self` proves the features.
+        unsafe { search::fewest_moves(&mut boards, 1)[0] }
+    }
+}
+
+/// Boards that wait to be searched together. Only an [`Avx2`] makes one, so it proves the same.
+///
+/// Each `add_` method makes a board the one at `index`, or declines it: for its size, its rules
+/// or a bad cell. An index may be taken once before [`Self::solve`].
+pub(crate) struct SmallBoards {
+    boards: [Small; WIDTH],
+    /// A bit for each index.
+    taken: u32,
+    scratch: load::Scratch,
+}
+
+impl SmallBoards {
+    /// `shape_of` turns the count of cells into the grid's shape.
+    #[inline(always)]
+    pub(crate) fn add_packed(
+        &mut self,
+        index: usize,
+        packed: &[u8],
+        shape_of: impl FnOnce(usize) -> Option<Shape>,
+        rules: Rules,
+    ) -> Option<()> {
+        (!rules.chain_jumps).then_some(())?;
+        // SAFETY: `self` proves the features.
+        unsafe { load::packed(packed, shape_of, &mut self.scratch, &mut self.boards[index]) }?;
+        self.take(index, rules)
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_cells<T: Copy>(
+        &mut self,
+        index: usize,
         cells: &[T],
         value: impl Fn(T) -> i64,
         shape: Shape,
-        scratch: &mut GridScratch,
-        board: &mut Board,
+        rules: Rules,
     ) -> Option<()> {
+        (!rules.chain_jumps).then_some(())?;
         // SAFETY: `self` proves the features.
-        unsafe { grid::load_cells(cells, value, shape, scratch, board) }
+        unsafe { load::cells(cells, value, shape, &mut self.scratch, &mut self.boards[index]) }?;
+        self.take(index, rules)
     }
 
-    #[inline]
-    pub(super) fn searches_in_registers(self, board: &Board) -> bool {
-        self.has_fast_pdep && search::takes(board)
+    #[inline(always)]
+    pub(crate) fn add_board(&mut self, index: usize, board: &Board) -> Option<()> {
+        load::board(board, &mut self.boards[index])?;
+        self.take(index, board.rules())
     }
 
-    #[inline]
-    pub(super) fn search_small(self, board: &Board) -> Option<Option<u32>> {
+    /// The fewest moves, or -1, of each board that was taken. Leaves it empty.
+    #[inline(always)]
+    pub(crate) fn solve(&mut self) -> [Option<i32>; WIDTH] {
         // SAFETY: `self` proves the features.
-        self.searches_in_registers(board).then(|| unsafe { search::fewest_moves(board) })
+        unsafe { search::fewest_moves(&mut self.boards, std::mem::take(&mut self.taken)) }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, index: usize, rules: Rules) -> Option<()> {
+        self.boards[index].set_rules(rules)?;
+        self.taken |= 1 << index;
+        Some(())
     }
 }
 
@@ -125,7 +171,7 @@ fn top_bits(low: __m256i, high: __m256i) -> u64 {
 trait Lane: Copy {}
 impl Lane for u8 {}
 impl Lane for u16 {}
-impl Lane for u32 {}
+impl Lane for u64 {}
 
 #[inline]
 #[target_feature(enable = "avx2")]

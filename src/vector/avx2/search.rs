@@ -1,144 +1,215 @@
-//! Breadth-first search of a small board, a whole level at a time and with no branch inside one.
+//! Breadth-first search of small boards, a whole level at a time and with no branch inside one.
 //!
 //! It runs backwards. `winning` is the set of squares from which some number of moves wins; one
 //! more move wins from the six squares behind any square that lands a piece in that set.
 //! Going forwards, each jump would set a bit at its target, one by one. Going backwards, each
 //! only reads the bit at its target, and a byte shuffle reads 32 at once.
+//!
+//! A level is one long chain of steps, so boards take turns, and the processor overlaps them.
 
 use std::arch::x86_64::*;
 
-use super::{load, top_bits};
-use crate::game::Board;
+use super::{load, load_half, store};
+use crate::game::Rules;
 
-#[inline]
-pub(super) fn takes(board: &Board) -> bool {
-    board.rules().are_plain()
-        && (2..=512).contains(&board.squares())
-        && board.jump_table().count() <= 64
+pub(super) const MAX_SQUARES: usize = 512;
+/// The jumps' bits travel in one word.
+pub(super) const MAX_JUMPS: usize = 64;
+const WORDS: usize = MAX_SQUARES / 64;
+
+/// A board and its search. In a set, square `s` is bit `s - 1`.
+#[derive(Clone)]
+#[repr(C, align(32))]
+pub(super) struct Small {
+    winning: [u8; MAX_SQUARES / 8],
+    /// The sources of the jumps that lead elsewhere.
+    bad: [u64; WORDS],
+    probes: [Probe; MAX_JUMPS / 32],
+    /// The bit of each jump's target, in the order of the sources. Both have room to overrun.
+    pub(super) targets: [u16; 3 * MAX_JUMPS],
+    pub(super) sources: [u8; 2 * MAX_SQUARES / 8 + 8],
+    /// For each word of `sources`, the count of those in earlier words.
+    ranks: [u32; WORDS],
+    pub(super) squares: usize,
+    pub(super) jumps: usize,
+    /// The squares that the first roll can land on.
+    first_move: u64,
 }
 
-/// For a board that it [`takes`].
-#[target_feature(enable = "avx2,bmi1,bmi2")]
-pub(super) fn fewest_moves(board: &Board) -> Option<u32> {
-    // The jumps' bits travel in one word, 32 to a probe.
-    match (board.squares(), board.jump_table().count()) {
-        (..=256, ..=32) => search::<1, 1>(board),
-        (..=256, _) => search::<1, 2>(board),
-        _ => search::<2, 2>(board),
+/// Looks up the targets of 32 jumps in a set.
+#[derive(Clone, Copy)]
+struct Probe {
+    /// A shuffle reaches 16 bytes. Lanes that look elsewhere have the top bit set, and find nothing.
+    bytes: [[u8; 32]; WORDS / 2],
+    bit: [u8; 32],
+}
+
+/// The fewest moves, or -1, for the boards whose bits are set in `waiting`.
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+pub(super) fn fewest_moves<const N: usize>(
+    boards: &mut [Small; N],
+    waiting: u32,
+) -> [Option<i32>; N] {
+    let (mut squares, mut jumps) = (0, 0);
+    for board in each::<N>(waiting).map(|index| &boards[index]) {
+        (squares, jumps) = (squares.max(board.squares), jumps.max(board.jumps));
+    }
+    match (squares, jumps) {
+        (..=128, ..=32) => search::<N, 2, 1>(boards, waiting),
+        (..=256, _) => search::<N, 4, 2>(boards, waiting),
+        (..=448, _) => search::<N, 7, 2>(boards, waiting),
+        _ => search::<N, WORDS, 2>(boards, waiting),
     }
 }
 
-/// Sets of squares are `N` vectors of 256 bits, laid out as in the board's bitmap. The loops
-/// over them are written out because `array::map` would not inline the vector code.
+/// Sets have `W` words in use, and `P` probes cover the jumps.
 #[inline]
-#[target_feature(enable = "avx2,bmi1,bmi2")]
-fn search<const N: usize, const PROBES: usize>(board: &Board) -> Option<u32> {
-    let jumps = board.jump_table();
-    let (words, ranks) = (&jumps.sources().words()[..8 * N], &jumps.ranks()[..8 * N]);
-    let probes = [Probe::<N>::new(jumps.targets()), Probe::new(&jumps.targets()[32..])];
-    let first_move = _mm256_setr_epi64x(0b11_1111 << board.start(), 0, 0, 0);
-    let none = _mm256_setzero_si256();
-    let mut winning = [none; N];
-    for (vector, set) in winning.iter_mut().enumerate() {
-        *set = single_bit(board.squares() as i32 - 1 - 256 * vector as i32);
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn search<const N: usize, const W: usize, const P: usize>(
+    boards: &mut [Small; N],
+    mut waiting: u32,
+) -> [Option<i32>; N] {
+    for index in each::<N>(waiting) {
+        boards[index].begin::<W, P>();
     }
-
-    let mut moves = 0;
-    loop {
+    let (mut found, mut moves) = ([None; N], 0);
+    while waiting != 0 {
         moves += 1;
-        let later_misses = if PROBES == 2 { probes[1].misses(winning) } else { none };
-        let bad_jumps = top_bits(probes[0].misses(winning), later_misses);
-        // Moves the bits of the jumps among 64 squares to the places of their sources.
-        let deposit = |word: usize| {
-            let sources = u64::from(words[word]) | u64::from(words[word + 1]) << 32;
-            _pdep_u64(bad_jumps.wrapping_shr(ranks[word]), sources) as i64
-        };
-        let mut landings = [none; N];
-        for (vector, set) in landings.iter_mut().enumerate() {
-            let word = 8 * vector;
-            let bad = _mm256_setr_epi64x(
-                deposit(word),
-                deposit(word + 2),
-                deposit(word + 4),
-                deposit(word + 6),
-            );
-            *set = _mm256_xor_si256(bad, _mm256_or_si256(winning[vector], load(&words[word..])));
+        let mut won = 0;
+        for index in each::<N>(waiting) {
+            won |= u32::from(boards[index].land::<W, P>()) << index;
+            found[index] = Some(moves);
         }
-        if _mm256_testz_si256(landings[0], first_move) == 0 {
-            return Some(moves);
+        waiting ^= won;
+        for index in each::<N>(waiting) {
+            // Few games cannot be won, so they are looked for only now and then.
+            if moves % 8 != 0 {
+                boards[index].step_back::<W>();
+            } else if !boards[index].step_back::<W>() {
+                (found[index], waiting) = (Some(-1), waiting ^ 1 << index);
+            }
         }
-        let mut gained = none;
-        for (vector, set) in winning.iter_mut().enumerate() {
-            let behind =
-                six_behind(landings[vector], landings.get(vector + 1).copied().unwrap_or(none));
-            gained = _mm256_or_si256(gained, _mm256_andnot_si256(*set, behind));
-            *set = _mm256_or_si256(*set, behind);
+    }
+    found
+}
+
+#[inline(always)]
+fn each<const N: usize>(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize % N);
+        bits &= bits.wrapping_sub(1);
+        index
+    })
+}
+
+impl Small {
+    pub(super) const EMPTY: Self = Self {
+        winning: [0; _],
+        bad: [0; _],
+        probes: [Probe { bytes: [[0; _]; _], bit: [0; _] }; _],
+        targets: [0; _],
+        sources: [0; _],
+        ranks: [0; _],
+        squares: 0,
+        jumps: 0,
+        first_move: 0,
+    };
+
+    /// Declines, for a board that is loaded, a game that this search does not know.
+    #[inline(always)]
+    pub(super) fn set_rules(&mut self, rules: Rules) -> Option<()> {
+        self.first_move = 0b11_1111 << u32::from(!rules.start_off_board);
+        (rules.are_plain() && self.squares > 1).then_some(())
+    }
+
+    #[inline(always)]
+    fn sources_in(&self, word: usize) -> u64 {
+        u64::from_le_bytes(self.sources.as_chunks().0[word])
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2,popcnt")]
+    fn begin<const W: usize, const P: usize>(&mut self) {
+        for word in 1..W {
+            self.ranks[word] = self.ranks[word - 1] + self.sources_in(word - 1).count_ones();
         }
-        if _mm256_testz_si256(gained, gained) == 1 {
-            return None;
+        for probe in 0..P {
+            self.probes[probe].aim::<W>(&self.targets[32 * probe..]);
         }
+        for vector in 0..W.div_ceil(4) {
+            let last = single_bit(self.squares as i32 - 1 - 256 * vector as i32);
+            store(&mut self.winning[32 * vector..], last);
+            self.bad[4 * vector..][..4].fill(0);
+        }
+    }
+
+    /// Finds the jumps that do not lead into `winning`. Returns whether the first roll can land
+    /// a piece in it.
+    #[inline]
+    #[target_feature(enable = "avx2,bmi1,bmi2")]
+    fn land<const W: usize, const P: usize>(&mut self) -> bool {
+        let mut misses = 0;
+        for probe in 0..P {
+            misses |= u64::from(self.probes[probe].misses::<W>(&self.winning)) << (32 * probe);
+        }
+        for word in 0..W {
+            // Moves the bits of the jumps among 64 squares to the places of their sources.
+            let misses = if word == 0 { misses } else { misses.wrapping_shr(self.ranks[word]) };
+            self.bad[word] = _pdep_u64(misses, self.sources_in(word));
+        }
+        let winning = u64::from_le_bytes(self.winning.as_chunks().0[0]);
+        ((winning | self.sources_in(0)) ^ self.bad[0]) & self.first_move != 0
+    }
+
+    /// Adds the squares from which a roll lands a piece in `winning`. Returns whether any is new.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn step_back<const W: usize>(&mut self) -> bool {
+        let none = _mm256_setzero_si256();
+        let (mut landings, mut gained) = (none, none);
+        for vector in (0..W.div_ceil(4)).rev() {
+            let (winning, above) = (load(&self.winning[32 * vector..]), landings);
+            let (sources, bad) =
+                (load(&self.sources[32 * vector..]), load(&self.bad[4 * vector..]));
+            landings = _mm256_xor_si256(bad, _mm256_or_si256(winning, sources));
+            let behind = six_behind(landings, above);
+            gained = _mm256_or_si256(gained, _mm256_andnot_si256(winning, behind));
+            store(&mut self.winning[32 * vector..], _mm256_or_si256(winning, behind));
+        }
+        _mm256_movemask_epi8(_mm256_cmpeq_epi8(gained, none)) != -1
     }
 }
 
-/// Looks up the targets of 32 jumps in a set of squares.
-struct Probe<const N: usize> {
-    /// A shuffle stays within its 16-byte half, so the set is probed twice: as it is, and
-    /// rotated by a half. Lanes that look elsewhere have the top bit set, and find nothing.
-    bytes: [[__m256i; 2]; N],
-    bit: __m256i,
-}
-
-impl<const N: usize> Probe<N> {
+impl Probe {
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn new(targets: &[u32]) -> Self {
-        let indices = |targets: &[u32]| {
-            _mm256_sub_epi16(
-                _mm256_packus_epi32(load(targets), load(&targets[8..])),
-                _mm256_set1_epi16(1),
-            )
-        };
-        let (low, high) = (indices(&targets[..16]), indices(&targets[16..32]));
+    fn aim<const W: usize>(&mut self, targets: &[u16]) {
+        let (low, high) = (load(targets), load(&targets[16..]));
         // Packing interleaves its operands; the permutation puts the lanes back in order.
-        let narrow = |low, high| {
-            _mm256_permutevar8x32_epi32(
-                _mm256_packus_epi16(low, high),
-                _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7),
-            )
-        };
-        let seven = _mm256_set1_epi16(7);
+        let narrow =
+            |low, high| _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(low, high));
+        let (seven, bits) = (_mm256_set1_epi16(7), 0x8040_2010_0804_0201_u64 as i64);
         let bit = narrow(_mm256_and_si256(low, seven), _mm256_and_si256(high, seven));
+        store(&mut self.bit, _mm256_shuffle_epi8(_mm256_set1_epi64x(bits), bit));
         let byte = narrow(_mm256_srli_epi16::<3>(low), _mm256_srli_epi16::<3>(high));
-        let from_half = |half: usize| {
-            let first_byte = |half: usize| _mm_set1_epi8((half % (2 * N) * 16) as i8);
-            let offset =
-                _mm256_sub_epi8(byte, _mm256_setr_m128i(first_byte(half), first_byte(half + 1)));
-            _mm256_adds_epu8(offset, _mm256_set1_epi8(0x70))
-        };
-        let mut bytes = [[byte; 2]; N];
-        for (vector, pair) in bytes.iter_mut().enumerate() {
-            *pair = [from_half(2 * vector), from_half(2 * vector + 1)];
-        }
-        Self {
-            bytes,
-            bit: _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64), bit),
+        for part in 0..W.div_ceil(2) {
+            let offset = _mm256_sub_epi8(byte, _mm256_set1_epi8(16 * part as i8));
+            store(&mut self.bytes[part], _mm256_adds_epu8(offset, _mm256_set1_epi8(0x70)));
         }
     }
 
-    /// All ones in the lanes whose target is not in the set.
+    /// A bit for each jump whose target is not in the set.
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn misses(&self, set: [__m256i; N]) -> __m256i {
-        let mut found = _mm256_setzero_si256();
-        for (vector, [straight, rotated]) in self.bytes.into_iter().enumerate() {
-            let next = _mm256_permute2x128_si256::<0x21>(set[vector], set[(vector + 1) % N]);
-            let here = _mm256_or_si256(
-                _mm256_shuffle_epi8(set[vector], straight),
-                _mm256_shuffle_epi8(next, rotated),
-            );
-            found = _mm256_or_si256(found, here);
+    fn misses<const W: usize>(&self, set: &[u8]) -> u32 {
+        let none = _mm256_setzero_si256();
+        let mut found = none;
+        for part in 0..W.div_ceil(2) {
+            let bytes = _mm256_broadcastsi128_si256(load_half(&set[16 * part..]));
+            found = _mm256_or_si256(found, _mm256_shuffle_epi8(bytes, load(&self.bytes[part])));
         }
-        _mm256_cmpeq_epi8(_mm256_and_si256(found, self.bit), _mm256_setzero_si256())
+        let hits = _mm256_and_si256(found, load(&self.bit));
+        _mm256_movemask_epi8(_mm256_cmpeq_epi8(hits, none)) as u32
     }
 }
 
@@ -150,17 +221,16 @@ fn single_bit(index: i32) -> __m256i {
     _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_sub_epi32(_mm256_set1_epi32(index), lanes))
 }
 
-/// The union of `set` shifted down by one to six bits, with `next` as the bits above it.
+/// The union of `set` shifted down by one to six bits, with `above` as the bits that follow it.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn six_behind(set: __m256i, next: __m256i) -> __m256i {
-    // Shifts stop at every 64 bits. A copy moved down by a whole byte, and shifted back up,
-    // supplies the bits that cross.
-    let moved = _mm256_alignr_epi8::<1>(_mm256_permute2x128_si256::<0x21>(set, next), set);
-    let down = _mm256_or_si256(set, _mm256_srli_epi64::<1>(set));
-    let up = _mm256_or_si256(moved, _mm256_slli_epi64::<1>(moved));
-    let one_two = _mm256_or_si256(_mm256_srli_epi64::<1>(down), _mm256_slli_epi64::<6>(up));
-    let three_four = _mm256_or_si256(_mm256_srli_epi64::<3>(down), _mm256_slli_epi64::<4>(up));
-    let five_six = _mm256_or_si256(_mm256_srli_epi64::<5>(down), _mm256_slli_epi64::<2>(up));
-    _mm256_or_si256(one_two, _mm256_or_si256(three_four, five_six))
+fn six_behind(set: __m256i, above: __m256i) -> __m256i {
+    let two = _mm256_or_si256(set, _mm256_srli_epi64::<1>(set));
+    let four = _mm256_or_si256(two, _mm256_srli_epi64::<2>(two));
+    let six = _mm256_or_si256(_mm256_srli_epi64::<1>(four), _mm256_srli_epi64::<3>(four));
+    // Shifts stop at each word. The next word's lowest square reaches farthest back into this
+    // one, and negating sets every bit from that square up.
+    let next = _mm256_alignr_epi8::<8>(_mm256_permute2x128_si256::<0x21>(set, above), set);
+    let crossing = _mm256_or_si256(next, _mm256_sub_epi64(_mm256_setzero_si256(), next));
+    _mm256_or_si256(six, _mm256_slli_epi64::<58>(crossing))
 }
