@@ -16,7 +16,6 @@ from ladders._errors import CallError
 Code = grpc.StatusCode
 # A proxy that loses its replica says one of the last three.
 _TRANSIENT = {Code.UNAVAILABLE, Code.CANCELLED, Code.INTERNAL, Code.UNKNOWN}
-# A call moves one window a round trip, so a distant server needs many.
 _MAX_CALLS = 96
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _OPTIONS = [
@@ -46,6 +45,31 @@ class _Replica:
         self.failing_since = self.failing_since or now
         pause = min(max(now - self.failing_since, _FIRST_PAUSE), _LONGEST_PAUSE)
         self.rests_until = now + pause * random.uniform(0.5, 1)
+
+
+class _Limit:
+    """How many calls may be in flight.
+
+    A call moves one window a round trip, so a distant server needs many. Once calls slow down
+    they are only queueing, and more of them would only spill out of the cache.
+    """
+
+    def __init__(self, replicas: int) -> None:
+        self._least = min(2 * replicas, _MAX_CALLS)
+        self.calls = self._usual = max(8, self._least)
+        self._quickest = math.inf
+
+    def answered(self, seconds: float) -> None:
+        self._quickest = min(self._quickest, seconds)
+        if self.calls < self._usual:
+            self.calls += 1
+        elif seconds < 1.5 * self._quickest:
+            self.calls = min(self.calls + 4, _MAX_CALLS)
+        else:
+            self.calls = max(self.calls - 1, self._usual)
+
+    def failed(self) -> None:
+        self.calls = max(self.calls // 2, self._least)
 
 
 class Calls:
@@ -82,21 +106,21 @@ class Calls:
         """
         replicas = [_Replica(channel) for channel in self._channels]
         fresh, again = iter(parts), deque[range]()
-        running: dict[grpc.Future[bytes], tuple[range, _Replica]] = {}
+        running: dict[grpc.Future[bytes], tuple[range, _Replica, float]] = {}
         finished = queue.SimpleQueue[Any]()
-        deadline, give_up_at, max_calls = time.monotonic() + self._timeout, math.inf, 8
-        part = next(fresh, None)
+        deadline, give_up_at = time.monotonic() + self._timeout, math.inf
+        part, limit = next(fresh, None), _Limit(len(replicas))
         try:
             while part is not None or running:
                 now = time.monotonic()
                 if now >= deadline:
                     raise TimeoutError(f"not all was answered within {self._timeout} seconds")
                 usable = [replica for replica in replicas if replica.is_usable(now)]
-                if part is not None and usable and len(running) < max_calls:
+                if part is not None and usable and len(running) < limit.calls:
                     replica = min(usable, key=lambda replica: replica.calls)
                     call: Any = replica.channel.unary_unary(f"/ladders.v1.Solver/{method}")
                     future = call.future(request(part))
-                    running[future] = part, replica
+                    running[future] = part, replica, now
                     replica.calls += 1
                     future.add_done_callback(finished.put)
                     part = again.popleft() if again else next(fresh, None)
@@ -105,19 +129,20 @@ class Calls:
                     future = finished.get(timeout=_FIRST_PAUSE)
                 except queue.Empty:
                     continue
-                (ended, replica), code, now = running.pop(future), future.code(), time.monotonic()
+                ended, replica, began = running.pop(future)
+                code, now = future.code(), time.monotonic()
                 replica.calls -= 1
                 if code == Code.OK:
                     receive(ended, future.result())
                     replica.failing_since, give_up_at = None, math.inf
-                    max_calls = min(max_calls + 1, _MAX_CALLS)
+                    limit.answered(now - began)
                 elif code == Code.RESOURCE_EXHAUSTED and len(ended) > 1:
                     again.extend([ended[: len(ended) // 2], ended[len(ended) // 2 :]])
                 elif code in _TRANSIENT and (now < give_up_at or running):
                     again.append(ended)
                     replica.fail(now)
                     give_up_at = min(give_up_at, now + self._retry_for)
-                    max_calls = max(max_calls // 2, 2 * len(replicas))
+                    limit.failed()
                 else:
                     raise CallError(code, future.details() or "")
                 if part is None and again:
