@@ -2,7 +2,7 @@
 
 /// Starts to fetch `table[index]`. Elsewhere than on x86-64 it does nothing.
 #[inline(always)]
-pub(crate) fn prefetch(table: &[u32], index: usize) {
+pub(crate) fn prefetch<T>(table: &[T], index: usize) {
     let address = table.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is harmless.

@@ -9,7 +9,7 @@ use crate::game::{Board, BoardError, Fault, Rules, Shape, check_squares};
 use crate::proto::{self, board_array};
 use crate::search::Group;
 use crate::statistics::{self, Statistics};
-use crate::vector::{Backend, WIDTH};
+use crate::vector::{Backend, WIDTH, prefetch};
 
 const MAX_BOARDS: u64 = 100_000;
 /// Bad boards past this many are marked, but not explained.
@@ -17,6 +17,7 @@ const MAX_ERRORS: usize = 100;
 const BAD: i32 = -2;
 /// Boards with less work than this may be taken a group at a time.
 const LIGHT_WORK: u64 = 5000;
+const BOARDS_FETCHED_AHEAD: usize = 4;
 
 /// Answers an array as the server would with its default limits, on the calling thread. A bad
 /// board is marked in its place, and only a fault of the whole array is an error.
@@ -165,6 +166,11 @@ impl Array {
             #[inline(always)]
             |backend| {
                 for (slot, index) in group.enumerate() {
+                    // Another core received the values, and they are not in this one's cache.
+                    let ahead = (index + BOARDS_FETCHED_AHEAD) * self.board_bytes;
+                    (ahead..ahead + self.board_bytes)
+                        .step_by(64)
+                        .for_each(|at| prefetch(&self.values, at));
                     with_values!(self, index, |values| if self
                         .add_small(slot, values, engine)
                         .is_none()
