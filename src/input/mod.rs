@@ -42,6 +42,8 @@ use source::Source;
 const MAX_RECORD_BYTES: usize = 128 << 20;
 /// Lines that are looked through for a sign of the form. Text with none is taken as a paste.
 const MAX_PREAMBLE_LINES: usize = 1000;
+/// A longer line is no row of a table, and is not held to find out more.
+const MAX_PREAMBLE_LINE_BYTES: usize = 1 << 20;
 
 /// What the user has said that would otherwise be a guess.
 #[derive(Clone, Copy, Default)]
@@ -76,6 +78,7 @@ fn choose(source: &mut Source<'_>) -> fn(&mut Source<'_>) {
     }
     let is_flat = source.options().shape.is_some();
     let (mut start, mut splitter, mut preamble) = (0, Splitter::new(), Preamble::default());
+    let mut empty_rows = 0;
     for _ in 0..MAX_PREAMBLE_LINES {
         let first = brackets::skip_prose_trivia(source, start, false);
         let Some(byte) = source.peek(first) else { break };
@@ -85,7 +88,10 @@ fn choose(source: &mut Source<'_>) -> fn(&mut Source<'_>) {
             let is_json = opening == Opening::Object || byte == b'[' || !preamble.has_text;
             return if is_json && !preamble.introduces { json::read } else { paste::read };
         }
-        let end = source.line_end(first);
+        let end = source.line_end_before(first, first + MAX_PREAMBLE_LINE_BYTES);
+        if end == first + MAX_PREAMBLE_LINE_BYTES {
+            return if is_flat { flat::read } else { paste::read };
+        }
         // A comment that ran over lines is no part of the row, but leading tabs are.
         let indent = source.buffered()[start..first]
             .iter()
@@ -95,9 +101,12 @@ fn choose(source: &mut Source<'_>) -> fn(&mut Source<'_>) {
         let line = &source.buffered()[first - indent..end];
         let row = splitter.row(0, line);
         preamble.add(&source.buffered()[first..end], row.starts_a_table());
+        // Too few rows of empty cells for a board may be a spreadsheet's blank lines.
+        let is_row = !is_flat && row.starts_a_table() && row.texts == 0 && first < end;
+        empty_rows += usize::from(is_row && row.numbers == 0);
         if columns::is_header(&mut splitter, line) {
             return columns::read;
-        } else if !is_flat && row.starts_a_table() && row.texts == 0 && first < end {
+        } else if is_row && (row.numbers > 0 || empty_rows >= row.width()) {
             return table::read;
         } else if !is_flat && paste::has_opening(source, first..end) {
             return paste::read;

@@ -56,6 +56,10 @@ impl Records {
         self.entries.len()
     }
 
+    pub(crate) fn text_bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub(crate) fn line(&self, index: usize) -> u64 {
         self.entries[index].0
     }

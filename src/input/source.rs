@@ -110,14 +110,20 @@ impl<'a> Source<'a> {
     }
 
     /// The offset of the next line break from `offset`, or of the farthest that can be seen.
-    pub(super) fn line_end(&mut self, mut offset: usize) -> usize {
-        while self.peek(offset).is_some() {
+    pub(super) fn line_end(&mut self, offset: usize) -> usize {
+        self.line_end_before(offset, usize::MAX)
+    }
+
+    /// The same, or `limit` if that comes first.
+    pub(super) fn line_end_before(&mut self, mut offset: usize, limit: usize) -> usize {
+        let limit = limit.min(MAX_RECORD_BYTES + 1);
+        while offset < limit && self.peek(offset).is_some() {
             match memchr::memchr2(b'\n', b'\r', &self.buffered()[offset..]) {
-                Some(distance) => return (offset + distance).min(MAX_RECORD_BYTES + 1),
+                Some(distance) => return (offset + distance).min(limit),
                 None => offset = self.buffered().len(),
             }
         }
-        offset.min(MAX_RECORD_BYTES + 1)
+        offset.min(limit)
     }
 
     pub(super) fn consume(&mut self, length: usize) {

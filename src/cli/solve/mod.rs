@@ -27,7 +27,7 @@ use render::Format;
 
 /// Output that may wait for earlier boards before later ones are held back.
 const OUTPUT_BYTES: usize = 64 << 20;
-/// How far parsing may run ahead of printing. Distant servers need this much to stay busy.
+/// How far parsing may run ahead of printing, by [`Places::weight`]. Distant servers need this much to stay busy.
 const RECORDS_AHEAD: usize = 128 << 10;
 const CHUNKS_AHEAD: usize = 1024;
 
@@ -112,7 +112,8 @@ async fn hand_on(
 ) -> Result<(), Panicked> {
     let (mut parsed, ahead) = (pin!(parsed), Arc::new(Semaphore::new(RECORDS_AHEAD)));
     while let Some((places, messages)) = parsed.try_next().await? {
-        let permit = ahead.clone().acquire_many_owned(places.lines.len() as u32).await;
+        let permit =
+            ahead.clone().acquire_many_owned(places.weight().min(RECORDS_AHEAD) as u32).await;
         if to_print.send((places, permit.expect("it is never closed"))).await.is_err()
             || (!messages.spans.is_empty() && to_solve.send(messages).await.is_err())
         {

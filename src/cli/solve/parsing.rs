@@ -32,6 +32,16 @@ pub(super) enum Place {
     },
 }
 
+impl Places {
+    /// One for each board, and more for a place that holds a message.
+    pub(super) fn weight(&self) -> usize {
+        self.lines
+            .iter()
+            .map(|(_, place)| if matches!(place, Place::Board(_)) { 1 } else { 16 })
+            .sum()
+    }
+}
+
 impl Chunk for Parsing {
     type Output = (Places, Messages);
 
@@ -41,7 +51,8 @@ impl Chunk for Parsing {
 
     /// Parsing is linear in the text, which is cut small already, so it all fits in one turn.
     async fn run(&self, records: Range<usize>) -> Ran<Self::Output> {
-        let (mut bytes, mut spans) = (Vec::new(), Vec::with_capacity(records.len()));
+        let (mut bytes, mut spans) =
+            (Vec::with_capacity(self.records.text_bytes() / 2), Vec::with_capacity(records.len()));
         let place = |index| {
             let place = match self.records.parse(index) {
                 Record::Board(mut board, doubt) => {
