@@ -7,6 +7,8 @@ use super::{BoardError, Fault, Jumps, Overshoot, Rules, Shape, shape::check_squa
 pub(crate) const DEFAULT_MAX_SQUARES: u32 = 1 << 24;
 /// A grid's cell with no jump.
 pub(crate) const PLAIN: i32 = -1;
+/// The same among packed `sint32` cells.
+pub(crate) const PLAIN_BYTE: u8 = 1;
 
 /// A checked board of at most 16,777,216 squares, with the rules it is played by.
 #[derive(Clone)]

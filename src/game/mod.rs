@@ -9,7 +9,7 @@ mod shape;
 
 pub(crate) use bitmap::Bitmap;
 pub use board::{Board, Move};
-pub(crate) use board::{DEFAULT_MAX_SQUARES, PLAIN};
+pub(crate) use board::{DEFAULT_MAX_SQUARES, PLAIN, PLAIN_BYTE};
 pub(crate) use error::Fault;
 pub use error::{BoardError, ErrorKind};
 use jumps::Jumps;

@@ -3,6 +3,8 @@
 //! The `_length` functions serve `brackets` too, so that both stages agree on what is a
 //! comment or a string. Each takes the bytes ahead by offset, and returns 0 for no match.
 
+use std::borrow::Cow;
+
 use super::excerpt;
 use crate::game::Fault;
 
@@ -89,8 +91,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next byte that is not trivia.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&mut self) -> Option<u8> {
+        match self.rest {
+            // Nearly always, and without a call.
+            &[byte @ (b'"' | b',' | b'0'..=b'_' | b'a'..=b'}'), ..] => Some(byte),
+            _ => self.skip_trivia(),
+        }
+    }
+
+    fn skip_trivia(&mut self) -> Option<u8> {
         while let length @ 1.. = trivia_length(|offset| self.rest.get(offset).copied()) {
             self.take(length);
         }
@@ -108,7 +118,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes a list's opening bracket and any words before it. Returns the closing bracket.
+    #[inline(always)]
     pub(super) fn open_list(&mut self) -> Option<u8> {
+        if let [b'[', rest @ ..] | [b' ', b'[', rest @ ..] = self.rest {
+            self.rest = rest;
+            return Some(b']');
+        }
+        self.open_any_list()
+    }
+
+    fn open_any_list(&mut self) -> Option<u8> {
         let before = self.rest;
         while let Some(byte) = self.peek() {
             if let Some(index) = b"[{(".iter().position(|&opener| opener == byte) {
@@ -150,14 +169,17 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub(super) fn string(&mut self, what: &str) -> Result<String, Fault> {
+    pub(super) fn string(&mut self, what: &str) -> Result<Cow<'a, str>, Fault> {
         let before = self.rest;
         let text = match self.token() {
+            [b'"', text @ .., b'"'] if text.iter().all(|&byte| byte >= b' ' && byte != b'\\') => {
+                str::from_utf8(text).ok().map(Cow::from)
+            }
             // Python's quotes, as long as there is nothing to unescape.
             [b'\'', text @ .., b'\''] if !text.contains(&b'\\') => {
-                str::from_utf8(text).ok().map(str::to_owned)
+                str::from_utf8(text).ok().map(Cow::from)
             }
-            token => serde_json::from_slice(token).ok(),
+            token => serde_json::from_slice::<String>(token).ok().map(Cow::from),
         };
         text.ok_or_else(|| {
             self.rest = before;

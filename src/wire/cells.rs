@@ -3,10 +3,8 @@
 //! A plain cell is the single byte `0x01`. A jump therefore starts at each other byte that does
 //! not continue a varint, and its cell is its offset less the continuing bytes before it.
 
-use crate::game::Shape;
+use crate::game::{PLAIN_BYTE, Shape};
 use crate::vector::{Backend, Picker};
-
-const PLAIN_BYTE: u8 = 0x01;
 
 /// Packed cells that have been looked through.
 pub(super) struct PackedCells<'a> {

@@ -128,13 +128,13 @@ impl Parser<'_> {
 #[inline]
 fn usual_cells<'a>(mut rest: &'a [u8], close: u8, cells: &mut Vec<i32>) -> &'a [u8] {
     loop {
+        rest = match rest.get(3) {
+            Some(b' ') => plain_cells::<4>(rest, b"-1, -1, -1, -1, ", cells),
+            _ => plain_cells::<3>(rest, b"-1,-1,-1,-1,-1,-", cells),
+        };
         let (value, after) = match rest {
             [b'-', b'1', after @ ..] => (PLAIN, after),
-            [b'1'..=b'9', ..] => {
-                let (digits, after) = rest
-                    .split_at(rest.iter().take(9).take_while(|byte| byte.is_ascii_digit()).count());
-                (digits.iter().fold(0, |value, digit| 10 * value + i32::from(digit - b'0')), after)
-            }
+            [b'1'..=b'9', ..] if rest.len() >= 8 => short_number(rest),
             _ => return rest,
         };
         rest = match after {
@@ -144,4 +144,38 @@ fn usual_cells<'a>(mut rest: &'a [u8], close: u8, cells: &mut Vec<i32>) -> &'a [
         };
         cells.push(value);
     }
+}
+
+/// Takes cells of `WIDTH` bytes for as long as the text is like `run`. Returns the rest.
+#[inline(always)]
+fn plain_cells<'a, const WIDTH: usize>(
+    mut rest: &'a [u8],
+    run: &[u8; 16],
+    cells: &mut Vec<i32>,
+) -> &'a [u8] {
+    while let Some(&bytes) = rest.first_chunk() {
+        let differing = u128::from_le_bytes(bytes) ^ u128::from_le_bytes(*run);
+        let count = differing.trailing_zeros() as usize / 8 / WIDTH;
+        // A fixed count is quicker to write.
+        cells.extend([PLAIN; 8]);
+        cells.truncate(cells.len() - 8 + count);
+        if count < 16 / WIDTH {
+            return &rest[count * WIDTH..];
+        }
+        // Not `count`, so that the next read need not wait for it.
+        rest = &rest[16 / WIDTH * WIDTH..];
+    }
+    rest
+}
+
+/// Up to eight digits, with no branch on how many there are. `text` has at least eight bytes.
+#[inline]
+fn short_number(text: &[u8]) -> (i32, &[u8]) {
+    let each = |byte| u64::from_le_bytes([byte; 8]);
+    let digits = text.first_chunk().map_or(0, |&word| u64::from_le_bytes(word)) ^ each(b'0');
+    let count = ((digits | digits.wrapping_add(each(0x76))) & each(0x80)).trailing_zeros() / 8;
+    // Each step joins neighbours: digits to pairs, pairs to fours, and fours to the whole.
+    let pairs = (digits << (64 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i32, &text[count as usize..])
 }

@@ -100,7 +100,7 @@ impl Parser<'_> {
     /// A string, or a whole number as it is written.
     fn id(&mut self) -> Result<String, Fault> {
         if !self.is_at_number() {
-            return self.cursor.string("the id");
+            return self.cursor.string("the id").map(String::from);
         }
         self.scalar("the id, as a string or a whole number", |token| {
             let digits = token.strip_suffix(b".0").unwrap_or(token);

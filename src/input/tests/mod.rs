@@ -280,11 +280,35 @@ fn a_long_run_of_tables_with_a_margin_is_not_held_whole() {
 }
 
 #[test]
+fn numbers_of_every_length_are_read_among_runs_of_plain_cells() {
+    let mut rng = Rng::with_seed(9);
+    for _ in 0..2000 {
+        let cell = |_| match rng.u32(..40) {
+            digits @ 1..10 => rng.i32(1..10_i32.pow(digits)),
+            10 => rng.choice([0, -10, -11, i32::MAX]).unwrap(),
+            _ => -1,
+        };
+        let cells = Vec::from_iter((0..30).map(cell));
+        let commas = rng.choice([[",", ","], [", ", ", "], [",", ", "], [", ", ",  "]]).unwrap();
+        let row =
+            String::from_iter(cells.iter().map(|cell| format!("{cell}{}", commas[rng.usize(..2)])));
+        assert_eq!(boards(format!("[[{row}]]").as_bytes()), [Ok(grid(&cells, 30))], "{row}");
+    }
+}
+
+#[test]
+fn a_board_is_found_at_the_end_of_a_line_too_long_to_hold() {
+    let text = format!("{} = [[-1,2]]", "word ".repeat(300_000));
+    assert_eq!(boards(text.as_bytes()), [Ok(grid(&[-1, 2], 2))]);
+}
+
+#[test]
 fn ids_and_other_fields() {
     let named = |id: &str| Ok(Board { id: id.into(), ..grid(&[-1, 2], 2) });
     let lenient = Options { ignore_unknown_fields: true, ..Options::default() };
     for (text, ids) in [
         ("id,board\n\"a, \"\"b\"\"\",\"[[-1,2]]\"\n\n7,[[-1,2]]\n", ["a, \"b\"", "7"]),
+        ("Boards,,\r\n,,\r\n,,\r\nid,board,\r\n1,\"[[-1,2]]\",\r\n2,\"[[-1,2]]\",", ["1", "2"]),
         ("Export\n;Board;ID;note\r0;\"[[-1\n 2]]\";a #1;x\r1;[[-1,2]];7;y", ["a #1", "7"]),
         (
             "{\"id\":-7,\"x\":{\"y\":[\"}\"]},\"board\":[[-1,2]]}\n{\"board\":[[-1,2]],\"id\":90071992547409931,\"z\":null}",

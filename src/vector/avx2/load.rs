@@ -9,10 +9,8 @@ use std::arch::x86_64::*;
 use super::search::{MAX_JUMPS, MAX_SQUARES, Small};
 use super::tables::{BYTE_PICKS, LANE_PICKS, MAX_COLUMNS, Picks, mirrored};
 use super::{load, load_half, store, store_half, top_bits};
-use crate::game::{Board, PLAIN, Shape};
+use crate::game::{Board, PLAIN, PLAIN_BYTE, Shape};
 
-/// -1 in zigzag encoding. Every other valid cell of a small grid has one byte or two.
-const PLAIN_BYTE: u8 = 1;
 /// Packed bytes taken at a time. The rest of a block of 64 is only looked at.
 const STRIDE: usize = 56;
 /// The values that a vector holds. A row must have fewer jumps.
@@ -43,6 +41,7 @@ impl Scratch {
     }
 }
 
+/// Every valid cell of a small grid is a varint of one byte or two.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub(super) fn packed(
