@@ -11,7 +11,8 @@
 //! # }
 //! ```
 //!
-//! `examples/mounted.rs` adds an interceptor, a second service and a drain.
+//! `examples/mounted.rs` adds an interceptor, a second service and a drain. As with any tonic
+//! service, the host's own timer may end a unary call that misses its deadline with `CANCELLED`.
 
 mod admission;
 mod boards;

@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex};
 use futures_util::{StreamExt, stream::BoxStream};
 use ladders::client::Client;
 use ladders::proto::{Board, Solution};
+use ladders::service::{Config, SolverService};
 use tonic::transport::server::TcpIncoming;
-use tonic::{Code, Request, Response, Status, Streaming};
+use tonic::{Code, Request, Response, Status, Streaming, body::Body};
+use tower::ServiceExt;
 
-use crate::support::boards::{named, plain_moves, track};
+use crate::support::boards::{moves, named, plain_moves, track};
 use crate::support::process::{PATIENCE, Process, Server, eventually, run};
 use crate::support::stubs::solver_server::{Solver, SolverServer};
 
@@ -131,4 +133,27 @@ async fn only_unanswered_boards_are_resent_and_only_when_it_can_help() {
     assert_eq!(replies.pop().unwrap().unwrap_err().code(), Code::Internal);
     assert!(replies.into_iter().map(|reply| reply.unwrap().id).eq((0..9).map(|id| id.to_string())));
     assert_eq!(*first_ids.lock().unwrap(), ["0", "3", "6"]);
+}
+
+#[tokio::test]
+async fn a_proxys_error_page_is_retried() {
+    let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let client = Client::new(format!("http://{}", incoming.local_addr().unwrap()).parse().unwrap());
+    let solver = SolverService::new(Config::default()).unwrap();
+    let pages = Arc::new(Mutex::new(vec![502, 503, 504]));
+    let left = pages.clone();
+    let proxy = tower::service_fn(move |request: http::Request<Body>| {
+        let (page, solver) = (pages.lock().unwrap().pop(), solver.clone());
+        async move {
+            let Some(status) = page else { return solver.oneshot(request).await };
+            let html = Body::new("<html><body>Bad Gateway</body></html>".to_owned());
+            Ok(http::Response::builder().status(status).body(html).unwrap())
+        }
+    });
+    tokio::spawn(tonic::transport::Server::builder().serve_with_incoming(proxy, incoming));
+
+    let replies = client.solve_stream(tokio_stream::iter([track(9, &[])])).collect::<Vec<_>>();
+    let replies = tokio::time::timeout(PATIENCE, replies).await.unwrap();
+    assert_eq!(Vec::from_iter(replies.into_iter().map(|reply| moves(&reply.unwrap()))), [2]);
+    assert!(left.lock().unwrap().is_empty());
 }
