@@ -27,6 +27,7 @@ pub(super) fn read(source: &mut Source<'_>) {
             run.rows.first().is_some_and(|first| row.width() == first.width() && row.numbers > 0);
         if is_bracketed {
             run.close(source);
+            words.close(run.last_width, source);
             source.add(
                 line,
                 Record::unreadable(

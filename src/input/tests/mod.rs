@@ -1,12 +1,13 @@
 //! Every form gives the clean form's board, wherever the reads fall, or an error naming why not.
 
+mod extremes;
 mod jumps;
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use fastrand::Rng;
 
-use super::steadiness::{Trickle, reads_steadily, records};
+use super::steadiness::{Trickle, records};
 use super::{Doubt, Options, Record};
 use crate::game::Shape;
 use crate::proto::{Board, Grid, Jump, Rules, Track, board::Layout};
@@ -264,19 +265,10 @@ fn a_broken_record_costs_only_its_own_place() {
 }
 
 #[test]
-fn a_record_past_the_size_limit_is_skipped() {
-    let padding = io::repeat(b' ').take(super::MAX_RECORD_BYTES as u64 + (1 << 20));
-    let found = boards(b"[[1]]\n[[".chain(padding).chain(&b"1]]\n[[1]]"[..]));
-    assert!(
-        matches!(&found[..], [Ok(_), Err(message), Ok(_)] if message.contains("longer than the limit")),
-        "{found:?}"
-    );
-}
-
-#[test]
-fn a_long_run_of_tables_with_a_margin_is_not_held_whole() {
-    let found = boards("-1,-1,\n-1,3,\n".repeat(3000).as_bytes());
-    assert_eq!(found, vec![Ok(grid(&[-1, -1, -1, 3], 2)); 3000]);
+fn errors_after_a_table_keep_the_order_of_their_lines() {
+    let found = read_from(&b"-1,-1\n-1,3\na,b\nc,d\n[[-1]]\n"[..]);
+    let places = found.iter().map(|(line, board)| (*line, board.is_ok()));
+    assert_eq!(Vec::from_iter(places), [(1, true), (3, false), (5, false)]);
 }
 
 #[test]
@@ -294,12 +286,6 @@ fn numbers_of_every_length_are_read_among_runs_of_plain_cells() {
             String::from_iter(cells.iter().map(|cell| format!("{cell}{}", commas[rng.usize(..2)])));
         assert_eq!(boards(format!("[[{row}]]").as_bytes()), [Ok(grid(&cells, 30))], "{row}");
     }
-}
-
-#[test]
-fn a_board_is_found_at_the_end_of_a_line_too_long_to_hold() {
-    let text = format!("{} = [[-1,2]]", "word ".repeat(300_000));
-    assert_eq!(boards(text.as_bytes()), [Ok(grid(&[-1, 2], 2))]);
 }
 
 #[test]
@@ -363,28 +349,5 @@ fn a_valid_board_that_probably_means_something_else_is_doubted() {
             matches!(found[..], [(1, Record::Board(_, doubt))] if doubt == expected),
             "{found:?}"
         );
-    }
-}
-
-/// Were any of these quadratic, it would take hours.
-#[test]
-fn awkward_text_takes_linear_time() {
-    for unit in ["x /* y\n", "(", "x(#2", "[ ", "{\"", "a,\"b\n", "1 ", "-1,\n\n"] {
-        for start in ["", "b = [[", "id,board\n\"", "[[1]]\n"] {
-            let text = format!("{start}{}", unit.repeat(400_000 / unit.len()));
-            assert!(!records(text.as_bytes(), Options::default()).is_empty(), "{start}{unit}");
-        }
-    }
-}
-
-#[test]
-fn where_reads_end_never_matters_on_arbitrary_text() {
-    let pieces = "[|]|[[|]]|[[1]]|{|}|(|)|\"|'|\\|,|,|;|\t| |\n|\n|\r|-1|-1,-1\n|3|3 4|/*|*/|//|#|=|:|x|−|\"matrix\":|\u{a0}|id,board\n|to|snake|->|\0";
-    let (pieces, mut rng) = (Vec::from_iter(pieces.split('|')), Rng::with_seed(2));
-    for _ in 0..4000 {
-        let mut text = String::from_iter((0..rng.u8(..30)).map(|_| *rng.choice(&pieces).unwrap()))
-            .into_bytes();
-        text.truncate(rng.usize(..100));
-        reads_steadily(&text);
     }
 }
