@@ -20,6 +20,7 @@ impl Group {
         Self { small: backend.small_boards(), sweep: Sweep::new(), were_long: false }
     }
 
+    /// Whether either search may take such a board.
     #[inline(always)]
     pub(crate) fn suits(squares: u32, rules: Rules) -> bool {
         Sweep::takes(squares, rules)

@@ -240,7 +240,7 @@ fn add_small(
         }
         (TRACK, track) => {
             let (squares, mut rest) =
-                open_track(track).filter(|&(squares, _)| Sweep::takes(squares, rules))?;
+                open_track(track).filter(|&(squares, _)| Group::suits(squares, rules))?;
             board
                 .load_track(squares, jumps(&mut rest), max_squares)
                 .ok()

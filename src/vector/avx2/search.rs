@@ -25,7 +25,8 @@ pub(super) struct Small {
     /// The sources of the jumps that lead elsewhere.
     bad: [u64; WORDS],
     probes: [Probe; MAX_JUMPS / 32],
-    /// The bit of each jump's target, in the order of the sources. Both have room to overrun.
+    /// The bit of each jump's target, in the order of the sources. The loader's stores may
+    /// overrun both.
     pub(super) targets: [u16; 3 * MAX_JUMPS],
     pub(super) sources: [u8; 2 * MAX_SQUARES / 8 + 8],
     /// For each word of `sources`, the count of those in earlier words.
