@@ -57,10 +57,15 @@ class _Limit:
     def __init__(self, replicas: int) -> None:
         self._least = min(2 * replicas, _MAX_CALLS)
         self.calls = self._usual = max(8, self._least)
-        self._quickest = math.inf
+        self._quickest, self._has_news = math.inf, False
+
+    def waited(self) -> None:
+        """A near server would have said something by now."""
+        if not self._has_news:
+            self.calls = min(4 * self.calls, _MAX_CALLS)
 
     def answered(self, seconds: float) -> None:
-        self._quickest = min(self._quickest, seconds)
+        self._quickest, self._has_news = min(self._quickest, seconds), True
         if self.calls < self._usual:
             self.calls += 1
         elif seconds < 1.5 * self._quickest:
@@ -69,7 +74,7 @@ class _Limit:
             self.calls = max(self.calls - 1, self._usual)
 
     def failed(self) -> None:
-        self.calls = max(self.calls // 2, self._least)
+        self.calls, self._has_news = max(self.calls // 2, self._least), True
 
 
 class Calls:
@@ -128,6 +133,7 @@ class Calls:
                 try:
                     future = finished.get(timeout=_FIRST_PAUSE)
                 except queue.Empty:
+                    limit.waited()
                     continue
                 ended, replica, began = running.pop(future)
                 code, now = future.code(), time.monotonic()
