@@ -146,10 +146,11 @@ impl Board {
         max_squares: u32,
     ) -> Result<(), Fault> {
         self.load_plain(check_squares(squares as usize, max_squares)?);
-        for ((source, target), jump) in jumps.into_iter().zip(1..) {
+        for (source, target) in jumps {
             let (source, target) = (source.into(), target.into());
             for (end, value) in [("source", source), ("target", target)] {
                 if !(1..=squares.into()).contains(&value) {
+                    let jump = self.jumps.added() + 1;
                     return Err(Fault::JumpOffBoard { jump, end, value, squares });
                 }
             }

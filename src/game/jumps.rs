@@ -33,6 +33,10 @@ impl Jumps {
         self.added.push((source, target));
     }
 
+    pub(super) fn added(&self) -> usize {
+        self.added.len()
+    }
+
     #[inline(always)]
     pub(super) fn seal(&mut self) -> Result<(), Fault> {
         let mut total = 0;

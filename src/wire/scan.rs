@@ -67,7 +67,9 @@ impl<'a> Envelope<'a> {
             (TRACK, track) => {
                 let (squares, mut rest) = open_track(track)?;
                 // Anything else could be a second count, which would replace the first.
-                jumps(&mut rest).for_each(drop);
+                while let &[TRACK_JUMP, length @ ..0x80, ref after @ ..] = rest {
+                    rest = after.get(length.into()..)?;
+                }
                 rest.is_empty().then_some(squares)?
             }
             (_, cells) => cells.len() as u32,
@@ -101,7 +103,7 @@ impl Scanner {
                     }
                     (TRACK, track) => {
                         let (squares, mut rest) = open_track(track)?;
-                        board.load_track(squares, jumps(&mut rest), settings.max_squares).ok()?;
+                        board.load_track(squares, Jumps(&mut rest), settings.max_squares).ok()?;
                         Ok(rest.is_empty().then_some(())?)
                     }
                     _ => return None,
@@ -207,7 +209,7 @@ impl Scanner {
                     rules,
                     #[inline(always)]
                     |mut slot| {
-                        for (source, target) in jumps(&mut rest) {
+                        for (source, target) in Jumps(&mut rest) {
                             slot.try_add(source.into(), target.into())?;
                         }
                         rest.is_empty().then_some(())
@@ -242,7 +244,7 @@ fn add_small(
             let (squares, mut rest) =
                 open_track(track).filter(|&(squares, _)| Group::suits(squares, rules))?;
             board
-                .load_track(squares, jumps(&mut rest), max_squares)
+                .load_track(squares, Jumps(&mut rest), max_squares)
                 .ok()
                 .filter(|()| rest.is_empty())?;
             board.finish(rules).ok()?;
@@ -273,13 +275,20 @@ fn open_track(track: &[u8]) -> Option<(u32, &[u8])> {
     Some((varint(&mut rest)?, rest))
 }
 
-/// It stops at anything else, which stays in `rest`.
-#[inline(always)]
-fn jumps(rest: &mut &[u8]) -> impl Iterator<Item = (u32, u32)> {
-    std::iter::from_fn(
-        #[inline(always)]
-        || short_jump(rest).or_else(|| any_jump(rest)),
-    )
+/// A track's jumps. It stops at anything else, which stays in the slice.
+struct Jumps<'a, 'b>(&'a mut &'b [u8]);
+
+// Not `from_fn` and `or_else`, which would each cost a call for every jump.
+impl Iterator for Jumps<'_, '_> {
+    type Item = (u32, u32);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        match short_jump(self.0) {
+            None => any_jump(self.0),
+            short => short,
+        }
+    }
 }
 
 /// A jump between squares below 16,384, read from one word with no branch on its lengths.
