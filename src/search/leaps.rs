@@ -8,6 +8,11 @@ use crate::game::{Bitmap, Board};
 const SIDES: u32 = 6;
 /// One for each bit of `occupied`.
 const LEVELS: u32 = 64;
+/// More pieces than this in a level lie all over the board, where each leap misses the cache.
+const WIDEST_LEVEL: usize = 256;
+
+/// The search gave up. The queue, which fetches ahead, will be quicker.
+pub(super) struct TooWide;
 
 #[derive(Default)]
 pub(super) struct Leaps {
@@ -29,7 +34,7 @@ impl Leaps {
     }
 
     #[inline(always)]
-    pub(super) fn search(&mut self, board: &Board) -> Option<u32> {
+    pub(super) fn search(&mut self, board: &Board) -> Result<Option<u32>, TooWide> {
         let (last, jumps) = (board.squares(), board.jump_table());
         self.landed.reset(last);
         self.least_lags.clear();
@@ -42,6 +47,9 @@ impl Leaps {
             let wait = self.occupied.trailing_zeros();
             (self.occupied, self.moves) = (self.occupied >> wait & !1, self.moves + wait);
             let level = (self.moves % LEVELS) as usize;
+            if self.ring[level].len() > WIDEST_LEVEL {
+                return Err(TooWide);
+            }
             let mut positions = std::mem::take(&mut self.ring[level]);
             for &at in &positions {
                 if at + SIDES >= last {
@@ -49,7 +57,7 @@ impl Leaps {
                         if self.landed.insert_after(square - 1, 1) != 0
                             && self.arrive(board, board.destination(square))
                         {
-                            return Some(self.moves + 1);
+                            return Ok(Some(self.moves + 1));
                         }
                     }
                     continue;
@@ -61,7 +69,7 @@ impl Leaps {
                 }
                 while sources != 0 {
                     if self.arrive(board, jumps.target(at + sources.trailing_zeros() + 1)) {
-                        return Some(self.moves + 1);
+                        return Ok(Some(self.moves + 1));
                     }
                     sources &= sources - 1;
                 }
@@ -69,7 +77,7 @@ impl Leaps {
             positions.clear();
             self.ring[level] = positions;
         }
-        None
+        Ok(None)
     }
 
     /// Queues a piece that the present move leaves on `position`. Returns whether it has won.

@@ -48,11 +48,12 @@ impl Solver {
         self.backend.specialize(
             #[inline(always)]
             |_| {
-                if Leaps::suits(board) {
-                    self.leaps.search(board)
-                } else {
-                    self.queue.search::<false>(board)
+                if Leaps::suits(board)
+                    && let Ok(moves) = self.leaps.search(board)
+                {
+                    return moves;
                 }
+                self.queue.search::<false>(board)
             },
         )
     }

@@ -38,6 +38,14 @@ fn default_rules_match_the_oracle() {
     for reach in [5, 1000, 200_000] {
         check(&Game::random(&mut rng, 200_000, 0.01, reach), &mut solvers);
     }
+    // No jump ends near the last square, so the frontier spreads all over the board.
+    let mut game = Game::random(&mut rng, 300_000, 0.03, 300_000);
+    game.leads_to
+        .iter_mut()
+        .zip(0..)
+        .filter(|(to, from)| **to != *from)
+        .for_each(|(to, _)| *to = (*to).min(290_000));
+    check(&game, &mut solvers);
 }
 
 #[test]
