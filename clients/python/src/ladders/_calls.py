@@ -66,10 +66,8 @@ class _Limit:
 
     def answered(self, seconds: float) -> None:
         self._quickest, self._has_news = min(self._quickest, seconds), True
-        if self.calls < self._usual:
-            self.calls += 1
-        elif seconds < 1.5 * self._quickest:
-            self.calls = min(self.calls + 4, _MAX_CALLS)
+        if self.calls < self._usual or seconds < 1.5 * self._quickest:
+            self.calls = min(self.calls + 1, _MAX_CALLS)
         else:
             self.calls = max(self.calls - 1, self._usual)
 
