@@ -48,7 +48,8 @@ pub(super) fn read(source: &mut Source<'_>) {
             let extra = fields.len().saturating_sub(names.len());
             let id =
                 fields.get(id + if id > board { extra } else { 0 }).copied().unwrap_or_default();
-            if fields.iter().any(|field| !field.trim_ascii().is_empty()) {
+            let is_fence = text.trim_ascii() == b"```";
+            if !is_fence && fields.iter().any(|field| !field.trim_ascii().is_empty()) {
                 let board = fields.get(*board..=board + extra).unwrap_or_default().join(&b',');
                 match str::from_utf8(id) {
                     Ok(id) => source.add_text(line, &board, id.into()),
