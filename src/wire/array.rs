@@ -140,7 +140,8 @@ impl Array {
         let (mut answers, mut next) = (ArrayAnswers::default(), boards.start);
         let mut work_each = search_work(self.squares, false) + self.board_bytes as u64 / 8;
         work_each += u64::from(self.include_mean) * statistics_work(self.squares) / 4;
-        let is_light = work_each < LIGHT_WORK && Group::suits(self.squares, self.rules);
+        let is_light =
+            !self.include_mean && work_each < LIGHT_WORK && Group::suits(self.squares, self.rules);
         while next < boards.end && answers.work < enough {
             let group = next..boards.end.min(next + if is_light { WIDTH } else { 1 });
             let found = match is_light {
