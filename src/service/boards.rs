@@ -88,6 +88,11 @@ impl<S: Sink> Boards<S> {
         Self { messages, workbench, is_alone: false, sink: PhantomData }
     }
 
+    /// Whether they might be answered on the I/O thread, though they are many.
+    pub(super) fn may_hold_the_thread(&self) -> bool {
+        self.is_alone && self.messages.bytes.len() > QUICK_BYTES
+    }
+
     /// Answers from the start of `records`: one compressed board, or a run of plain ones.
     fn answer_some(
         &self,
