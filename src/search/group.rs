@@ -9,7 +9,7 @@ const MOST_MOVES_IN_REGISTERS: i32 = 26;
 
 /// A caller offers each board to [`Self::in_registers`], and if that declines, to the sweep.
 pub(crate) struct Group {
-    small: Option<Box<SmallBoards>>,
+    small: Option<SmallBoards>,
     pub(crate) sweep: Sweep,
     /// Of the last group. Boards that come together are mostly alike.
     were_long: bool,
@@ -28,7 +28,7 @@ impl Group {
 
     #[inline(always)]
     pub(crate) fn in_registers(&mut self) -> Option<&mut SmallBoards> {
-        self.small.as_deref_mut().filter(|_| !self.were_long)
+        self.small.as_mut().filter(|_| !self.were_long)
     }
 
     /// Each board's fewest moves or -1, or `None` where it must be solved alone. Leaves it empty.

@@ -4,23 +4,21 @@
 //! instruction set. A back end may also offer shortcuts for small boards. Those may decline, and
 //! the caller then takes its general, portable way.
 
-#[cfg(not(target_arch = "x86_64"))]
-mod absent;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx512;
 mod picker;
 mod portable;
 #[allow(unsafe_code)]
 mod prefetch;
+mod small;
 
 pub(crate) use picker::Picker;
 pub(crate) use prefetch::prefetch;
-
-#[cfg(not(target_arch = "x86_64"))]
-pub(crate) use absent::SmallBoards;
-#[cfg(target_arch = "x86_64")]
-pub(crate) use avx2::SmallBoards;
+pub(crate) use small::SmallBoards;
 
 use crate::game::Board;
 
@@ -32,17 +30,28 @@ pub(crate) enum Backend {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
+    /// AVX2, but for groups of small boards.
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx2::Avx2, avx512::Avx512),
 }
 
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 impl Backend {
     /// The fastest that this processor supports.
     pub(crate) fn detect() -> Self {
+        Self::supported().last().unwrap_or(Self::Portable)
+    }
+
+    /// From the slowest to the fastest.
+    pub(crate) fn supported() -> impl Iterator<Item = Self> {
+        let backends = std::iter::once(Self::Portable);
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = avx2::Avx2::detect() {
-            return Self::Avx2(avx2);
-        }
-        Self::Portable
+        let backends = {
+            let (avx2, avx512) = (avx2::Avx2::detect(), avx512::Avx512::detect());
+            let both = avx2.zip(avx512).map(|(avx2, avx512)| Self::Avx512(avx2, avx512));
+            backends.chain(avx2.map(Self::Avx2)).chain(both)
+        };
+        backends
     }
 
     /// Runs `work` compiled for this back end's instruction set, as far as it is inlined.
@@ -51,7 +60,7 @@ impl Backend {
         match self {
             Self::Portable => work(Self::Portable),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.specialize(
+            Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.specialize(
                 #[inline(always)]
                 || work(Self::Avx2(avx2)),
             ),
@@ -64,7 +73,7 @@ impl Backend {
         match self {
             Self::Portable => portable::top_bits(bytes),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.top_bits(bytes),
+            Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.top_bits(bytes),
         }
     }
 
@@ -74,16 +83,18 @@ impl Backend {
         match self {
             Self::Portable => portable::differing(bytes, usual),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.differing(bytes, usual),
+            Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.differing(bytes, usual),
         }
     }
 
     /// Room for boards to search in registers, if this back end can.
-    pub(crate) fn small_boards(self) -> Option<Box<SmallBoards>> {
+    pub(crate) fn small_boards(self) -> Option<SmallBoards> {
         match self {
             Self::Portable => None,
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.small_boards(),
+            Self::Avx2(avx2) => avx2.boards().map(SmallBoards::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_, avx512) => Some(SmallBoards::Avx512(avx512.boards())),
         }
     }
 
@@ -93,7 +104,7 @@ impl Backend {
         match self {
             Self::Portable => None,
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.search_small(board),
+            Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.search_small(board),
         }
     }
 }
@@ -112,7 +123,7 @@ mod tests {
             let places = |test: fn(u8) -> bool| {
                 Vec::from_iter((0..length as u32).filter(|&at| test(bytes[at as usize])))
             };
-            for backend in [Backend::Portable, Backend::detect()] {
+            for backend in Backend::supported() {
                 let differing =
                     picker.pick::<8>(&bytes, |block, skip| backend.differing(block, 1) >> skip);
                 assert_eq!(differing, places(|byte| byte != 1), "{backend:?}");

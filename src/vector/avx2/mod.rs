@@ -59,10 +59,10 @@ impl Avx2 {
         }
     }
 
-    pub(super) fn small_boards(self) -> Option<Box<SmallBoards>> {
+    pub(super) fn boards(self) -> Option<Box<Boards>> {
         self.has_fast_pdep.then(|| {
             let scratch = load::Scratch::new();
-            Box::new(SmallBoards { boards: [Small::EMPTY; _], taken: 0, scratch })
+            Box::new(Boards { boards: [Small::EMPTY; _], taken: 0, scratch })
         })
     }
 
@@ -77,35 +77,30 @@ impl Avx2 {
     }
 }
 
-/// Boards that wait to be searched together. Only an [`Avx2`] makes one, so it proves the same.
-///
-/// Each `add_` method makes a board the one at `index`, or declines it: for its size, its rules
-/// or a bad cell. An index may be taken once before [`Self::solve`].
-pub(crate) struct SmallBoards {
+/// Only an [`Avx2`] makes one, so it proves the same.
+pub(crate) struct Boards {
     boards: [Small; WIDTH],
     /// A bit for each index.
     taken: u32,
     scratch: load::Scratch,
 }
 
-impl SmallBoards {
-    /// `shape_of` turns the count of cells into the grid's shape.
+impl Boards {
     #[inline(always)]
-    pub(crate) fn add_packed(
+    pub(super) fn add_packed(
         &mut self,
         index: usize,
         packed: &[u8],
         shape_of: impl FnOnce(usize) -> Option<Shape>,
         rules: Rules,
     ) -> Option<()> {
-        (!rules.chain_jumps).then_some(())?;
         // SAFETY: `self` proves the features.
         unsafe { load::packed(packed, shape_of, &mut self.scratch, &mut self.boards[index]) }?;
         self.take(index, rules)
     }
 
     #[inline(always)]
-    pub(crate) fn add_cells<T: Copy>(
+    pub(super) fn add_cells<T: Copy>(
         &mut self,
         index: usize,
         cells: &[T],
@@ -113,21 +108,19 @@ impl SmallBoards {
         shape: Shape,
         rules: Rules,
     ) -> Option<()> {
-        (!rules.chain_jumps).then_some(())?;
         // SAFETY: `self` proves the features.
         unsafe { load::cells(cells, value, shape, &mut self.scratch, &mut self.boards[index]) }?;
         self.take(index, rules)
     }
 
     #[inline(always)]
-    pub(crate) fn add_board(&mut self, index: usize, board: &Board) -> Option<()> {
+    pub(super) fn add_board(&mut self, index: usize, board: &Board) -> Option<()> {
         load::board(board, &mut self.boards[index])?;
         self.take(index, board.rules())
     }
 
-    /// The fewest moves, or -1, of each board that was taken. Leaves it empty.
     #[inline(always)]
-    pub(crate) fn solve(&mut self) -> [Option<i32>; WIDTH] {
+    pub(super) fn solve(&mut self) -> [Option<i32>; WIDTH] {
         // SAFETY: `self` proves the features.
         unsafe { search::fewest_moves(&mut self.boards, std::mem::take(&mut self.taken)) }
     }

@@ -11,6 +11,7 @@ use std::arch::x86_64::*;
 
 use super::{load, load_half, store};
 use crate::game::Rules;
+use crate::vector::small::each;
 
 pub(super) const MAX_SQUARES: usize = 512;
 /// The jumps' bits travel in one word.
@@ -92,15 +93,6 @@ fn search<const N: usize, const W: usize, const P: usize>(
         }
     }
     found
-}
-
-#[inline(always)]
-fn each<const N: usize>(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let index = (bits != 0).then(|| bits.trailing_zeros() as usize % N);
-        bits &= bits.wrapping_sub(1);
-        index
-    })
 }
 
 impl Small {

@@ -1,5 +1,8 @@
 //! Holds the scanner equal to prost, for the property tests below and for the fuzzer.
 
+#[cfg(test)]
+mod groups;
+
 use prost::Message;
 
 use super::{Engine, Settings, decode, guard, scan::Scanner};
@@ -18,7 +21,7 @@ const MAX_SQUARES: u32 = 1 << 17;
 pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
     let mut reference = Board::unloaded();
     let expected = decode::load_encoded(encoded, MAX_SQUARES, &mut reference);
-    let took = [Backend::Portable, Backend::detect()].map(|backend| {
+    let took = Backend::supported().map(|backend| {
         let settings = Settings { backend, max_squares: MAX_SQUARES };
         let grouped = Engine::with(settings, |engine| engine.solve_group(&[encoded])[0]);
         check_grouped(encoded, grouped);
@@ -44,7 +47,8 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
         }
         true
     });
-    took == [true, true]
+    // Counted, so that none is skipped.
+    took.filter(|took| !took).count() == 0
 }
 
 /// A board that a group answered must be a good one that asked for no more, with those moves.
@@ -82,7 +86,7 @@ mod tests {
     use prost::Message;
     use prost::encoding::{bytes, encode_varint, sint32};
 
-    use super::{Backend, Engine, Settings, check_grouped, scanner_agrees_with_prost as agrees};
+    use super::scanner_agrees_with_prost as agrees;
     use crate::proto::{self, board::Layout};
 
     fn grid(rng: &mut Rng) -> proto::Grid {
@@ -154,78 +158,6 @@ mod tests {
             passed += u32::from(super::guard_bounds_prost(&bytes));
         }
         assert!((2000..18_000).contains(&passed), "{passed}");
-    }
-
-    /// One engine takes them all, so that left-overs of earlier groups would show.
-    #[test]
-    fn groups_take_most_small_boards_of_any_shape_and_no_bad_one() {
-        for backend in [Backend::Portable, Backend::detect()] {
-            let (mut rng, mut taken) = (Rng::with_seed(7), 0);
-            for _ in 0..400 {
-                let (most, reach) =
-                    (rng.choice([128, 256, 448, 530]).unwrap(), rng.choice([9, 600]).unwrap());
-                let boards = Vec::from_iter(
-                    (0..rng.usize(1..=32)).map(|_| small_board(&mut rng, most, reach)),
-                );
-                let boards = Vec::from_iter(boards.iter().map(Vec::as_slice));
-                let settings = Settings { backend, ..Default::default() };
-                let found = Engine::with(settings, |engine| engine.solve_group(&boards));
-                boards.iter().zip(found).for_each(|(board, found)| check_grouped(board, found));
-                taken += found.iter().flatten().count();
-            }
-            assert!(taken > 4500, "{backend:?} took {taken}");
-        }
-    }
-
-    /// Of up to `most` squares. One in ten has a bad cell.
-    fn small_board(rng: &mut Rng, most: i32, reach: i32) -> Vec<u8> {
-        let columns = rng.i32(1..=24);
-        let squares = columns * rng.i32(1..=most / columns);
-        let (jumps, first) = (rng.i32(0..70), rng.i32(0..squares));
-        // Some have all their jumps in a row or two.
-        let among = if rng.u8(..8) == 0 { first..squares.min(first + 30) } else { 0..squares };
-        let mut cells = vec![-1; squares as usize];
-        for _ in 0..jumps.min(squares / 4 + 1) {
-            let cell = rng.i32(among.clone());
-            let near = squares - cell;
-            cells[cell as usize] = rng.i32((near - reach).max(1)..=(near + reach).min(squares));
-        }
-        if rng.u8(..10) == 0 {
-            let bad = [0, -2, -65, squares + 1, 8193, 1 << 14 | 1, 1 << 16 | 1, i32::MIN];
-            cells[rng.choice([0, first, squares - 1]).unwrap() as usize] = rng.choice(bad).unwrap();
-        }
-        let rules = proto::Rules {
-            start_off_board: rng.bool(),
-            chain_jumps: rng.u8(..20) == 0,
-            ..Default::default()
-        };
-        let layout = Some(Layout::Grid(proto::Grid { cells, columns: columns as u32 }));
-        proto::Board { layout, rules: Some(rules), ..Default::default() }.encode_to_vec()
-    }
-
-    #[test]
-    fn groups_take_tracks_and_an_array_allocates_nothing_for_each_board() {
-        let track = proto::Track { squares: 99, jumps: vec![proto::Jump { source: 2, target: 9 }] };
-        let track = field(3, track.encode_to_vec());
-        let found = Engine::with(Default::default(), |engine| engine.solve_group(&[&track]));
-        assert_eq!(found[0], Some(("", 16)));
-
-        let mut rng = Rng::with_seed(6);
-        let cells: Vec<_> = (0..400 * 3200)
-            .map(|_| if rng.u8(..10) == 0 { rng.i16(1..=400) } else { -1 })
-            .collect();
-        let array = proto::BoardArray {
-            shape: Some(proto::board_array::Shape::Grid(proto::GridShape {
-                rows: 20,
-                columns: 20,
-            })),
-            value_bytes: 2,
-            values: cells.iter().flat_map(|cell| cell.to_le_bytes()).collect(),
-            ..Default::default()
-        };
-        let allocations =
-            allocation_counter::measure(|| drop(crate::solve_array(&array))).count_total;
-        assert!(allocations < 50, "{allocations} for 3,200 boards");
     }
 
     #[test]
