@@ -4,9 +4,6 @@ use super::Sweep;
 use crate::game::Rules;
 use crate::vector::{Backend, SmallBoards, WIDTH};
 
-/// The search in registers pays for each move, and the sweep does not.
-const MOST_MOVES_IN_REGISTERS: i32 = 26;
-
 /// A caller offers each board to [`Self::in_registers`], and if that declines, to the sweep.
 pub(crate) struct Group {
     small: Option<SmallBoards>,
@@ -40,7 +37,8 @@ impl Group {
                 *found = found.or(swept.map(i32::from));
             }
         }
-        let excess = found.iter().flatten().map(|moves| moves - MOST_MOVES_IN_REGISTERS);
+        let most_moves = self.small.as_ref().map_or(0, SmallBoards::most_moves);
+        let excess = found.iter().flatten().map(|moves| moves - most_moves);
         self.were_long = excess.sum::<i32>() > 0;
         found
     }

@@ -27,6 +27,17 @@ macro_rules! with_boards {
 
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 impl SmallBoards {
+    /// The search in registers pays for each move. Past this many, the sweep is quicker.
+    #[inline(always)]
+    pub(crate) fn most_moves(&self) -> i32 {
+        match *self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => 26,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => 64,
+        }
+    }
+
     /// `shape_of` turns the count of cells into the grid's shape.
     #[inline(always)]
     pub(crate) fn add_packed(

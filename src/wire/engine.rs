@@ -37,6 +37,7 @@ pub fn solve(board: &proto::Board) -> proto::Solution {
 }
 
 /// Roughly the nanoseconds that an encoded board takes, where that can be told without loading it.
+#[inline]
 pub(crate) fn work_of(encoded: &[u8]) -> Option<u64> {
     let (squares, route) = Envelope::open(encoded)?.size()?;
     Some(search_work(squares, route))
