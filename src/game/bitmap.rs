@@ -41,18 +41,6 @@ impl Bitmap {
         })
     }
 
-    /// How many squares after `at` are not in the set, counting up to `most`, which must stay on
-    /// the board.
-    #[inline(always)]
-    pub(crate) fn gap_after(&self, at: u32, most: u32) -> u32 {
-        let (mut first, mut bits) = (at, self.pair(at) >> (at % 32));
-        while bits == 0 && first / 32 * 32 + 64 < at + most {
-            first = first / 32 * 32 + 64;
-            bits = self.pair(first);
-        }
-        most.min(first - at + bits.trailing_zeros())
-    }
-
     /// Which of the 32 squares after `at` are in the set, the nearest in the lowest bit.
     #[inline(always)]
     pub(crate) fn after(&self, at: u32) -> u32 {

@@ -101,6 +101,12 @@ impl Jumps {
         &self.sources
     }
 
+    /// Quicker than going through the bitmap, but in no order, and perhaps with repeats.
+    #[inline]
+    pub(crate) fn sources_as_added(&self) -> impl Iterator<Item = u32> {
+        self.added.iter().map(|&(source, _)| source)
+    }
+
     #[inline]
     pub(crate) fn ranks(&self) -> &[u32] {
         &self.ranks

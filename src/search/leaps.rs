@@ -1,108 +1,178 @@
-//! The search of [`queue`](super::queue), for long boards with few jumps and a six-sided die.
+//! Shortest games on long boards with few jumps and a six-sided die, at a cost for each jump.
 //!
-//! Between jumps a piece just rolls sixes. So it leaps to where its next roll could land on one,
-//! and waits in a ring of future levels until the search has caught up with it.
+//! Between jumps a piece just rolls sixes. So distance is counted in *pips*, six to a move, and
+//! the only *stops* are the jumps' sources and the last square. From a stop, a piece either takes
+//! the jump and loses the rest of its move, or walks on to the next stop. Walking loses pips only
+//! where a six would end on the jump.
+//!
+//! Any order of leaving the stops finds the least pips, so long as a stop that improves is left
+//! again. Their own order is much the quickest while snakes are short. Otherwise it is Dijkstra's.
 
-use crate::game::{Bitmap, Board};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::game::Board;
 
 const SIDES: u32 = 6;
-/// One for each bit of `occupied`.
-const LEVELS: u32 = 64;
-/// More pieces than this in a level lie all over the board, where each leap misses the cache.
-const WIDEST_LEVEL: usize = 256;
+/// No piece has come. Adding a board's length to it cannot overflow.
+const FAR: u32 = u32::MAX / 2;
+/// With fewer squares than these for each jump, the queue is quicker.
+const SQUARES_A_JUMP_IN_ORDER: u32 = 32;
+const SQUARES_A_JUMP_BY_HEAP: u32 = 128;
+/// About what a stop costs by the heap.
+const STEPS_BACK_A_STOP: usize = 4;
 
-/// The search gave up. The queue, which fetches ahead, will be quicker.
-pub(super) struct TooWide;
+/// The board is one for the queue.
+pub(super) struct Declined;
 
 #[derive(Default)]
 pub(super) struct Leaps {
-    /// Leaps mark nothing here.
-    landed: Bitmap,
-    /// For the plain stretch before each jump. A piece's lag is six times its moves less its
-    /// position, which sixes do not change. One that lags no less than another is never ahead.
-    least_lags: Vec<i64>,
-    /// The positions due at each level, modulo `LEVELS`.
-    ring: Vec<Vec<u32>>,
-    /// Which levels have any, from the present one in the lowest bit.
-    occupied: u64,
-    moves: u32,
+    stops: Vec<Stop>,
+    /// Pips, and the index of a stop.
+    heap: BinaryHeap<Reverse<(u32, u32)>>,
+}
+
+#[derive(Clone, Copy)]
+struct Stop {
+    square: u32,
+    /// The least pips of a piece that comes with its sixes.
+    walked: u32,
+    /// The least of one that is only known to land here.
+    landed: u32,
 }
 
 impl Leaps {
-    pub(super) fn suits(board: &Board) -> bool {
-        board.rules().die_sides == SIDES && board.squares() / 32 > 16 + board.jump_table().count()
-    }
-
     #[inline(always)]
-    pub(super) fn search(&mut self, board: &Board) -> Result<Option<u32>, TooWide> {
+    pub(super) fn search(&mut self, board: &Board) -> Result<Option<u32>, Declined> {
         let (last, jumps) = (board.squares(), board.jump_table());
-        self.landed.reset(last);
-        self.least_lags.clear();
-        self.least_lags.resize(jumps.count() as usize + 1, i64::MAX);
-        self.ring.resize(LEVELS as usize, Vec::new());
-        self.ring.iter_mut().for_each(Vec::clear);
-        self.ring[0].push(board.start());
-        (self.occupied, self.moves) = (1, 0);
-        while self.occupied != 0 {
-            let wait = self.occupied.trailing_zeros();
-            (self.occupied, self.moves) = (self.occupied >> wait & !1, self.moves + wait);
-            let level = (self.moves % LEVELS) as usize;
-            if self.ring[level].len() > WIDEST_LEVEL {
-                return Err(TooWide);
-            }
-            let mut positions = std::mem::take(&mut self.ring[level]);
-            for &at in &positions {
-                if at + SIDES >= last {
-                    for square in (1..=SIDES).filter_map(|roll| board.landing(at, roll)) {
-                        if self.landed.insert_after(square - 1, 1) != 0
-                            && self.arrive(board, board.destination(square))
-                        {
-                            return Ok(Some(self.moves + 1));
-                        }
-                    }
-                    continue;
-                }
-                let new = self.landed.insert_after(at, SIDES);
-                let mut sources = new & jumps.sources().after(at);
-                if let Some(farthest) = (new ^ sources).checked_ilog2() {
-                    self.arrive(board, at + farthest + 1);
-                }
-                while sources != 0 {
-                    if self.arrive(board, jumps.target(at + sources.trailing_zeros() + 1)) {
-                        return Ok(Some(self.moves + 1));
-                    }
-                    sources &= sources - 1;
-                }
-            }
-            positions.clear();
-            self.ring[level] = positions;
+        let has_room = |squares_a_jump| last / squares_a_jump > 16 + jumps.count();
+        // With a plain last square, the rule for overshooting it cannot matter.
+        if board.rules().die_sides != SIDES
+            || !has_room(SQUARES_A_JUMP_IN_ORDER)
+            || jumps.sources().contains(last)
+        {
+            return Err(Declined);
         }
-        Ok(None)
+        if !self.leave_in_order(board) {
+            has_room(SQUARES_A_JUMP_BY_HEAP).then(|| self.leave_by_heap(board)).ok_or(Declined)?;
+        }
+        let pips = self.stops[jumps.count() as usize].pips();
+        Ok((pips < FAR).then(|| pips.div_ceil(SIDES)))
     }
 
-    /// Queues a piece that the present move leaves on `position`. Returns whether it has won.
     #[inline(always)]
-    fn arrive(&mut self, board: &Board, position: u32) -> bool {
-        if position == board.squares() {
-            return true;
+    fn reset(&mut self, board: &Board) {
+        let jumps = board.jump_table();
+        let last = Stop { square: board.squares(), walked: FAR, landed: FAR };
+        self.stops.clear();
+        self.stops.resize(jumps.count() as usize + 1, last);
+        for source in jumps.sources_as_added() {
+            self.stops[jumps.rank(source)].square = source;
         }
-        let (jumps, mut sixes) = (board.jump_table(), 0);
-        if jumps.sources().after(position) & ((1 << SIDES) - 1) == 0 {
-            let lag = i64::from(SIDES) * i64::from(self.moves + 1) - i64::from(position);
-            let least_lag = &mut self.least_lags[jumps.rank(position + 1)];
-            if lag >= *least_lag {
-                return false;
-            }
-            let most = (board.squares() - position - 1).min(SIDES * (LEVELS - 2));
-            let gap = jumps.sources().gap_after(position, most);
-            // A piece that has further to go must not find its own lag in the way.
-            if gap < most {
-                *least_lag = lag;
-            }
-            sixes = gap / SIDES;
-        }
-        self.ring[((self.moves + 1 + sixes) % LEVELS) as usize].push(position + SIDES * sixes);
-        self.occupied |= 2 << sixes;
-        false
     }
+
+    /// Goes back wherever a snake improves a stop. Returns false if that gets out of hand.
+    #[inline(always)]
+    fn leave_in_order(&mut self, board: &Board) -> bool {
+        self.reset(board);
+        let stops = &mut self.stops[..];
+        stand(board, stops, board.start(), 0, |_, _, _| {});
+        let (mut index, mut steps_back) = (0, 0);
+        while index + 1 < stops.len() {
+            let mut earliest = usize::MAX;
+            leave(board, stops, index, |stop, _, is_better| {
+                earliest = earliest.min(if is_better { stop } else { usize::MAX });
+            });
+            index += 1;
+            if earliest < index {
+                steps_back += index - earliest;
+                if steps_back > STEPS_BACK_A_STOP * (index + 64) {
+                    return false;
+                }
+                index = earliest;
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn leave_by_heap(&mut self, board: &Board) {
+        self.reset(board);
+        let Self { stops, heap } = self;
+        let push = |heap: &mut BinaryHeap<_>, stop: usize, pips, is_better: bool| {
+            heap.extend(is_better.then_some(Reverse((pips, stop as u32))));
+        };
+        heap.clear();
+        stand(board, stops, board.start(), 0, |stop, pips, better| push(heap, stop, pips, better));
+        while let Some(Reverse((pips, index))) = heap.pop()
+            && index as usize + 1 < stops.len()
+        {
+            let Stop { walked, landed, .. } = stops[index as usize];
+            if pips == walked || pips == landed {
+                leave(board, stops, index as usize, |stop, pips, better| {
+                    push(heap, stop, pips, better)
+                });
+            }
+        }
+    }
+}
+
+impl Stop {
+    #[inline(always)]
+    fn pips(self) -> u32 {
+        self.walked.min(self.landed)
+    }
+}
+
+/// Takes a stop's jump, and walks past it. `reached` gets each stop that this leads to, the pips,
+/// and whether they are its least so far.
+#[inline(always)]
+fn leave(
+    board: &Board,
+    stops: &mut [Stop],
+    index: usize,
+    mut reached: impl FnMut(usize, u32, bool),
+) {
+    let stop @ Stop { square, walked, .. } = stops[index];
+    // A six that would end here must end before the jumps in a row that this one closes.
+    let behind = stops[..=index].iter().rev().zip(0..SIDES);
+    let in_a_row = behind.take_while(|(stop, back)| stop.square + back == square).count() as u32;
+    let lost = if in_a_row == SIDES { FAR } else { in_a_row };
+    let next = &mut stops[index + 1];
+    let pips = (walked + u32::from(walked % SIDES == 0) * lost).min(FAR) + next.square - square;
+    reached(index + 1, pips, lower(&mut next.walked, pips));
+
+    let target = board.jump_table().targets()[index];
+    stand(board, stops, target, stop.pips().next_multiple_of(SIDES), reached);
+}
+
+/// Sets off a piece that has ended a move on `position`.
+#[inline(always)]
+fn stand(
+    board: &Board,
+    stops: &mut [Stop],
+    position: u32,
+    pips: u32,
+    mut reached: impl FnMut(usize, u32, bool),
+) {
+    let jumps = board.jump_table();
+    let index = jumps.rank(position + 1);
+    let gap = stops[index].square - position;
+    if gap != 1 {
+        return reached(index, pips + gap, lower(&mut stops[index].walked, pips + gap));
+    }
+    // It may be amid jumps in a row, where no walker can stand. So it tries each roll.
+    for square in position + 1..=board.squares().min(position + SIDES) {
+        let index = jumps.rank(square);
+        let stop = &mut stops[index];
+        let pips = pips + SIDES + stop.square - square;
+        let least = if stop.square == square { &mut stop.landed } else { &mut stop.walked };
+        reached(index, pips, lower(least, pips));
+    }
+}
+
+/// With no branch, since a ladder is as likely to help as not.
+#[inline(always)]
+fn lower(least: &mut u32, pips: u32) -> bool {
+    pips < std::mem::replace(least, pips.min(*least))
 }

@@ -1,7 +1,7 @@
 //! The searches behind every RPC and command.
 //!
-//! [`queue`] takes any board and any rules, and finds routes. [`leaps`] is the same search for
-//! long, sparse boards, and [`sweep`] takes small ones many at a time. A vector back end
+//! [`queue`] takes any board and any rules, and finds routes. [`leaps`] visits only the jumps
+//! of long, sparse boards, and [`sweep`] takes small ones many at a time. A vector back end
 //! may also search one small board in its registers.
 
 mod group;
@@ -48,9 +48,7 @@ impl Solver {
         self.backend.specialize(
             #[inline(always)]
             |_| {
-                if Leaps::suits(board)
-                    && let Ok(moves) = self.leaps.search(board)
-                {
+                if let Ok(moves) = self.leaps.search(board) {
                     return moves;
                 }
                 self.queue.search::<false>(board)

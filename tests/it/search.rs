@@ -35,8 +35,8 @@ fn default_rules_match_the_oracle() {
     for _ in 0..6000 {
         check(&random_game(&mut rng), &mut solvers);
     }
-    for reach in [5, 1000, 200_000] {
-        check(&Game::random(&mut rng, 200_000, 0.01, reach), &mut solvers);
+    for (density, reach) in [(0.01, 5), (0.01, 1000), (0.01, 200_000), (0.005, 200_000)] {
+        check(&Game::random(&mut rng, 200_000, density, reach), &mut solvers);
     }
     // No jump ends near the last square, so the frontier spreads all over the board.
     let mut game = Game::random(&mut rng, 300_000, 0.03, 300_000);
@@ -92,6 +92,25 @@ fn long_sparse_boards_match_the_oracle() {
         game.rules = random_rules(&mut rng, squares);
         (game.rules.die_sides, game.rules.chain_jumps) = (6, false);
         check(&game, &mut solvers);
+    }
+}
+
+/// A piece that a jump leaves amid a wall can get past it where one that walked up cannot.
+#[test]
+fn walls_that_lead_into_walls_match_the_oracle() {
+    let (mut rng, mut solver) = (Rng::with_seed(5), Solver::new());
+    for round in 0..1500 {
+        // With many walls, snakes are too long for the jumps to be taken in order.
+        let (squares, walls) = if round % 50 == 0 { (60_000, 40) } else { (2000, 4) };
+        let mut game = Game::random(&mut rng, squares, 0.0, 0);
+        let walls = Vec::from_iter((0..walls).map(|_| rng.u32(1..squares - 12)));
+        for square in walls.iter().flat_map(|&wall| wall..wall + 12) {
+            if rng.u8(..4) > 0 {
+                game.leads_to[square as usize] = rng.choice(&walls).unwrap() + rng.u32(..12);
+            }
+        }
+        let board = game.board().unwrap();
+        assert_eq!(solver.fewest_moves(&board), game.fewest_moves(), "{board:?}");
     }
 }
 
