@@ -20,6 +20,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use tokio::runtime::{Builder, Runtime};
 
 /// Solves Snakes and Ladders boards in bulk.
 #[derive(Parser)]
@@ -145,12 +146,15 @@ fn read_identity(
         .transpose()
 }
 
-fn runtime(threads: usize) -> Result<tokio::runtime::Runtime, Error> {
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    builder
-        .worker_threads(threads)
-        .thread_name("ladders-io")
-        .enable_all()
-        .build()
-        .map_err(Error::cannot("start the I/O threads"))
+/// With no `io_threads`, tasks run on the thread that blocks on it.
+fn runtime(io_threads: usize) -> Result<Runtime, Error> {
+    let runtime = match io_threads {
+        0 => Builder::new_current_thread().enable_all().build(),
+        _ => Builder::new_multi_thread()
+            .worker_threads(io_threads)
+            .thread_name("ladders-io")
+            .enable_all()
+            .build(),
+    };
+    runtime.map_err(Error::cannot("start the I/O threads"))
 }

@@ -148,7 +148,9 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     let config = flags.config()?;
     let (workers, tls) = (config.workers.get(), config.tls.is_some());
     // Moving a board's bytes costs less than solving it.
-    runtime(Pool::one_per_core().get().div_ceil(2))?.block_on(async {
+    let io_threads = Pool::one_per_core().get().div_ceil(2);
+    // One has nobody to share work with, and is quicker without the means to.
+    runtime(if io_threads == 1 { 0 } else { io_threads })?.block_on(async {
         let mut server = Server::new(config)?;
         // Before anything says that the server is up, or an early signal would kill it.
         let mut next_signal = signals().map_err(Error::cannot("watch for signals"))?;
