@@ -32,7 +32,7 @@ _OPTIONS = [
 
 @dataclass(eq=False)
 class _Replica:
-    channel: grpc.Channel
+    method: "grpc.UnaryUnaryMultiCallable[bytes, bytes]"
     calls: int = 0
     failing_since: float | None = None
     rests_until: float = 0.0
@@ -91,6 +91,9 @@ class Calls:
         ]
         self._timeout = math.inf if timeout is None else timeout
         self._retry_for = retry_for
+        # glibc keeps free memory up to twice the largest block under 32 MiB that it has freed.
+        # With less, each call's buffers are fresh pages. This block is freed untouched.
+        bytes(31 << 20)
 
     def close(self) -> None:
         for channel in self._channels:
@@ -107,7 +110,8 @@ class Calls:
 
         A part that is too large for the server is halved. Whatever ends this cancels its calls.
         """
-        replicas = [_Replica(channel) for channel in self._channels]
+        path = f"/ladders.v1.Solver/{method}"
+        replicas = [_Replica(channel.unary_unary(path)) for channel in self._channels]
         fresh, again = iter(parts), deque[range]()
         running: dict[grpc.Future[bytes], tuple[range, _Replica, float]] = {}
         finished = queue.SimpleQueue[Any]()
@@ -121,8 +125,7 @@ class Calls:
                 usable = [replica for replica in replicas if replica.is_usable(now)]
                 if part is not None and usable and len(running) < limit.calls:
                     replica = min(usable, key=lambda replica: replica.calls)
-                    call: Any = replica.channel.unary_unary(f"/ladders.v1.Solver/{method}")
-                    future = call.future(request(part))
+                    future: Any = replica.method.future(request(part))
                     running[future] = part, replica, now
                     replica.calls += 1
                     future.add_done_callback(finished.put)

@@ -1,6 +1,7 @@
 """From the caller's boards to the bytes of a `BoardArray`, a slice at a time."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,7 @@ def _integers(rows: list[Any], name: str) -> Integers:
     return values
 
 
+@lru_cache
 def narrowest(low: int, high: int) -> np.dtype[Any]:
     fitting = (dtype for dtype in _WIDTHS if np.iinfo(dtype).min <= low)
     return next((dtype for dtype in fitting if high <= np.iinfo(dtype).max), _WIDTHS[-1])
