@@ -40,7 +40,7 @@ impl<'a> Source<'a> {
         Self {
             input,
             sink,
-            buffer: Vec::new(),
+            buffer: vec![0; 2 * READ_BYTES],
             start: 0,
             end: 0,
             line: 1,

@@ -172,8 +172,11 @@ fn sweep(standing: &mut Table, landing: &mut Table, blocks: &Blocks, rows: usize
 /// Compiles to one vector instruction or a few.
 #[inline(always)]
 fn zip(mut left: Row, right: Row, combine: impl Fn(u8, u8) -> u8) -> Row {
-    for index in 0..WIDTH {
+    // In a test build, a range's iterator would be a call for each byte.
+    let mut index = 0;
+    while index < WIDTH {
         left[index] = combine(left[index], right[index]);
+        index += 1;
     }
     left
 }
