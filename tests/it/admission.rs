@@ -24,7 +24,7 @@ async fn distant_uploads_arrive_many_at_once_and_none_fails() {
 
 #[tokio::test]
 async fn smaller_calls_pass_batches_that_wait_for_workers() {
-    let server = Server::start(&[]);
+    let server = Server::start(&["--workers", "1"]);
     let mut clients = send_batches(server.address, 60, 1, &batch_of(slow_statistics()));
     server.wait_for_metric("ladders_open_calls", |calls| calls == 60.0).await;
     server.wait_for_metric("ladders_bytes_in_flight", |held| held > 1.2e8).await;

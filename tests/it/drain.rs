@@ -66,7 +66,7 @@ async fn busy_stream(server: &Server) -> crate::support::raw::Receiver {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn work_that_outlasts_the_timeout_is_cut_short() {
-    let mut server = Server::start(&["--drain-timeout", "3s"]);
+    let mut server = Server::start(&["--drain-timeout", "3s", "--workers", "1"]);
     let receiver = busy_stream(&server).await;
     server.process.signal("TERM");
     assert_eq!(receiver.count().await.1, Code::Unavailable);

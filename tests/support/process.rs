@@ -16,7 +16,9 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_ladders");
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// No process outlives this, so no read from one can hang. Benchmarks run for longer.
-const LIFETIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 300 } else { 3600 });
+fn lifetime() -> Duration {
+    Duration::from_secs(if std::env::args().any(|word| word == "--bench") { 3600 } else { 300 })
+}
 
 /// The binary, run by way of `wrapper` and of any emulator that `LADDERS_TEST_RUNNER` names.
 fn command(wrapper: &[&str]) -> Command {
@@ -36,7 +38,7 @@ impl Process {
             command.spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let (id, (alive, ended)) = (child.id(), sync_channel(0));
         thread::spawn(move || {
-            if ended.recv_timeout(LIFETIME) == Err(RecvTimeoutError::Timeout) {
+            if ended.recv_timeout(lifetime()) == Err(RecvTimeoutError::Timeout) {
                 signal(id, "KILL");
             }
         });
