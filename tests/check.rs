@@ -95,7 +95,7 @@ fn be_a_solver(mistake: &str) {
             "floods" => (0..100_000_000).try_for_each(|_| writeln!(out, "debug")),
             "remembers-the-last-board" => writeln!(out, "{best}"),
             // More than a pipe holds.
-            _ => writeln!(std::io::stderr(), "{:200}", "").and_then(|()| writeln!(out, "{moves}")),
+            _ => std::io::stderr().write_all(&[b'\n'; 200]).and_then(|()| writeln!(out, "{moves}")),
         }
         .unwrap();
     }

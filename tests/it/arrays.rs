@@ -90,14 +90,15 @@ fn random_case(rng: &mut Rng) -> (BoardArray, Vec<proto::Board>, Vec<i32>) {
 #[tokio::test]
 async fn every_shape_width_and_rule_matches_the_oracle_and_a_batch() {
     let servers = [Server::start(&[]), Server::start(&["--portable"])];
+    let mut clients = [servers[0].client().await, servers[1].client().await];
     let mut rng = Rng::with_seed(1);
     for _ in 0..400 {
         let (array, boards, expected) = random_case(&mut rng);
-        for server in &servers {
-            let mut client = server.client().await;
+        let in_process = ladders::solve_array(&array).unwrap();
+        for client in &mut clients {
             let solved = client.solve_array(array.clone()).await.unwrap().into_inner();
             assert_eq!(moves(&solved), expected, "{:?} {:?}", array.shape, array.rules);
-            assert_eq!(solved, ladders::solve_array(&array).unwrap());
+            assert_eq!(solved, in_process);
 
             let batch = client.solve_batch(BoardBatch { boards: boards.clone() }).await.unwrap();
             let (mut errors, mut figures) = (Vec::new(), [Vec::new(), Vec::new()]);

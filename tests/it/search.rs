@@ -66,8 +66,9 @@ fn every_mix_of_rules_matches_the_oracle() {
             game.rules.chain_jumps = false;
         }
         check(&game, &mut solvers);
-        let route = game.route();
-        if std::mem::take(&mut game.rules.overshoot) == Overshoot::Bounce {
+        if game.rules.overshoot == Overshoot::Bounce {
+            let route = game.route();
+            game.rules.overshoot = Overshoot::Stay;
             changed_by_bouncing += u32::from(game.route() != route);
         }
     }

@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod groups;
 
+use std::sync::LazyLock;
+
 use prost::Message;
 
 use super::{Engine, Settings, decode, guard, scan::Scanner};
@@ -12,6 +14,10 @@ use crate::vector::Backend;
 
 /// Low enough that arbitrary bytes cannot ask for much memory or time.
 const MAX_SQUARES: u32 = 1 << 17;
+/// Boards are loaded over this one, whose left-overs must not show through.
+static FULL_BOARD: LazyLock<Board> = LazyLock::new(|| {
+    Board::from_track(600, (1..600).map(|square| (square, 600)), Default::default()).unwrap()
+});
 
 /// Returns whether every back end's scanner took the bytes.
 ///
@@ -25,10 +31,7 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
         let settings = Settings { backend, max_squares: MAX_SQUARES };
         let grouped = Engine::with(settings, |engine| engine.solve_group(&[encoded])[0]);
         check_grouped(encoded, grouped);
-        // Left-overs of an earlier board must not show through.
-        let mut board =
-            Board::from_track(600, (1..600).map(|square| (square, 600)), Default::default())
-                .unwrap();
+        let mut board = FULL_BOARD.clone();
         let Some(question) = Scanner::default().load(encoded, settings, &mut board) else {
             return false;
         };
