@@ -64,10 +64,27 @@ impl SmallBoards {
         with_boards!(self, |boards| boards.add_cells(index, cells, value, shape, rules))
     }
 
-    /// Its chains, if it has any, are short already.
+    /// `scratch` is for a back end that needs the jumps in order.
     #[inline(always)]
-    pub(crate) fn add_board(&mut self, index: usize, board: &Board) -> Option<()> {
-        with_boards!(self, |boards| boards.add_board(index, board))
+    pub(crate) fn add_track<T: Into<i64>>(
+        &mut self,
+        index: usize,
+        squares: u32,
+        jumps: impl Iterator<Item = (T, T)>,
+        rules: Rules,
+        scratch: &mut Board,
+    ) -> Option<()> {
+        (!rules.chain_jumps).then_some(())?;
+        match *self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(ref mut boards) => {
+                scratch.load_track(squares, jumps, squares).ok()?;
+                scratch.finish(rules).ok()?;
+                boards.add_board(index, scratch)
+            }
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(ref mut boards) => boards.add_track(index, squares, jumps, rules),
+        }
     }
 
     /// The fewest moves, or -1, of each board that was taken. Leaves it empty.

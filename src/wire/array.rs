@@ -225,7 +225,7 @@ impl Array {
         let small = group.in_registers()?;
         match self.grid {
             Some(shape) => small.add_cells(slot, values, integer, shape, self.rules),
-            None => self.load(values, board).ok().and_then(|()| small.add_board(slot, board)),
+            None => small.add_track(slot, self.squares, pairs(values), self.rules, board),
         }
     }
 

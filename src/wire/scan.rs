@@ -241,14 +241,11 @@ fn add_small(
             )
         }
         (TRACK, track) => {
-            let (squares, mut rest) =
-                open_track(track).filter(|&(squares, _)| Group::suits(squares, rules))?;
-            board
-                .load_track(squares, Jumps(&mut rest), max_squares)
-                .ok()
-                .filter(|()| rest.is_empty())?;
-            board.finish(rules).ok()?;
-            small.add_board(index, board)
+            let (squares, mut rest) = open_track(track)
+                .filter(|&(squares, _)| squares <= max_squares && Group::suits(squares, rules))?;
+            small
+                .add_track(index, squares, Jumps(&mut rest), rules, board)
+                .filter(|()| rest.is_empty())
         }
         _ => None,
     }

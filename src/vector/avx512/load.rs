@@ -8,7 +8,7 @@ use std::arch::x86_64::*;
 
 use super::search::{MAX_SQUARES, PLANES, Plane, Small, leading_into};
 use super::{load, load_some, splat, store};
-use crate::game::{Board, PLAIN_BYTE, Shape};
+use crate::game::{PLAIN_BYTE, Shape};
 
 /// A permutation reaches 128 cells, which must hold every row that a plane touches.
 const MAX_COLUMNS: usize = 32;
@@ -112,16 +112,26 @@ impl Cells {
     }
 }
 
+/// Declines an end that is off the board, or a source that has come before.
 #[inline(always)]
-pub(super) fn board(board: &Board, small: &mut Small) {
-    let planes = small.planes();
+pub(super) fn track<T: Into<i64>>(
+    squares: u32,
+    jumps: impl Iterator<Item = (T, T)>,
+    small: &mut Small,
+) -> Option<()> {
+    let (planes, on_board) = (small.planes(), 1..=i64::from(squares));
     for (index, plane) in planes.iter_mut().enumerate() {
         *plane = Plane::plain(index);
     }
-    for (source, target) in board.jumps() {
+    let mut is_source = [false; 64 * PLANES];
+    for (source, target) in jumps {
+        let (source, target) = (source.into(), target.into());
+        (on_board.contains(&source) && on_board.contains(&target)).then_some(())?;
+        (!std::mem::replace(&mut is_source[source as usize], true)).then_some(())?;
         let (plane, byte) = (&mut planes[source as usize / 64], source as usize % 64);
         (plane.bytes[byte], plane.bits[byte]) = (target as u8, 1 << (target / 64));
     }
+    Some(())
 }
 
 /// The set from square 1 to `last`.

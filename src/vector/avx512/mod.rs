@@ -9,7 +9,7 @@ mod search;
 use std::arch::x86_64::*;
 
 use super::WIDTH;
-use crate::game::{Board, Rules, Shape};
+use crate::game::{Rules, Shape};
 use search::Small;
 
 /// Exists only on a processor with every feature that this module enables.
@@ -78,9 +78,15 @@ impl Boards {
     }
 
     #[inline(always)]
-    pub(super) fn add_board(&mut self, index: usize, board: &Board) -> Option<()> {
-        self.boards[index].reset(board.squares(), board.rules())?;
-        load::board(board, &mut self.boards[index]);
+    pub(super) fn add_track<T: Into<i64>>(
+        &mut self,
+        index: usize,
+        squares: u32,
+        jumps: impl Iterator<Item = (T, T)>,
+        rules: Rules,
+    ) -> Option<()> {
+        self.boards[index].reset(squares, rules)?;
+        load::track(squares, jumps, &mut self.boards[index])?;
         self.taken |= 1 << index;
         Some(())
     }

@@ -92,6 +92,9 @@ fn an_array_of_any_width_is_answered_as_its_boards_are_alone() {
             let (layout, written) = if are_tracks {
                 let jumps = (1..128).zip(cells).filter(|&(_, target)| target > 0);
                 let mut pairs = Vec::from_iter(jumps.map(<[i32; 2]>::from));
+                // A source may come again, but only with the same target.
+                let again = rng.choice(&pairs).filter(|_| rng.u8(..10) == 0).copied();
+                pairs.extend(again.map(|[from, to]| [from, if rng.bool() { to } else { from }]));
                 let jump = |pair: &[i32; 2]| pair.map(i32::cast_unsigned);
                 let jumps = pairs.iter().map(jump);
                 let jumps = jumps.map(|[source, target]| proto::Jump { source, target }).collect();
