@@ -62,7 +62,7 @@ class _Limit:
     def waited(self) -> None:
         """A near server would have said something by now."""
         if not self._has_news:
-            self.calls = min(4 * self.calls, _MAX_CALLS)
+            self.calls = _MAX_CALLS
 
     def answered(self, seconds: float) -> None:
         self._quickest, self._has_news = min(self._quickest, seconds), True
