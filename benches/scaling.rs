@@ -5,7 +5,7 @@ mod harness;
 use fastrand::Rng;
 use harness::load::measure;
 use harness::support::{
-    boards::{grid, track},
+    boards::{grid, rules_message, track},
     oracle::Game,
 };
 use harness::workloads::{Workload, solved_grids};
@@ -72,16 +72,23 @@ fn main() {
     }
     let mut rng = Rng::with_seed(909);
     if section("workers", "one stream of boards with 8M squares and 40,000 jumps, on two cores") {
-        let workload =
-            Workload::streamed(&[(); 4].map(|()| random_track(&mut rng, 8_000_000, 40_000, 1000)));
+        let games = [(); 4].map(|()| Game::random(&mut rng, 8_000_000, 0.005, 1000));
         let servers = ["1", "2"].map(|workers| ladders_on("0,1", &["--workers", workers]));
-        let rounds =
-            Rounds::of(2, |index| measure(&servers[index], &workload, 1).boards_per_second);
-        let [one, two] = [0, 1].map(|index| rounds.median(|round| round[index]));
-        println!(
-            "boards a second: one worker {one:.0}, two {two:.0}: {:.2}x",
-            rounds.median(|round| round[1] / round[0])
-        );
+        // With the usual die, such a board takes longer to send than to search.
+        for die_sides in [6, 5] {
+            let workload = Workload::streamed(&games.clone().map(|mut game| {
+                game.rules.die_sides = die_sides;
+                let rules = Some(rules_message(game.rules));
+                (Board { rules, ..track(game.last(), &game.jumps()) }, game.moves())
+            }));
+            let rounds =
+                Rounds::of(2, |index| measure(&servers[index], &workload, 1).boards_per_second);
+            let [one, two] = [0, 1].map(|index| rounds.median(|round| round[index]));
+            println!(
+                "boards a second with {die_sides} sides: one worker {one:.0}, two {two:.0}: {:.2}x",
+                rounds.median(|round| round[1] / round[0])
+            );
+        }
     }
     harness::pin_load();
     if section("linear", "cost of ten times the size") {
