@@ -10,7 +10,7 @@ pub mod workloads;
 
 use std::process::{Command, Stdio};
 
-use support::process::{BINARY, Server};
+use support::process::{BINARY, Server, is_benchmark};
 
 /// Each figure is the median of this many runs, alternating with what it is compared to.
 pub const RUNS: usize = 5;
@@ -18,7 +18,7 @@ pub const RUNS: usize = 5;
 /// The start of every benchmark's `main`. False under `cargo test`, which should not run them.
 pub fn should_run() -> bool {
     peers::serve_if_asked();
-    std::env::args().any(|argument| argument == "--bench")
+    is_benchmark()
 }
 
 /// Whether to run a section. Words after `cargo bench --` choose some.

@@ -15,9 +15,9 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_ladders");
 /// Only a hang takes this long. No test depends on being faster.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
-/// No process outlives this, so no read from one can hang. Benchmarks run for longer.
-fn lifetime() -> Duration {
-    Duration::from_secs(if std::env::args().any(|word| word == "--bench") { 3600 } else { 300 })
+/// Whether `cargo bench` started this, and not `cargo test`.
+pub fn is_benchmark() -> bool {
+    std::env::args().any(|argument| argument == "--bench")
 }
 
 /// The binary, run by way of `wrapper` and of any emulator that `LADDERS_TEST_RUNNER` names.
@@ -37,8 +37,10 @@ impl Process {
         let child =
             command.spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let (id, (alive, ended)) = (child.id(), sync_channel(0));
+        // No process outlives this, so no read from one can hang.
+        let lifetime = Duration::from_secs(if is_benchmark() { 3600 } else { 300 });
         thread::spawn(move || {
-            if ended.recv_timeout(lifetime()) == Err(RecvTimeoutError::Timeout) {
+            if ended.recv_timeout(lifetime) == Err(RecvTimeoutError::Timeout) {
                 signal(id, "KILL");
             }
         });

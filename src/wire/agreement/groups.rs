@@ -95,9 +95,9 @@ fn an_array_of_any_width_is_answered_as_its_boards_are_alone() {
                 // A source may come again, but only with the same target.
                 let again = rng.choice(&pairs).filter(|_| rng.u8(..10) == 0).copied();
                 pairs.extend(again.map(|[from, to]| [from, if rng.bool() { to } else { from }]));
-                let jump = |pair: &[i32; 2]| pair.map(i32::cast_unsigned);
-                let jumps = pairs.iter().map(jump);
-                let jumps = jumps.map(|[source, target]| proto::Jump { source, target }).collect();
+                let jump =
+                    |&[from, to]: &[i32; 2]| proto::Jump { source: from as u32, target: to as u32 };
+                let jumps = pairs.iter().map(jump).collect();
                 pairs.resize(70, [0, 0]);
                 (Layout::Track(proto::Track { squares: squares as u32, jumps }), pairs.concat())
             } else {
