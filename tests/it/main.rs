@@ -13,6 +13,7 @@ mod limits;
 mod operation;
 mod pressure;
 mod released;
+mod released_second;
 mod rpcs;
 mod search;
 mod solve;
