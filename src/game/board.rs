@@ -108,12 +108,15 @@ impl Board {
             .expect("the original was checked")
     }
 
-    /// The caller adds the jumps, having checked that they are on the board.
-    #[inline]
-    pub(crate) fn load_plain(&mut self, squares: u32) -> &mut Jumps {
-        self.squares = squares;
-        self.jumps.reset(squares);
-        &mut self.jumps
+    /// `walk` adds each cell's jump, having checked that it is on the board. It may run twice.
+    #[inline(always)]
+    pub(crate) fn load_cells<E>(
+        &mut self,
+        shape: Shape,
+        walk: impl FnMut(&mut Jumps) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.squares = shape.squares();
+        self.jumps.fill_from_cells(self.squares, walk)
     }
 
     pub(crate) fn load_grid<T: Copy>(
@@ -122,20 +125,22 @@ impl Board {
         cells: &[T],
         value: impl Fn(T) -> i64,
     ) -> Result<(), Fault> {
-        self.load_plain(shape.squares());
-        for (block, first) in cells.chunks(32).zip((0..).step_by(32)) {
-            // Branch-free, since jumps fall where no predictor can guess.
-            let flags = block.iter().rev().map(|&cell| u32::from(value(cell) != i64::from(PLAIN)));
-            let mut jumps = flags.fold(0, |bits, flag| bits << 1 | flag);
-            while jumps != 0 {
-                let cell = first + jumps.trailing_zeros();
-                if let Some(target) = shape.check_cell(cell, value(cells[cell as usize]))? {
-                    self.jumps.add(shape.square_of(cell), target);
+        self.load_cells(shape, |jumps| {
+            for (block, first) in cells.chunks(32).zip((0..).step_by(32)) {
+                // Branch-free, since jumps fall where no predictor can guess.
+                let flags =
+                    block.iter().rev().map(|&cell| u32::from(value(cell) != i64::from(PLAIN)));
+                let mut sources = flags.fold(0, |bits, flag| bits << 1 | flag);
+                while sources != 0 {
+                    let cell = first + sources.trailing_zeros();
+                    if let Some(target) = shape.check_cell(cell, value(cells[cell as usize]))? {
+                        jumps.add(shape.square_of(cell), target);
+                    }
+                    sources &= sources - 1;
                 }
-                jumps &= jumps - 1;
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     #[inline(always)]
@@ -145,7 +150,8 @@ impl Board {
         jumps: impl IntoIterator<Item = (T, T)>,
         max_squares: u32,
     ) -> Result<(), Fault> {
-        self.load_plain(check_squares(squares as usize, max_squares)?);
+        self.squares = check_squares(squares as usize, max_squares)?;
+        self.jumps.reset(squares);
         for (source, target) in jumps {
             let (source, target) = (source.into(), target.into());
             for (end, value) in [("source", source), ("target", target)] {

@@ -14,7 +14,9 @@ pub(crate) struct Jumps {
     ranks: Vec<u32>,
     /// Never shrunk or cleared, so what follows the targets in use is left over or padding.
     targets: Vec<u32>,
+    /// The jumps as they came, as far as `most_listed`.
     added: Vec<(u32, u32)>,
+    most_listed: usize,
 }
 
 impl Jumps {
@@ -24,13 +26,39 @@ impl Jumps {
     #[inline]
     pub(super) fn reset(&mut self, squares: u32) {
         self.sources.reset(squares);
+        self.ranks.clear();
         self.added.clear();
+        self.most_listed = usize::MAX;
+    }
+
+    /// For a grid, whose cells `walk` adds. The list of a huge grid's jumps could take eight times
+    /// its encoded size, so such a grid is walked twice instead: for its sources, then its targets.
+    #[inline(always)]
+    pub(super) fn fill_from_cells<E>(
+        &mut self,
+        squares: u32,
+        mut walk: impl FnMut(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.reset(squares);
+        self.most_listed = (squares as usize / 32).max(2 << 20);
+        loop {
+            walk(self)?;
+            if self.added.len() < self.most_listed || !self.ranks.is_empty() {
+                return Ok(());
+            }
+            self.count_ranks();
+        }
     }
 
     #[inline(always)]
     pub(crate) fn add(&mut self, source: u32, target: u32) {
         self.sources.insert(source);
-        self.added.push((source, target));
+        if self.added.len() < self.most_listed {
+            self.added.push((source, target));
+        } else if !self.ranks.is_empty() {
+            let rank = self.rank(source);
+            self.targets[rank] = target;
+        }
     }
 
     pub(super) fn added(&self) -> usize {
@@ -38,7 +66,7 @@ impl Jumps {
     }
 
     #[inline(always)]
-    pub(super) fn seal(&mut self) -> Result<(), Fault> {
+    fn count_ranks(&mut self) {
         let mut total = 0;
         self.ranks.clear();
         self.ranks.extend(self.sources.words().iter().map(|word| {
@@ -46,12 +74,17 @@ impl Jumps {
             total - word.count_ones()
         }));
         self.make_room(total as usize);
+    }
+
+    #[inline(always)]
+    pub(super) fn seal(&mut self) -> Result<(), Fault> {
+        self.count_ranks();
         // Backwards, so that a source's first target is the one that stays.
         for &(source, target) in self.added.iter().rev() {
             let rank = self.rank(source);
             self.targets[rank] = target;
         }
-        if self.added.len() > total as usize { self.check_repeats() } else { Ok(()) }
+        if self.added.len() > self.count() as usize { self.check_repeats() } else { Ok(()) }
     }
 
     #[cold]
@@ -101,7 +134,8 @@ impl Jumps {
         &self.sources
     }
 
-    /// Quicker than going through the bitmap, but in no order, and perhaps with repeats.
+    /// Quicker than going through the bitmap, but in no order, and perhaps with repeats. It is
+    /// complete only where at most one square in 32 has a jump.
     #[inline]
     pub(crate) fn sources_as_added(&self) -> impl Iterator<Item = u32> {
         self.added.iter().map(|&(source, _)| source)

@@ -44,6 +44,7 @@ impl Queue {
             self.positions = vec![0; last as usize + 2];
         }
         self.parents.clear();
+        self.parents.reserve_exact(if TRACE { last as usize + 2 } else { 0 });
         let mut search = Search::<TRACE> {
             board,
             landed: &mut self.landed,

@@ -6,6 +6,28 @@
 use crate::game::{PLAIN_BYTE, Shape};
 use crate::vector::{Backend, Picker};
 
+/// A long grid is read in pieces of about this size, so that its jumps' offsets take little memory.
+const PIECE_BYTES: usize = 32 << 10;
+
+#[inline(always)]
+pub(super) fn count(packed: &[u8], backend: Backend) -> usize {
+    let (blocks, rest) = packed.as_chunks();
+    let mut cells = rest.iter().filter(|&&byte| byte < 0x80).count();
+    for block in blocks {
+        cells += backend.top_bits(block).count_zeros() as usize;
+    }
+    cells
+}
+
+/// Cuts packed cells between one cell and the next.
+#[inline(always)]
+pub(super) fn pieces(mut packed: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = (PIECE_BYTES..packed.len()).find(|&end| packed[end - 1] < 0x80);
+        packed.split_off(..end.unwrap_or(packed.len())).filter(|piece| !piece.is_empty())
+    })
+}
+
 /// Packed cells that have been looked through.
 pub(super) struct PackedCells<'a> {
     packed: &'a [u8],

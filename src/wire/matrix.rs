@@ -15,16 +15,17 @@ pub(super) fn load(matrix: &ListValue, max_squares: u32, board: &mut Board) -> R
     });
     let rows: Vec<_> = rows.collect::<Result<_, _>>()?;
     let shape = Shape::of_rows(rows.iter().map(|row| row.len()), max_squares)?;
-    let jumps = board.load_plain(shape.squares());
-    for (value, cell) in rows.into_iter().flatten().zip(0..) {
-        let Some(Kind::NumberValue(number)) = value.kind else {
-            return Err(shape.not_whole(cell, describe(value)));
-        };
-        if let Some(target) = shape.check_cell(cell, shape.whole(cell, number)?)? {
-            jumps.add(shape.square_of(cell), target);
+    board.load_cells(shape, |jumps| {
+        for (value, cell) in rows.iter().copied().flatten().zip(0..) {
+            let Some(Kind::NumberValue(number)) = value.kind else {
+                return Err(shape.not_whole(cell, describe(value)));
+            };
+            if let Some(target) = shape.check_cell(cell, shape.whole(cell, number)?)? {
+                jumps.add(shape.square_of(cell), target);
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 fn describe(value: &Value) -> &'static str {

@@ -6,7 +6,7 @@
 use prost::Message;
 
 use super::fields::{bytes_key, varint_key};
-use super::{Question, Settings, cells::PackedCells, decode};
+use super::{Question, Settings, cells, cells::PackedCells, decode};
 use crate::game::{Board, Fault, Rules, Shape, Zigzag};
 use crate::proto;
 use crate::search::{Group, Sweep};
@@ -14,6 +14,9 @@ use crate::vector::{Picker, SmallBoards};
 
 /// More than any grid that the sweep takes.
 const SMALL_GRID_BYTES: usize = 2 << 10;
+
+/// More than any board in a group needs, unless it repeats its jumps.
+const GROUPED_BYTES: usize = 16 << 10;
 
 const ID: u8 = bytes_key(1);
 const GRID: u8 = bytes_key(2);
@@ -131,19 +134,30 @@ impl Scanner {
         board: &mut Board,
     ) -> Option<Result<(), Fault>> {
         let (packed, columns) = open_grid(grid)?;
-        let cells = PackedCells::find::<2>(packed, &mut self.picker, settings.backend)?;
-        let shape = match Shape::new(cells.count, columns, settings.max_squares) {
+        let Settings { backend, max_squares } = settings;
+        let shape = match Shape::new(cells::count(packed, backend), columns, max_squares) {
             Err(fault @ Fault::TooManySquares { .. }) => return Some(Err(fault)),
             shape => shape.ok()?,
         };
-        let jumps = board.load_plain(shape.squares());
-        cells
-            .each_jump::<4>(
-                shape,
-                #[inline(always)]
-                |cell, target| jumps.add(shape.square_of(cell), target),
-            )
-            .map(Ok)
+        let loaded = board.load_cells(
+            shape,
+            #[inline(always)]
+            |jumps| {
+                let mut first = 0;
+                for piece in cells::pieces(packed) {
+                    let cells =
+                        PackedCells::find::<2>(piece, &mut self.picker, backend).ok_or(())?;
+                    let added = cells.each_jump::<4>(
+                        shape,
+                        #[inline(always)]
+                        |cell, target| jumps.add(shape.square_of(first + cell), target),
+                    );
+                    first += added.map(|()| cells.count as u32).ok_or(())?;
+                }
+                Ok::<(), ()>(())
+            },
+        );
+        loaded.ok().map(Ok)
     }
 
     /// Adds a small, good board that asks only for its moves to `group`. Returns its id.
@@ -157,6 +171,7 @@ impl Scanner {
         group: &mut Group,
         index: usize,
     ) -> Option<&'a str> {
+        (encoded.len() <= GROUPED_BYTES).then_some(())?;
         let Envelope { id, layout, rules, route: false, statistics: false } =
             Envelope::open(encoded)?
         else {
