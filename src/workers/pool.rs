@@ -16,6 +16,8 @@ use futures_util::future::{FutureExt, Map};
 use super::queue::{Clock, Queue};
 
 const IDLE_AFTER: Duration = Duration::from_millis(500);
+/// What a worker allocated may be freed by other threads long after it has fallen idle.
+const IDLE_AGAIN_AFTER: Duration = Duration::from_secs(4);
 
 /// The threads end once this is dropped and the queue is empty.
 pub(crate) struct Pool(Arc<Workers>);
@@ -48,7 +50,7 @@ pub(crate) struct Panicked;
 pub(super) type Job<T> = Map<FallibleTask<T>, fn(Option<T>) -> Result<T, Panicked>>;
 
 impl Pool {
-    /// A worker calls `on_idle` after half a second without work, to give back memory.
+    /// A worker calls `on_idle` now and then while it has no work, to give back memory.
     pub(crate) fn new(
         count: NonZeroUsize,
         on_idle: impl Fn() + Clone + Send + 'static,
@@ -87,17 +89,20 @@ impl Workers {
     }
 
     fn work(&self, on_idle: impl Fn()) {
-        while let Some((clock, job)) = self.next_job(&on_idle) {
+        let mut took = 0;
+        while let Some((clock, job)) = self.next_job(took, &on_idle) {
             let began = Instant::now();
             // A panic cancels the job, which is how its caller learns of it.
             let _ = catch_unwind(AssertUnwindSafe(|| job.run()));
-            clock.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
+            took = began.elapsed().as_nanos() as u64;
+            clock.fetch_add(took, Relaxed);
         }
     }
 
-    fn next_job(&self, on_idle: impl Fn()) -> Option<(Clock, Runnable)> {
+    fn next_job(&self, last_turn: u64, on_idle: impl Fn()) -> Option<(Clock, Runnable)> {
         let mut patience = IDLE_AFTER;
         let mut state = self.state();
+        state.queue.advance(last_turn);
         loop {
             let job = state.queue.pop();
             if job.is_some() || state.closed {
@@ -111,7 +116,7 @@ impl Workers {
             if waited.timed_out() {
                 drop(state);
                 on_idle();
-                (state, patience) = (self.state(), Duration::MAX);
+                (state, patience) = (self.state(), IDLE_AGAIN_AFTER);
             }
         }
     }

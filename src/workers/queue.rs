@@ -16,7 +16,7 @@ pub(super) struct Queue<J> {
     /// By the lane's clock when the job was placed, then by arrival.
     jobs: BTreeMap<(u64, u64), (Clock, J)>,
     arrivals: u64,
-    /// The latest clock at which any job began.
+    /// The clock of a lane that has had exactly its share all along.
     now: u64,
 }
 
@@ -31,6 +31,14 @@ impl<J> Queue<J> {
         self.jobs.insert((time, self.arrivals), (clock, job));
     }
 
+    /// Counts a turn that others waited through. Without this, a steady flow of new lanes would
+    /// hold the present still, and a lane that is ahead of it would never run again.
+    pub(super) fn advance(&mut self, nanoseconds: u64) {
+        if !self.jobs.is_empty() {
+            self.now += nanoseconds / (self.jobs.len() as u64 + 1);
+        }
+    }
+
     pub(super) fn pop(&mut self) -> Option<(Clock, J)> {
         loop {
             let ((placed, arrival), entry) = self.jobs.pop_first()?;
@@ -43,4 +51,17 @@ impl<J> Queue<J> {
             self.jobs.insert((time, arrival), entry);
         }
     }
+}
+
+#[test]
+fn a_steady_flow_of_new_lanes_starves_nobody() {
+    let mut queue = Queue::new();
+    queue.push(Clock::new(5000.into()), "old");
+    let turns = (0..100).position(|_| {
+        queue.push(Clock::default(), "new");
+        let (_, job) = queue.pop().unwrap();
+        queue.advance(1000);
+        job == "old"
+    });
+    assert_eq!(turns, Some(10));
 }
