@@ -3,7 +3,6 @@
 use bytes::{BufMut, Bytes};
 use futures_util::{StreamExt, TryFutureExt, stream, stream::BoxStream};
 use http::uri::PathAndQuery;
-use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use tonic::codec::{BufferSettings, Codec, EncodeBuf, Encoder};
 use tonic::{Request, Status, client::Grpc, transport::Channel};
@@ -11,12 +10,14 @@ use tonic_prost::{ProstCodec, ProstDecoder};
 
 use crate::proto::Solution;
 
+/// Boards go to the transport in blocks of this size.
+const SEND_BYTES: usize = 112 << 10;
+
 /// Dropping it cancels the call.
 pub(super) struct Call {
     pub(super) replica: usize,
     pub(super) boards: usize,
     pub(super) answered: usize,
-    pub(super) began: Instant,
     /// Until they are read, answers wait in the transport, within its window.
     pub(super) replies: BoxStream<'static, Result<Solution, Status>>,
 }
@@ -34,13 +35,7 @@ impl Call {
         let replies = async {
             Ok(response.await.map_err(|error| Status::from_error(error.into()))??.into_inner())
         };
-        Self {
-            replica,
-            boards: count,
-            answered: 0,
-            began: Instant::now(),
-            replies: replies.try_flatten_stream().boxed(),
-        }
+        Self { replica, boards: count, answered: 0, replies: replies.try_flatten_stream().boxed() }
     }
 }
 
@@ -72,6 +67,6 @@ impl Encoder for PreEncoded {
     }
 
     fn buffer_settings(&self) -> BufferSettings {
-        BufferSettings::new(super::session::CALL_BYTES, super::session::CALL_BYTES)
+        BufferSettings::new(SEND_BYTES, SEND_BYTES)
     }
 }

@@ -74,7 +74,7 @@ impl Client {
 
     /// One solution for each board, in order, or else an error that ends the stream.
     ///
-    /// The boards travel in many short calls. After `UNAVAILABLE` or a broken connection, it
+    /// The boards travel in a series of calls. After `UNAVAILABLE` or a broken connection, it
     /// reconnects with backoff and resends those that are unanswered. A board past the server's
     /// message size gets `CODE_TOO_LARGE`, like any other bad board. Dropping the stream cancels
     /// the calls.

@@ -1,9 +1,10 @@
-//! One stream of boards as many short calls, whose answers are read in order.
+//! One stream of boards as a series of calls, whose answers are read in order.
 //!
-//! A call moves one window a round trip and stays on one replica. Many calls fill a long link,
-//! and spread over whatever replicas there are at the time.
+//! A call stays on one replica, so a series of them spreads over whatever replicas there are at the
+//! time. A few are open at once, so that no replica waits for the next.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -17,16 +18,12 @@ use super::{Client, call::Call, diagnosis, replicas::Replicas};
 use crate::proto::{Board, Solution};
 use crate::wire::Answer;
 
-/// With its framing, a call fits the server's default window, and so takes one round trip.
-pub(super) const CALL_BYTES: usize = 112 << 10;
-const CALL_BOARDS: usize = 2048;
-const MAX_CALLS: usize = 64;
-/// While more calls than this are open, a new one waits until it can be full.
-const PARTIAL_CALLS: usize = 2;
-/// Calls this slow are held up by work and not by distance, so more of them would not help.
-const SLOW_CALL: Duration = Duration::from_secs(1);
+const CALL_BYTES: usize = 1 << 20;
+const CALL_BOARDS: RangeInclusive<usize> = 1024..=16_384;
+const USUAL_CALLS: usize = 8;
+const CALLS_A_REPLICA: usize = 2;
 /// Unanswered boards are kept for resending, up to this many or this many bytes.
-const MAX_UNANSWERED_BOARDS: usize = MAX_CALLS * CALL_BOARDS;
+const MAX_UNANSWERED_BOARDS: usize = USUAL_CALLS * *CALL_BOARDS.end();
 const MAX_UNANSWERED_BYTES: usize = 12 << 20;
 /// Solutions, and moves of their routes, that are passed on together.
 const HAND_OVER: usize = 2048;
@@ -39,8 +36,8 @@ pub(super) struct Session {
     unanswered: VecDeque<Bytes>,
     unanswered_bytes: usize,
     calls: VecDeque<Call>,
-    /// How many calls may be open. It grows with each quick one, and a failure resets it.
-    max_calls: usize,
+    /// A failure lowers this to one call, in case the server is full. Each success adds one.
+    allowed_calls: usize,
     retry_for: Duration,
     /// When the first failure since the last answer came.
     outage: Option<Instant>,
@@ -59,7 +56,7 @@ impl Session {
             unanswered: VecDeque::new(),
             unanswered_bytes: 0,
             calls: VecDeque::new(),
-            max_calls: 4,
+            allowed_calls: usize::MAX,
             retry_for: client.retry_for,
             outage: None,
         }
@@ -71,7 +68,7 @@ impl Session {
         // - `calls` cover a prefix of it, one after another, so only the first needs reading.
         // - A failed call takes the later ones with it. They could be what crowds it out.
         while self.input.is_some() || !self.unanswered.is_empty() || !self.calls.is_empty() {
-            while self.start_call().is_some() {}
+            while self.start_call() {}
             let has_room = self.unanswered.len() < MAX_UNANSWERED_BOARDS
                 && self.unanswered_bytes < MAX_UNANSWERED_BYTES;
             tokio::select! {
@@ -94,24 +91,28 @@ impl Session {
         Ok(())
     }
 
-    fn start_call(&mut self) -> Option<()> {
-        if self.calls.len() >= self.max_calls {
-            return None;
-        }
+    /// Starts a call with an equal share of the unanswered boards, if one is due.
+    fn start_call(&mut self) -> bool {
+        let wanted_calls = USUAL_CALLS.max(CALLS_A_REPLICA * self.replicas.connected());
         let sent: usize = self.calls.iter().map(|call| call.boards - call.answered).sum();
-        let (unsent, mut bytes) = (self.unanswered.range(sent..), 0);
-        let fitting = unsent.clone().take(CALL_BOARDS).take_while(|board| {
+        let unsent = self.unanswered.range(sent..);
+        if unsent.len() == 0 || self.calls.len() >= wanted_calls.min(self.allowed_calls) {
+            return false;
+        }
+        let share = self.unanswered.len().div_ceil(wanted_calls);
+        let (most, mut bytes) = (share.clamp(*CALL_BOARDS.start(), *CALL_BOARDS.end()), 0);
+        let fitting = unsent.clone().take(most).take_while(|board| {
             bytes += board.len();
             bytes <= CALL_BYTES
         });
         let count = fitting.count().max(1);
-        let is_full = count < unsent.len() || self.input.is_none();
-        if unsent.len() == 0 || !(is_full || self.calls.len() < PARTIAL_CALLS) {
-            return None;
+        let may_grow = count == unsent.len() && count < share && self.input.is_some();
+        if !may_grow && let Some((replica, channel)) = self.replicas.next_in_turn() {
+            let boards = unsent.take(count).cloned().collect();
+            self.calls.push_back(Call::start(replica, channel, boards));
+            return true;
         }
-        let (replica, channel) = self.replicas.next_in_turn()?;
-        self.calls.push_back(Call::start(replica, channel, unsent.take(count).cloned().collect()));
-        Some(())
+        false
     }
 
     /// Passes on the first call's `reply`, with those that are ready behind it.
@@ -134,16 +135,11 @@ impl Session {
         }
         let (replica, answered, is_whole) =
             (call.replica, call.answered, call.answered == call.boards);
-        let is_slow = call.began.elapsed() > SLOW_CALL;
         self.deliver(replica, solutions).await;
         let status = match reply {
             Some(Some(Err(status))) => status,
             Some(None) if is_whole => {
-                let wanted = if is_slow { self.max_calls - 1 } else { self.max_calls + 1 };
-                self.max_calls = wanted
-                    .max(4 * self.replicas.connected())
-                    .min(self.max_calls + 1)
-                    .min(MAX_CALLS);
+                self.allowed_calls = self.allowed_calls.saturating_add(1);
                 self.calls.pop_front();
                 return Ok(());
             }
@@ -151,7 +147,7 @@ impl Session {
             _ => return Ok(()),
         };
         self.calls.clear();
-        self.max_calls = 1;
+        self.allowed_calls = 1;
         match diagnosis::blamed_board(&status) {
             Some((error, position))
                 if !is_whole && position.is_none_or(|at| at == answered + 1) =>

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
@@ -90,3 +91,31 @@ def test_tls(serve: Serve, tmp_path: Path) -> None:
     with ladders.Client(server.address, tls=True, retry_for=0) as client:
         with pytest.raises(ladders.CallError):
             client.solve_grids([[[-1]]])
+
+
+def test_long_jobs_report_early_and_leave_room_for_others(serve: Serve) -> None:
+    server, rng = serve(), np.random.default_rng(1)
+    grid = np.where(rng.random((50, 50)) < 0.1, rng.integers(1, 2501, (50, 50)), -1)
+    grids = np.broadcast_to(grid.astype(np.int16), (1_000_000, 50, 50))
+    reports, enough = [list[int](), list[int]()], threading.Event()
+
+    def job(done_so_far: list[int]) -> None:
+        def report(done: int, total: int) -> None:
+            done_so_far.append(done)
+            if enough.is_set():
+                raise InterruptedError
+
+        with ladders.Client(server.address) as client, pytest.raises(InterruptedError):
+            client.solve_grids(grids, means=True, progress=report)
+
+    with ThreadPoolExecutor() as pool, ladders.Client(server.address, timeout=120) as third:
+        jobs = [pool.submit(job, done_so_far) for done_so_far in reports]
+        try:
+            server.wait_for("ladders_open_calls", lambda _: all(reports))
+            assert (third.solve_grids(np.full((20_000, 10, 10), -1, np.int8)) == 17).all()
+            assert server.metric("ladders_open_calls") <= 16
+        finally:
+            enough.set()
+        for finished in jobs:
+            finished.result()
+    assert all(done_so_far[0] <= 40 for done_so_far in reports)

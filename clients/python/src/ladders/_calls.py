@@ -1,4 +1,4 @@
-"""Keeps many unary calls in flight over several addresses, and retries them."""
+"""Keeps a few unary calls in flight over several addresses, and retries them."""
 
 import math
 import queue
@@ -16,7 +16,8 @@ from ladders._errors import CallError
 Code = grpc.StatusCode
 # A proxy that loses its replica says one of the last three.
 _TRANSIENT = {Code.UNAVAILABLE, Code.CANCELLED, Code.INTERNAL, Code.UNKNOWN}
-_MAX_CALLS = 96
+# Enough to fill a long link. More would only take an unfair share of the workers.
+_USUAL_CALLS, _CALLS_A_REPLICA = 8, 2
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _OPTIONS = [
     ("grpc.max_receive_message_length", 65 << 20),
@@ -45,34 +46,6 @@ class _Replica:
         self.failing_since = self.failing_since or now
         pause = min(max(now - self.failing_since, _FIRST_PAUSE), _LONGEST_PAUSE)
         self.rests_until = now + pause * random.uniform(0.5, 1)
-
-
-class _Limit:
-    """How many calls may be in flight.
-
-    A call moves one window a round trip, so a distant server needs many. Once calls slow down
-    they are only queueing, and more of them would only spill out of the cache.
-    """
-
-    def __init__(self, replicas: int) -> None:
-        self._least = min(2 * replicas, _MAX_CALLS)
-        self.calls = self._usual = max(8, self._least)
-        self._quickest, self._has_news = math.inf, False
-
-    def waited(self) -> None:
-        """A near server would have said something by now."""
-        if not self._has_news:
-            self.calls = _MAX_CALLS
-
-    def answered(self, seconds: float) -> None:
-        self._quickest, self._has_news = min(self._quickest, seconds), True
-        if self.calls < self._usual or seconds < 1.5 * self._quickest:
-            self.calls = min(self.calls + 1, _MAX_CALLS)
-        else:
-            self.calls = max(self.calls - 1, self._usual)
-
-    def failed(self) -> None:
-        self.calls, self._has_news = max(self.calls // 2, self._least), True
 
 
 class Calls:
@@ -113,20 +86,22 @@ class Calls:
         path = f"/ladders.v1.Solver/{method}"
         replicas = [_Replica(channel.unary_unary(path)) for channel in self._channels]
         fresh, again = iter(parts), deque[range]()
-        running: dict[grpc.Future[bytes], tuple[range, _Replica, float]] = {}
+        running: dict[grpc.Future[bytes], tuple[range, _Replica]] = {}
         finished = queue.SimpleQueue[Any]()
         deadline, give_up_at = time.monotonic() + self._timeout, math.inf
-        part, limit = next(fresh, None), _Limit(len(replicas))
+        # A failure halves the calls allowed, in case the server is full. Each success adds one.
+        allowed = most = max(_USUAL_CALLS, _CALLS_A_REPLICA * len(replicas))
+        part = next(fresh, None)
         try:
             while part is not None or running:
                 now = time.monotonic()
                 if now >= deadline:
                     raise TimeoutError(f"not all was answered within {self._timeout} seconds")
                 usable = [replica for replica in replicas if replica.is_usable(now)]
-                if part is not None and usable and len(running) < limit.calls:
+                if part is not None and usable and len(running) < allowed:
                     replica = min(usable, key=lambda replica: replica.calls)
                     future: Any = replica.method.future(request(part))
-                    running[future] = part, replica, now
+                    running[future] = part, replica
                     replica.calls += 1
                     future.add_done_callback(finished.put)
                     part = again.popleft() if again else next(fresh, None)
@@ -134,22 +109,21 @@ class Calls:
                 try:
                     future = finished.get(timeout=_FIRST_PAUSE)
                 except queue.Empty:
-                    limit.waited()
                     continue
-                ended, replica, began = running.pop(future)
+                ended, replica = running.pop(future)
                 code, now = future.code(), time.monotonic()
                 replica.calls -= 1
                 if code == Code.OK:
                     receive(ended, future.result())
                     replica.failing_since, give_up_at = None, math.inf
-                    limit.answered(now - began)
+                    allowed = min(allowed + 1, most)
                 elif code == Code.RESOURCE_EXHAUSTED and len(ended) > 1:
                     again.extend([ended[: len(ended) // 2], ended[len(ended) // 2 :]])
                 elif code in _TRANSIENT and (now < give_up_at or running):
                     again.append(ended)
                     replica.fail(now)
                     give_up_at = min(give_up_at, now + self._retry_for)
-                    limit.failed()
+                    allowed = max(allowed // 2, len(replicas))
                 else:
                     raise CallError(code, future.details() or "")
                 if part is None and again:

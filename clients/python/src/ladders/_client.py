@@ -19,8 +19,9 @@ BAD = -2
 
 _CALL_BYTES = 1 << 20
 _CALL_BOARDS = 100_000
-# Means and whole messages take far longer for each board.
-_SLOW_CALL_BOARDS = 1000
+# Means and whole messages take far longer, and progress is reported only between calls.
+_MEANS_CALL_SQUARES = 100_000
+_MESSAGES_CALL_BOARDS = 1000
 _REASONS = 100
 _OVERSHOOTS = ("stay", "win", "bounce")
 
@@ -152,7 +153,7 @@ class Client:
         def receive(part: range, response: bytes) -> None:
             solutions[part.start : part.stop] = pb.SolutionBatch.FromString(response).solutions
 
-        self._calls.run("SolveBatch", _parts(len(boards), _SLOW_CALL_BOARDS), request, receive)
+        self._calls.run("SolveBatch", _parts(len(boards), _MESSAGES_CALL_BOARDS), request, receive)
         return solutions
 
     def analyze_grid(self, board: Boards, **options: Unpack[_GameOptions]) -> pb.Analysis:
@@ -230,8 +231,8 @@ class Client:
                 progress(done, total)
 
         board_bytes = shape[0] * shape[1] * _values.narrowest(-1, squares).itemsize
-        most = _SLOW_CALL_BOARDS if array.include_mean else _CALL_BOARDS
-        parts = _parts(total, min(max(_CALL_BYTES // board_bytes, 1), most))
+        most = _MEANS_CALL_SQUARES // max(squares, 1) if array.include_mean else _CALL_BOARDS
+        parts = _parts(total, max(min(_CALL_BYTES // board_bytes, most, _CALL_BOARDS), 1))
         self._calls.run("SolveArray", parts, request, receive)
         if reasons and on_bad == "raise":
             raise BadBoardsError(found.moves, reasons)
