@@ -30,6 +30,11 @@ fn main() {
     if section("distance", "leetcode boards a second on one stream, through a delaying relay") {
         distance(&ladders, &plain);
     }
+    if let Ok(binary) = std::env::var("RELEASED")
+        && section("released", "CPU time a board, as a multiple of the binary that $RELEASED names")
+    {
+        released(&binary);
+    }
     if section("forms", "CPU time a board, as a multiple of a bare streamed grid's") {
         forms(&ladders);
     }
@@ -80,20 +85,33 @@ fn stream(ladders: &Server, plain: &Server) {
 }
 
 fn distance(ladders: &Server, plain: &Server) {
-    let (wide, workload) = (
-        ladders_on("0", &["--stream-window", "4MiB"]),
-        Workload::streamed(&solved_grids("leetcode")),
-    );
+    let workload = Workload::streamed(&solved_grids("leetcode"));
     for round_trip in [2, 20].map(Duration::from_millis) {
         let servers =
-            [plain, ladders, &wide].map(|server| (server, Relay::new(server.address, round_trip)));
-        let rounds = Rounds::of(3, |index| {
+            [plain, ladders].map(|server| (server, Relay::new(server.address, round_trip)));
+        let rounds = Rounds::of(2, |index| {
             measure_at(servers[index].1.address, servers[index].0, &workload, 1).boards_per_second
         });
-        let [plain, usual, wide] = [0, 1, 2].map(|index| rounds.median(|round| round[index]));
+        let [plain, ladders] = rounds.median_round(|round| round[1] / round[0], |&rate| rate);
         println!(
-            "{round_trip:4?}: plain {plain:.0}, ladders {usual:.0}, with --stream-window 4MiB {wide:.0}"
+            "{round_trip:4?}: plain {plain:.0}, ladders {ladders:.0}: {:.1}x",
+            ladders / plain
         );
+    }
+}
+
+fn released(binary: &str) {
+    for flags in [&[][..], &["--portable"]] {
+        let mut command = std::process::Command::new("taskset");
+        let old = Server::from_command(command.args(["-c", "0", binary, "serve"]).args(flags));
+        let new = ladders_on("0", flags);
+        for (name, _) in workloads::STANDARD {
+            let workload = Workload::streamed(&solved_grids(name));
+            let rounds =
+                Rounds::of(2, |index| measure([&old, &new][index], &workload, 1).cpu_nanoseconds);
+            let [old, new] = rounds.median_round(|round| round[1] / round[0], |&time| time);
+            println!("{name:10}{flags:?} released {old:.0}, now {new:.0}: {:.2}x", new / old);
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use harness::support::boards::{
     error, grid, moves, named, slow_search, slow_statistics, track, with_route,
 };
 use harness::support::crowds::{self, Holder, batch_of, send_batches, time_solve, time_upload};
+use harness::support::overload::{self, LIMITED, beside_a_live_stream, wait_until_shed};
 use harness::support::raw::{Connection, field, frame, message, overrunning_matrix};
 use harness::support::{process::Server, relay::Relay};
 use harness::workloads::{Workload, solved_grids};
@@ -27,13 +28,19 @@ fn main() {
             if section("refusals", "16 MiB of nothing") {
                 refusals().await;
             }
-            if section(
-                "stalled",
-                "100 streams on 10 connections that write for ever and never read",
-            ) {
-                stalled("9-byte messages, one a frame", message(&track(9, &[]))).await;
-                stalled("1,000-byte ids", message(&named("x".repeat(1000), track(9, &[])))).await;
-                stalled("routes of 4 MB", message(&with_route(track(2_000_000, &[])))).await;
+            if section("limit", "loads under --max-memory 512MiB, beside a live stream") {
+                limit().await;
+            }
+            if section("sharing", "who is served beside clients that hold on") {
+                sharing().await;
+            }
+            if section("stalled", "100 streams on 10 connections that write and never read") {
+                let narrow = ["--stream-window", "128KiB"];
+                stalled("10x10 boards", &[], grid(&[-1; 100], 0)).await;
+                println!("with a window of 128 KiB:");
+                stalled("9-byte messages", &narrow, track(9, &[])).await;
+                stalled("1,000-byte ids", &narrow, named("x".repeat(1000), track(9, &[]))).await;
+                stalled("routes of 4 MB", &narrow, with_route(track(2_000_000, &[]))).await;
             }
             if section("fairness", "Solve beside a heavy batch, which is then cancelled") {
                 fairness("3,000 boards of 16M squares", vec![slow_search(); 3000]).await;
@@ -47,6 +54,90 @@ fn main() {
             }
         });
     }
+}
+
+async fn under_the_limit(name: &str, load: impl AsyncFnOnce(&Server)) {
+    let server = Server::start(&LIMITED);
+    let longest = beside_a_live_stream(&server, load(&server)).await;
+    sleep(Duration::from_secs(15)).await;
+    let [peak, idle] = ["VmHWM", "VmRSS"].map(|field| server.process.memory(field));
+    let [calls, connections] = ["call", "connection"]
+        .map(|kind| server.metric(&format!(r#"ladders_shed_total{{kind="{kind}""#)));
+    println!(
+        "{name}: peak {peak:.0} MiB, longest wait {longest:.0?}, {idle:.0} MiB after 15 s; \
+         ended {calls} calls and {connections} connections"
+    );
+}
+
+async fn limit() {
+    const QUIET: Duration = Duration::from_secs(5);
+    for each in [100, 1] {
+        under_the_limit(&format!("1,000 unread routes, {each} a connection"), async |server| {
+            let _streams = overload::unread_routes(server, 1000, each).await;
+            wait_until_shed(server, QUIET).await;
+        })
+        .await;
+    }
+    for each in [100, 10, 1] {
+        under_the_limit(
+            &format!("100 stalled 9-byte streams, {each} a connection"),
+            async |server| {
+                let _writers = overload::stalled_streams(server, each, &track(9, &[]), 0).await;
+                wait_until_shed(server, QUIET).await;
+            },
+        )
+        .await;
+    }
+    under_the_limit("200 distant batches", async |server| {
+        println!("at most {} retries", overload::distant_batches(server).await);
+    })
+    .await;
+    under_the_limit("the costliest messages, four at once", async |server| {
+        for (name, method, request) in overload::costliest_messages() {
+            overload::send_at_once(server, 4, method, request).await;
+            println!("  {name}: peak so far {:.0} MiB", server.process.memory("VmHWM"));
+        }
+    })
+    .await;
+}
+
+async fn timed(work: impl Future) -> Duration {
+    let began = Instant::now();
+    work.await;
+    began.elapsed()
+}
+
+async fn sharing() {
+    let server = Server::start(&[]);
+    let _streams = overload::open_streams(&server, 1024, 128).await;
+    let call = overload::call_until_served(server.address, "Solve", message(&track(9, &[])).into());
+    println!("beside 1,024 idle streams: a new call in {:.1?}", timed(call).await);
+
+    for flags in [&[][..], &LIMITED] {
+        let server = Server::start(flags);
+        let heavy = BoardBatch { boards: vec![slow_search(); 100] };
+        let client = server.client().await;
+        let solve = async || {
+            timed(async { client.clone().solve_batch(heavy.clone()).await.unwrap() }).await
+        };
+        let alone = solve().await;
+        let _streams = overload::unread_routes(&server, 50, 1).await;
+        sleep(Duration::from_secs(8)).await;
+        let (beside, large) = (solve().await, timed(overload::large_batch(&server)).await);
+        println!(
+            "{flags:?} beside 50 unread routes: a heavy batch at {:.2} of its rate, 20 MB in {large:.0?}",
+            alone.div_duration_f64(beside)
+        );
+    }
+
+    let server = Server::start(&[]);
+    let _analysis = overload::long_analysis(&server).await;
+    let means = timed(overload::means_of_a_blank_grid(&server)).await;
+    println!("beside a long analysis: means of a blank grid in {means:.0?}");
+
+    let server = Server::start(&[]);
+    let status = harness::python("sharing.py").arg(server.address.to_string()).status();
+    assert!(status.unwrap().success());
 }
 
 async fn refusals() {
@@ -80,7 +171,7 @@ async fn admission() {
         });
     };
 
-    let server = Server::start(&[]);
+    let server = Server::start(&crowds::BUDGET);
     let relay = Relay::new(server.address, Duration::from_millis(20));
     let mut seconds = Vec::new();
     for clients in [40, 200] {
@@ -93,7 +184,7 @@ async fn admission() {
         server,
     );
 
-    let server = Server::start(&[]);
+    let server = Server::start(&crowds::BUDGET);
     let board =
         Board { include_statistics: true, ..named("x".repeat(900), track(400, &[(390, 2)])) };
     let clients = send_batches(server.address, 60, 1, &batch_of(board));
@@ -107,7 +198,7 @@ async fn admission() {
     );
 
     for holder in [Holder::NeverHalfCloses, Holder::Trickles, Holder::StopsReading] {
-        let server = Server::start(&[]);
+        let server = Server::start(&crowds::BUDGET);
         let _holders = crowds::hold(&server, holder).await;
         let (small, large) =
             (time_upload(&server, 4_000_000).await, time_upload(&server, 16_000_000).await);
@@ -159,20 +250,13 @@ async fn solve_plain(connection: &Connection, squares: u32) -> Duration {
     time_solve(connection, &track(squares, &[]), squares).await
 }
 
-async fn stalled(name: &str, board: Vec<u8>) {
-    let (server, board) = (Server::start(&[]), Bytes::from(board));
-    let connections = join_all((0..10).map(|_| Connection::open(server.address))).await;
-    let mut writers: JoinSet<_> = (0..100)
-        .map(|index| write_and_never_read(connections[index % 10].clone(), board.clone()))
-        .collect();
+async fn stalled(name: &str, flags: &[&str], board: Board) {
+    let server = Server::start(flags);
+    let mut writers = overload::stalled_streams(&server, 10, &board, 0).await;
     let boards = server.wait_until_stalled(100 << 20).await;
     // The windows fill after the last answer.
     sleep(Duration::from_secs(5)).await;
-    let slowest = join_all(connections.iter().map(|connection| solve_plain(connection, 100_000)))
-        .await
-        .into_iter()
-        .max()
-        .unwrap();
+    let slowest = solve_plain(&Connection::open(server.address).await, 100_000).await;
     assert!(writers.try_join_next().is_none(), "a stream was ended");
     let peak = server.process.memory("VmHWM");
     println!(

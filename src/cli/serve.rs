@@ -20,6 +20,7 @@ use crate::workers::Pool;
 const BACKLOG: u32 = 4096;
 /// mimalloc returns freed memory to the system only while it is being called.
 const COLLECT_EVERY: std::time::Duration = std::time::Duration::from_secs(2);
+const LEAST_PURGE_KIB: std::ffi::c_long = 64;
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -42,24 +43,32 @@ pub(super) struct Flags {
     #[arg(long, env = "LADDERS_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
 
+    /// Resident memory to stay under [default: the container's limit, or half of the machine's memory if that is less]
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_MEMORY", value_name = "SIZE")]
+    max_memory: Option<ByteSize>,
     /// Largest request message, after decompression
     #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_MESSAGE_SIZE", value_name = "BYTES", default_value_t = ByteSize(Config::default().max_message_size as u64))]
     max_message_size: ByteSize,
     /// Most squares on a board
     #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_SQUARES", value_name = "N", default_value_t = Config::default().max_squares)]
     max_squares: u32,
-    /// Most open calls; further ones get UNAVAILABLE
+    /// Most open calls; further ones replace a stalled call, or get UNAVAILABLE
     #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CALLS", value_name = "N", default_value_t = Config::default().max_calls)]
     max_calls: u32,
     /// Most open connections; further ones wait
     #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CONNECTIONS", value_name = "N", default_value_t = Config::default().max_connections)]
     max_connections: u32,
-    /// Requests and answers that all calls may hold before they are slowed
-    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_BYTES_IN_FLIGHT", value_name = "BYTES", default_value_t = ByteSize(Config::default().max_bytes_in_flight as u64))]
-    max_bytes_in_flight: ByteSize,
-    /// Each stream's receive window; raise it for distant clients
-    #[arg(help_heading = "Limits", long, env = "LADDERS_STREAM_WINDOW", value_name = "BYTES", default_value_t = ByteSize(Config::default().stream_window.into()))]
-    stream_window: ByteSize,
+    /// Requests and answers that all calls may hold before they are slowed [default: a quarter of --max-memory]
+    #[arg(
+        help_heading = "Limits",
+        long,
+        env = "LADDERS_MAX_BYTES_IN_FLIGHT",
+        value_name = "BYTES"
+    )]
+    max_bytes_in_flight: Option<ByteSize>,
+    /// Each stream's receive window [default: a 1,024th of --max-memory, from 128KiB to 4MiB]
+    #[arg(help_heading = "Limits", long, env = "LADDERS_STREAM_WINDOW", value_name = "BYTES")]
+    stream_window: Option<ByteSize>,
     /// Ping a peer silent for this long, and drop it after as long again
     #[arg(help_heading = "Limits", long, env = "LADDERS_KEEPALIVE", value_name = "TIME", default_value_t = Config::default().keepalive.into())]
     keepalive: Duration,
@@ -110,19 +119,25 @@ impl Flags {
             let authority = Certificate::from_pem(read_file(path)?);
             tls = tls.map(|tls| tls.client_ca_root(authority));
         }
+        let bytes = |size: ByteSize| size.0.try_into().unwrap_or(usize::MAX);
+        let sized =
+            self.max_memory.map(bytes).map_or_else(Config::default, Config::with_max_memory);
+        let window = self.stream_window.map(|size| size.0.try_into().unwrap_or(u32::MAX));
         Ok(Config {
             workers: self.workers.unwrap_or_else(Pool::one_per_core),
             portable: self.portable,
-            max_message_size: self.max_message_size.0.try_into().unwrap_or(usize::MAX),
+            max_message_size: bytes(self.max_message_size),
             max_squares: self.max_squares,
             max_calls: self.max_calls,
             max_connections: self.max_connections,
-            max_bytes_in_flight: self.max_bytes_in_flight.0.try_into().unwrap_or(usize::MAX),
-            stream_window: self.stream_window.0.try_into().unwrap_or(u32::MAX),
+            max_bytes_in_flight: self.max_bytes_in_flight.map_or(sized.max_bytes_in_flight, bytes),
+            stream_window: window.unwrap_or(sized.stream_window),
             keepalive: self.keepalive.into(),
             drain_timeout: self.drain_timeout.into(),
             tls,
-            on_idle: || mimalloc::collect(true),
+            watches_process: true,
+            release_memory: || mimalloc::collect(true),
+            ..sized
         })
     }
 
@@ -144,9 +159,12 @@ impl Flags {
 }
 
 pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
+    // By default mimalloc gives back only whole huge pages, and a crowd leaves many nearly empty.
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_min_size, LEAST_PURGE_KIB);
     flags.start_logging();
     let config = flags.config()?;
     let (workers, tls) = (config.workers.get(), config.tls.is_some());
+    let max_memory = ByteSize(config.max_memory as u64).to_string();
     // Moving a board's bytes costs less than solving it.
     let io_threads = Pool::one_per_core().get().div_ceil(2);
     // One has nobody to share work with, and is quicker without the means to.
@@ -159,7 +177,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
             Some(address) => Some(bind(address).await?),
             None => None,
         };
-        tracing::info!(%address, version = %env!("CARGO_PKG_VERSION"), workers, tls, "listening");
+        tracing::info!(%address, version = %env!("CARGO_PKG_VERSION"), workers, max_memory, tls, "listening");
         if let Some((listener, address)) = metrics {
             tracing::info!(%address, "serving metrics");
             server = server.with_metrics(listener);
@@ -170,7 +188,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
         tokio::spawn(async {
             loop {
                 tokio::time::sleep(COLLECT_EVERY).await;
-                mimalloc::collect(false);
+                mimalloc::collect(true);
             }
         });
         let (drain, drain_started) = tokio::sync::oneshot::channel::<()>();

@@ -11,9 +11,10 @@ use tokio::net::TcpStream;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, Sleep, sleep};
 use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
-use tonic::transport::server::{Connected, TcpConnectInfo};
+use tonic::transport::server::Connected;
 
 use super::Config;
+use crate::service::{Entry, Peer, SolverService};
 
 /// The length of HTTP/2's preface. A TLS hello or a metrics request is longer.
 const GREETING_BYTES: usize = 24;
@@ -30,6 +31,8 @@ pub(super) struct Connection {
     bytes_read: usize,
     lingering: bool,
     closed: Pin<Box<WaitForCancellationFutureOwned>>,
+    peer: Peer,
+    _listed: Option<Entry<Peer>>,
     _slot: OwnedSemaphorePermit,
 }
 
@@ -41,6 +44,8 @@ impl Connection {
         closed: CancellationToken,
     ) -> Self {
         Self {
+            peer: Peer { address: socket.peer_addr().ok(), close: Some(closed.clone()) },
+            _listed: None,
             socket: BufReader::with_capacity(READ_BYTES, socket),
             timer: Box::pin(sleep(config.handshake_timeout())),
             longest_silence: 2 * config.keepalive,
@@ -51,7 +56,12 @@ impl Connection {
         }
     }
 
-    /// Turns waiting into an error once the peer's time is up or the server has closed.
+    /// Lets `solver` count it, and close it to free memory.
+    pub(super) fn listed_with(self, solver: &SolverService) -> Self {
+        Self { _listed: Some(solver.add_connection(self.peer.clone())), ..self }
+    }
+
+    /// Turns waiting into an error once the peer's time is up or the connection is to be closed.
     fn unless_expired<T>(
         &mut self,
         poll: Poll<io::Result<T>>,
@@ -72,6 +82,12 @@ impl AsyncRead for Connection {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        // A peer that floods the socket never makes a read wait.
+        if self.socket.buffer().is_empty()
+            && self.peer.close.as_ref().is_some_and(CancellationToken::is_cancelled)
+        {
+            return Poll::Ready(Err(ErrorKind::ConnectionAborted.into()));
+        }
         let before = buf.filled().len();
         let poll = Pin::new(&mut self.socket).poll_read(cx, buf);
         self.bytes_read = self.bytes_read.saturating_add(buf.filled().len() - before);
@@ -129,9 +145,9 @@ impl AsyncWrite for Connection {
 }
 
 impl Connected for Connection {
-    type ConnectInfo = TcpConnectInfo;
+    type ConnectInfo = Peer;
 
-    fn connect_info(&self) -> TcpConnectInfo {
-        self.socket.get_ref().connect_info()
+    fn connect_info(&self) -> Peer {
+        self.peer.clone()
     }
 }

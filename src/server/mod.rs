@@ -17,6 +17,7 @@ mod probes;
 
 use std::fmt;
 
+use futures_util::TryStreamExt;
 use futures_util::future::{Either, ready};
 use http::Request;
 use tokio::net::TcpListener;
@@ -107,7 +108,8 @@ impl Server {
             }
         });
         let connections =
-            listener::accept(listener, config.max_connections, config, closed.clone());
+            listener::accept(listener, config.max_connections, config, closed.clone())
+                .map_ok(|connection| connection.listed_with(&solver));
         let serving =
             transport.serve_with_incoming_shutdown(only_grpc, connections, draining.cancelled());
         let probes = async {

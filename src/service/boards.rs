@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use prost::Message;
 
-use super::admission::{Admission, SMALL_BYTES};
+use super::{admission::SMALL_BYTES, worker_limits::WorkerLimits};
 use super::{error::CallError, framing::Messages, metrics::Tally};
 use crate::proto::Solution;
-use crate::wire::{self, Answer, Engine, Pending, Settings};
+use crate::wire::{self, Answer, Engine, Interruption};
 use crate::workers::{Chunk, Ran, TURN_WORK};
 
 /// A chunk up to this size is quick to look through.
@@ -18,29 +18,6 @@ pub(super) const QUICK_BYTES: usize = 8 << 10;
 const QUICK_WORK: u64 = 20_000;
 /// Setting up a decompressor.
 const DECOMPRESSION_WORK: u64 = 10_000;
-/// For statistics in progress. It holds a few of the largest, and the rest wait to begin.
-const WORKING_BYTES_PER_WORKER: usize = 128 << 20;
-
-/// What workers need besides the boards.
-pub(crate) struct Workbench {
-    pub(super) settings: Settings,
-    max_message_size: usize,
-    working_memory: Arc<Admission>,
-}
-
-impl Workbench {
-    pub(crate) fn new(settings: Settings, max_message_size: usize, workers: usize) -> Arc<Self> {
-        let working_memory = Admission::new(WORKING_BYTES_PER_WORKER.saturating_mul(workers));
-        Arc::new(Self { settings, max_message_size, working_memory })
-    }
-
-    /// Begins long `work` once there is room for the `bytes` that it holds while it is paused.
-    pub(super) async fn with_room<T>(&self, bytes: usize, work: impl Future<Output = T>) -> T {
-        let reservation = self.working_memory.reserve(bytes);
-        reservation.granted().await;
-        work.await
-    }
-}
 
 /// Where a job puts its answers.
 pub(crate) trait Sink: Default + Send + 'static {
@@ -61,7 +38,7 @@ impl Sink for Vec<Solution> {
 
 pub(crate) struct Boards<S> {
     pub(super) messages: Messages,
-    workbench: Arc<Workbench>,
+    limits: Arc<WorkerLimits>,
     /// Its call is the only one, on a single core. A worker would then only add a switch.
     pub(super) is_alone: bool,
     sink: PhantomData<fn() -> S>,
@@ -84,8 +61,8 @@ impl<S: Sink> Answers<S> {
 }
 
 impl<S: Sink> Boards<S> {
-    pub(crate) fn new(messages: Messages, workbench: Arc<Workbench>) -> Self {
-        Self { messages, workbench, is_alone: false, sink: PhantomData }
+    pub(crate) fn new(messages: Messages, limits: Arc<WorkerLimits>) -> Self {
+        Self { messages, limits, is_alone: false, sink: PhantomData }
     }
 
     /// Whether they might be answered on the I/O thread, though they are many.
@@ -97,32 +74,41 @@ impl<S: Sink> Boards<S> {
     fn answer_some(
         &self,
         records: &mut Range<usize>,
+        memory: usize,
         work: &mut u64,
         answers: &mut Answers<S>,
-    ) -> Result<Option<Box<Pending>>, CallError> {
-        let Messages { bytes, spans, .. } = &self.messages;
-        let Workbench { settings, max_message_size, .. } = *self.workbench;
+    ) -> Result<Option<Interruption>, CallError> {
+        let (Messages { bytes, spans }, limits) = (&self.messages, &self.limits);
         let spans = &spans[records.clone()];
-        let decompressed = spans[0]
-            .compression
-            .map(|compression| compression.decompress(&bytes[spans[0].range()], max_message_size));
-        let decompressed = decompressed.transpose()?;
+        let decompressed = match spans[0].compression {
+            Some(compression) => {
+                match limits.decompress(compression, &bytes[spans[0].range()], memory)? {
+                    None => {
+                        return Ok(Some(Interruption::NeedsMemory(limits.decompression_bytes())));
+                    }
+                    expanded => expanded,
+                }
+            }
+            None => None,
+        };
         let plain = spans.iter().take_while(|span| span.compression.is_none());
         let boards =
             decompressed.as_deref().into_iter().chain(plain.map(|span| &bytes[span.range()]));
         let before = answers.tally.total();
-        let pending = Engine::with(settings, |engine| {
+        let interruption = Engine::with(limits.settings, |engine| {
             engine.answer_all(
                 boards,
                 work,
                 TURN_WORK,
+                memory,
                 #[inline(always)]
                 |answer| answers.push(answer),
             )
         });
         *work += DECOMPRESSION_WORK * u64::from(decompressed.is_some());
-        records.start += answers.tally.total() - before + usize::from(pending.is_some());
-        Ok(pending)
+        let is_begun = matches!(interruption, Some(Interruption::Statistics(_)));
+        records.start += answers.tally.total() - before + usize::from(is_begun);
+        Ok(interruption)
     }
 }
 
@@ -134,7 +120,7 @@ impl<S: Sink> Chunk for Boards<S> {
     }
 
     fn is_quick(&self) -> bool {
-        let Messages { bytes, spans, .. } = &self.messages;
+        let Messages { bytes, spans } = &self.messages;
         let work = spans.iter().map(|span| match span.compression {
             None => wire::work_of(&bytes[span.range()]),
             Some(_) => None,
@@ -146,12 +132,22 @@ impl<S: Sink> Chunk for Boards<S> {
 
     async fn run(&self, records: Range<usize>) -> Ran<Answers<S>> {
         let (mut answers, mut work, mut rest) = (Answers::<S>::default(), 0, records.clone());
+        let (mut memory, mut extra) = (self.limits.allowance, None);
         while !rest.is_empty() && work < TURN_WORK {
-            match self.answer_some(&mut rest, &mut work, &mut answers) {
+            let outcome = self.answer_some(&mut rest, memory, &mut work, &mut answers);
+            // Waiting for more memory while holding some could deadlock.
+            drop(extra.take());
+            memory = self.limits.allowance;
+            match outcome {
                 Ok(None) => {}
-                Ok(Some(pending)) => {
-                    let bytes = pending.working_bytes();
-                    answers.push(self.workbench.with_room(bytes, pending.finish()).await);
+                Ok(Some(Interruption::NeedsMemory(_))) if rest.start > records.start => break,
+                Ok(Some(Interruption::NeedsMemory(bytes))) => {
+                    // The attempt is not counted, or it could use up the turn.
+                    (memory, extra, work) = (bytes, self.limits.room_for(bytes).await, 0);
+                }
+                Ok(Some(Interruption::Statistics(pending))) => {
+                    let _room = self.limits.room_for_long_work(pending.working_bytes()).await;
+                    answers.push(pending.finish().await);
                 }
                 // Nothing after an error is wanted.
                 Err(error) => (answers.error, rest.start) = (Some(error), rest.end),

@@ -1,31 +1,29 @@
 //! A call's life: its slot, its deadline, its share of the workers, and the record of its end.
 
-use std::net::SocketAddr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::HeaderMap;
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, sleep_until};
 use tonic::Code;
-use tracing::field::display;
 
 use super::boards::{Boards, Sink};
 use super::framing::{self, Messages};
-use super::{error::CallError, metrics::Tally, state::State};
+use super::roster::{Entry, Peer};
+use super::{activity::Activity, error::CallError, metrics::Tally, shortage, state::State};
 use crate::workers::{Chunk, Done, Lane, Pipeline};
 
 /// Lives until the handler is done and the transport has written or dropped every answer.
 pub(super) struct Call {
     pub(super) state: Arc<State>,
     pub(super) lane: Lane,
-    method: &'static str,
-    peer: Option<SocketAddr>,
+    pub(super) activity: Arc<Activity>,
+    _listed: Entry<Arc<Activity>>,
     began: Instant,
     deadline: Option<Instant>,
-    slot: Option<OwnedSemaphorePermit>,
+    has_slot: bool,
     answered: AtomicUsize,
     /// Still unset at the end if the handler was dropped, which is how a cancel shows.
     status: OnceLock<Code>,
@@ -47,19 +45,26 @@ impl Call {
         state: Arc<State>,
         method: &'static str,
         headers: &HeaderMap,
-        peer: Option<SocketAddr>,
+        peer: Peer,
         Arrival(began): Arrival,
     ) -> Arc<Self> {
         let timeout =
             headers.get("grpc-timeout").and_then(|value| parse_timeout(value.to_str().ok()?));
         state.metrics.open_call(method);
+        let free = state.call_slots.clone().try_acquire_owned().ok();
+        // A drain takes the slots for itself, which is no shortage.
+        let is_draining = state.draining.is_cancelled();
+        let slot = free.or_else(|| if is_draining { None } else { shortage::take_slot(&state) });
+        let has_slot = slot.is_some();
+        let activity = Activity::new(method, peer, state.stopping.child_token());
+        activity.set_slot(slot);
         Arc::new(Self {
             lane: state.pool.lane(),
-            method,
-            peer,
+            _listed: state.calls.add(activity.clone()),
+            activity,
             began,
             deadline: timeout.and_then(|timeout| began.checked_add(timeout)),
-            slot: state.call_slots.clone().try_acquire_owned().ok(),
+            has_slot,
             answered: AtomicUsize::new(0),
             status: OnceLock::new(),
             state,
@@ -67,14 +72,14 @@ impl Call {
     }
 
     pub(super) fn admit(&self) -> Result<(), CallError> {
-        match self.slot {
+        match self.has_slot {
             _ if self.state.draining.is_cancelled() => Err(CallError::Draining),
-            None => Err(CallError::TooManyCalls { limit: self.state.config.max_calls }),
-            Some(_) => Ok(()),
+            false => Err(CallError::TooManyCalls { limit: self.state.config.max_calls }),
+            true => Ok(()),
         }
     }
 
-    /// Runs `handler` until the deadline, or the end of a drain. Dropping it stops its work.
+    /// Runs `handler` until the deadline, or until the call is stopped. Dropping it stops its work.
     pub(super) async fn supervise<T>(
         &self,
         handler: impl Future<Output = Result<T, CallError>>,
@@ -95,20 +100,14 @@ impl Call {
         };
         tokio::select! {
             Some(()) = deadline => CallError::Deadline,
-            () = self.state.stopping.cancelled() => CallError::Draining,
+            () = self.activity.stopped.cancelled() => {
+                self.activity.standing().ended_for.map_or(CallError::Draining, CallError::GaveWay)
+            }
         }
     }
 
     pub(super) fn record(&self, result: Result<(), &CallError>) {
         self.status.get_or_init(|| result.map_or_else(CallError::code, |()| Code::Ok));
-        if let Err(CallError::TooSlow { .. }) = result {
-            let (method, peer) = (self.method, self.peer.map(display));
-            tracing::warn!(
-                method,
-                peer,
-                "ended a slow call that held memory which others waited for"
-            );
-        }
     }
 
     pub(super) fn pipeline<C: Chunk>(&self) -> Pipeline<C> {
@@ -116,7 +115,7 @@ impl Call {
     }
 
     pub(super) fn boards<S: Sink>(&self, messages: Messages) -> Boards<S> {
-        let mut boards = Boards::new(messages, self.state.workbench.clone());
+        let mut boards = Boards::new(messages, self.state.limits.clone());
         boards.is_alone = self.state.has_one_core && self.state.open_calls() == 1;
         boards
     }
@@ -128,6 +127,7 @@ impl Call {
     }
 
     pub(super) fn count_boards(&self, tally: &Tally, waited: Duration, took: Duration) {
+        self.activity.boards_moved();
         self.answered.fetch_add(tally.total(), Relaxed);
         self.state.metrics.count_job(tally, waited, took);
     }
@@ -144,17 +144,18 @@ impl Call {
         guard: impl Send + 'static,
     ) -> Bytes {
         let charge = self.state.answers.charge(answers.len());
-        framing::guarded(answers, (charge, guard, self.clone()))
+        framing::guarded(answers, (charge, guard, self.activity.unsent_block(), self.clone()))
     }
 }
 
 impl Drop for Call {
     fn drop(&mut self) {
         let status = self.status.get().copied().unwrap_or(Code::Cancelled);
-        self.state.metrics.close_call(self.method, status);
+        self.activity.set_slot(None);
+        self.state.metrics.close_call(self.activity.method, status);
         tracing::debug!(
-            method = self.method,
-            peer = self.peer.map(display),
+            method = self.activity.method,
+            peer = self.activity.peer.address.map(tracing::field::display),
             ?status,
             boards = self.answered(),
             seconds = self.began.elapsed().as_secs_f64(),

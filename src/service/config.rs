@@ -3,11 +3,14 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use super::memory;
 use crate::game::DEFAULT_MAX_SQUARES;
 use crate::workers::Pool;
 
-/// The settings of the service and its server. Start from the default, which is what
-/// `ladders serve` uses.
+pub(super) const STREAMS_PER_CONNECTION: u32 = 128;
+
+/// The settings of the service and its server. Start from the default, or from
+/// [`Config::with_max_memory`] to keep the whole process under a memory limit.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
@@ -19,15 +22,16 @@ pub struct Config {
     pub max_message_size: usize,
     /// Squares on a board, up to 268,435,456.
     pub max_squares: u32,
-    /// Open Solver calls. Further ones get `UNAVAILABLE`.
+    /// Open Solver calls. A further one takes the place of a call that has long been waiting on its
+    /// own client, or else gets `UNAVAILABLE`.
     pub max_calls: u32,
     /// Open connections. Further ones wait to be accepted. A host of your own sees to this itself.
     pub max_connections: u32,
     /// Bytes that all calls together may hold before they are slowed: half for requests, half
-    /// for answers.
+    /// for answers. By default it is a quarter of the memory limit.
     pub max_bytes_in_flight: usize,
-    /// Each stream's HTTP/2 receive window, from 64 KiB to 16 MiB. A connection carries as many
-    /// streams as have windows of 16 MiB in all, and at least 16.
+    /// Each stream's HTTP/2 receive window, from 64 KiB to 16 MiB. By default it is a 1,024th of
+    /// the memory limit, and from 128 KiB to 4 MiB.
     pub stream_window: u32,
     /// A peer silent for this long is pinged, and dropped if silent for as long again.
     pub keepalive: Duration,
@@ -36,12 +40,27 @@ pub struct Config {
     /// Serve TLS in place of plaintext. A host of your own sees to this itself.
     #[cfg(feature = "server")]
     pub tls: Option<tonic::transport::ServerTlsConfig>,
-    /// Run by each worker that falls idle, for the binary to tell its allocator.
-    pub(crate) on_idle: fn(),
+    pub(crate) max_memory: usize,
+    pub(crate) is_limit_given: bool,
+    /// Whether the limit is also held against the resident memory of the whole process.
+    pub(crate) watches_process: bool,
+    /// Makes the allocator return free memory to the system. Only the binary knows its allocator.
+    pub(crate) release_memory: fn(),
 }
 
+/// The budgets are sized for the container's memory limit, or for half of the machine's memory if
+/// that is less. The process's own memory is not watched, since most of it may be the host's.
 impl Default for Config {
     fn default() -> Self {
+        let sized = Self::with_max_memory(memory::default_limit());
+        Self { is_limit_given: false, watches_process: false, ..sized }
+    }
+}
+
+impl Config {
+    /// Settings that keep the resident memory of the whole process under `bytes`, by ending calls
+    /// if need be. [`Self::max_bytes_in_flight`] and [`Self::stream_window`] are sized to suit.
+    pub fn with_max_memory(bytes: usize) -> Self {
         Self {
             workers: Pool::one_per_core(),
             portable: false,
@@ -49,26 +68,25 @@ impl Default for Config {
             max_squares: DEFAULT_MAX_SQUARES,
             max_calls: 1024,
             max_connections: 2048,
-            max_bytes_in_flight: 384 << 20,
-            stream_window: 128 << 10,
+            max_bytes_in_flight: bytes / memory::IN_FLIGHT_PARTS,
+            stream_window: memory::default_window(bytes),
             keepalive: Duration::from_secs(20),
             drain_timeout: Duration::from_secs(10),
             #[cfg(feature = "server")]
             tls: None,
-            on_idle: || {},
+            max_memory: bytes,
+            is_limit_given: true,
+            watches_process: true,
+            release_memory: || {},
         }
     }
-}
 
-impl Config {
-    /// h2 charges each small unread frame about 250 bytes against a gigabyte, and closes the
-    /// connection when that is spent. Windows of this total cannot hold enough frames.
-    const WINDOWS_PER_CONNECTION: u32 = 16 << 20;
-    /// Reflection and health watches each hold a stream beside a client's real calls.
-    const LEAST_STREAMS: u32 = 16;
-
-    pub(super) fn streams_per_connection(&self) -> u32 {
-        (Self::WINDOWS_PER_CONNECTION / self.stream_window).max(Self::LEAST_STREAMS)
+    /// It holds every stream's window, so that a stalled stream never starves its neighbours. h2
+    /// also closes a connection whose tiny unread frames cost half of it. That keeps h2's table of
+    /// frames, which doubles as it grows, small enough to double within the memory limit.
+    pub(super) fn connection_window(&self) -> u32 {
+        let streams = u64::from(STREAMS_PER_CONNECTION) * u64::from(self.stream_window);
+        streams.max(self.max_memory as u64 / 4).min((1 << 31) - 1) as u32
     }
 
     /// At the end of a drain, for the last statuses to arrive. As much again is left for the
@@ -81,6 +99,15 @@ impl Config {
         self.keepalive.min(Duration::from_secs(10))
     }
 
+    /// What is wrong, if the memory limit is too small for the other settings.
+    fn memory_shortfall(&self) -> Option<String> {
+        let (least, setting) = memory::least_limit(self);
+        let (limit, least_mib) = (self.max_memory >> 20, least.div_ceil(1 << 20));
+        (self.max_memory < least).then(|| {
+            format!("the memory limit of {limit} MiB is too small for {setting}; {least_mib}MiB would do")
+        })
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         const DAY_MS: u128 = 86_400_000;
         let ranges = [
@@ -88,22 +115,23 @@ impl Config {
             ("the limit on squares", self.max_squares.into(), 1..=1 << 28),
             ("the limit on calls", self.max_calls.into(), 1..=1 << 24),
             ("the limit on connections", self.max_connections.into(), 1..=1 << 24),
-            (
-                "the stream window",
-                self.stream_window.into(),
-                64 << 10..=Self::WINDOWS_PER_CONNECTION.into(),
-            ),
+            ("the stream window", self.stream_window.into(), 64 << 10..=16 << 20),
             ("the keepalive in milliseconds", self.keepalive.as_millis(), 10..=DAY_MS),
             ("the drain timeout in milliseconds", self.drain_timeout.as_millis(), 0..=DAY_MS),
         ];
-        match ranges.into_iter().find(|(_, value, range)| !range.contains(value)) {
-            Some((setting, value, range)) => {
-                let message =
-                    format!("{setting} is {value}; use {} to {}", range.start(), range.end());
-                Err(Error { message, source: None })
-            }
-            None => Ok(()),
+        if let Some((setting, value, range)) =
+            ranges.into_iter().find(|(_, value, range)| !range.contains(value))
+        {
+            let message = format!("{setting} is {value}; use {} to {}", range.start(), range.end());
+            return Err(Error { message, source: None });
         }
+        match self.memory_shortfall() {
+            Some(message) if self.is_limit_given => return Err(Error { message, source: None }),
+            // Nobody chose this limit, and the costliest requests may never come.
+            Some(message) => tracing::warn!("{message}"),
+            None => {}
+        }
+        Ok(())
     }
 }
 

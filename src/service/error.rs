@@ -3,6 +3,7 @@
 use prost::Message;
 use tonic::{Code, Status, metadata::MetadataMap};
 
+use super::activity::Shortage;
 use crate::game::Fault;
 use crate::proto::{self, board_error};
 use crate::workers::Panicked;
@@ -31,14 +32,11 @@ pub(crate) enum CallError {
     #[error("the server has {limit} calls open, and its limit is {limit}; try again later")]
     TooManyCalls { limit: u32 },
     #[error(
-        "the server holds {held} bytes of answers, and its limit is {limit}; try again later, or send smaller batches"
+        "the server was short of {}, and this call stood still while others waited; \
+         send the unanswered boards again",
+        .0.name()
     )]
-    NoRoomForAnswers { held: usize, limit: usize },
-    #[error(
-        "the call held a large message and moved under {bytes_per_second} bytes a second \
-         while others waited for memory; send the unanswered boards again"
-    )]
-    TooSlow { bytes_per_second: usize },
+    GaveWay(Shortage),
     #[error("the server is shutting down; send the unanswered boards again")]
     Draining,
 
@@ -82,10 +80,7 @@ impl CallError {
             Self::MessageTooLarge { .. }
             | Self::DecompressedTooLarge { .. }
             | Self::ResponseTooLarge { .. } => Code::ResourceExhausted,
-            Self::TooManyCalls { .. }
-            | Self::NoRoomForAnswers { .. }
-            | Self::TooSlow { .. }
-            | Self::Draining => Code::Unavailable,
+            Self::TooManyCalls { .. } | Self::GaveWay(_) | Self::Draining => Code::Unavailable,
             Self::AtBoard { error, .. } => error.code(),
             Self::Deadline => Code::DeadlineExceeded,
             Self::Cancelled => Code::Cancelled,

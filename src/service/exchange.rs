@@ -11,12 +11,15 @@ use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use tokio::time::timeout;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Status, body::Body};
+use tonic::{Code, Status, body::Body};
 
+use super::activity::PROGRESS_BYTES;
+use super::admission::SMALL_BYTES;
 use super::call::{Arrival, Call};
 use super::compression::{self, Compression};
 use super::methods::{Handler, METHODS, Streaming, Unary};
 use super::{error::CallError, framing, intake::Intake, outbox::Outbox, state::State};
+use super::{roster::Peer, shortage};
 use crate::workers::Panicked;
 
 /// A refused request is read until it is silent this long, or for ten times as long in all.
@@ -45,21 +48,22 @@ pub(super) fn begin(
     request: Request<Body>,
 ) -> BoxFuture<'static, Response<Body>> {
     if let Some(refusal) = refuse_unless_grpc(&request) {
-        return Box::pin(discard(request.into_body()).map(|()| refusal));
+        return Box::pin(discard(request.into_body()).map(|_| refusal));
     }
     let name = request.uri().path().splitn(3, '/').last().unwrap_or_default();
     let Some(&(method, handler)) = METHODS.iter().find(|(method, _)| *method == name) else {
         let known = Vec::from_iter(METHODS.iter().map(|&(method, _)| method)).join(", ");
         let error = CallError::UnknownMethod { name: format!("{name:.40}"), known };
-        return Box::pin(discard(request.into_body()).map(|()| refuse(error)));
+        return Box::pin(discard(request.into_body()).map(|_| refuse(error)));
     };
     let request = tonic::Request::from_http(request);
-    let peer = request.remote_addr();
+    let address = request.remote_addr();
     let (metadata, mut extensions, body) = request.into_parts();
     let headers = metadata.into_headers();
     let arrival = extensions.remove().unwrap_or_else(Arrival::now);
+    let peer = extensions.remove().unwrap_or(Peer { address, close: None });
     let call = Call::new(state.clone(), method, &headers, peer, arrival);
-    let intake = Intake::new(&headers, body, state.requests.clone(), state.config.max_message_size);
+    let intake = Intake::new(call.clone(), &headers, body);
     match handler {
         Handler::Unary(handler) => Box::pin(unary(handler, call, intake)),
         Handler::Streaming(handler) => Box::pin(ready(streaming(handler, call, intake))),
@@ -78,12 +82,12 @@ async fn unary(handler: Unary, call: Arc<Call>, mut intake: Intake) -> Response<
         handler(&call, request).await
     };
     match call.supervise(handle).await {
-        Ok(message) => respond(stream::iter([call.hand_over(message, ())]), ready(Ok(()))),
+        Ok(message) => respond(&call, stream::iter([call.hand_over(message, ())]), ready(Ok(()))),
         Err(error) => {
             tokio::select! {
                 biased;
                 _ = call.time_up() => {}
-                () = discard(intake.into_body()) => {}
+                _ = discard(intake.into_body()) => {}
             }
             refuse(error)
         }
@@ -97,15 +101,27 @@ async fn decompress(
     compression: Compression,
     state: Arc<State>,
 ) -> Result<Bytes, CallError> {
-    let expand = || compression.decompress(&request, state.config.max_message_size);
-    let mut bytes = expand()?;
+    let limits = &state.limits;
+    let expand = async || {
+        if let Some(bytes) = limits.decompress(compression, &request, limits.allowance)? {
+            return Ok(bytes);
+        }
+        let _room = limits.room_for(limits.decompression_bytes()).await;
+        compression.decompress(&request, state.config.max_message_size)
+    };
+    let mut bytes = expand().await?;
+    bytes.shrink_to_fit();
+    if bytes.len() <= SMALL_BYTES {
+        let charge = state.small_requests.charge(bytes.len());
+        return Ok(framing::guarded(bytes, charge));
+    }
     let reservation = state.decompressed.reserve(bytes.len());
     if !reservation.is_granted() {
         drop(bytes);
         reservation.granted().await;
-        bytes = expand()?;
+        bytes = expand().await?;
+        bytes.shrink_to_fit();
     }
-    bytes.shrink_to_fit();
     Ok(framing::guarded(bytes, reservation))
 }
 
@@ -118,22 +134,34 @@ fn streaming(handler: Streaming, call: Arc<Call>, mut intake: Intake) -> Respons
         return refuse(error);
     }
     let (outbox, data) = Outbox::new(call.clone());
+    let (own, state, peer) = (call.clone(), call.state.clone(), call.activity.peer.clone());
     let task = tokio::spawn(async move {
-        let result = call.supervise(handler(&call, &mut intake, outbox)).await;
+        let result = own.supervise(handler(&own, &mut intake, outbox)).await;
         if result.is_err() {
-            tokio::spawn(discard(intake.into_body()));
+            let rest = discard(intake.into_body());
+            tokio::spawn(async move {
+                // This is how it shows that h2 closed the connection for what its frames cost.
+                if rest.await.is_some_and(|status| status.code() == Code::ResourceExhausted) {
+                    shortage::close(&state, &peer);
+                }
+            });
         }
         result
     });
-    respond(ReceiverStream::new(data), async { task.await.map_err(|_| Panicked)? })
+    respond(&call, ReceiverStream::new(data), async { task.await.map_err(|_| Panicked)? })
 }
 
-/// Reads an unwanted request to its end, within a bound. A proxy such as HAProxy turns an answer
-/// that comes sooner into CANCELLED.
-async fn discard(mut body: Body) {
-    let read =
-        async { while let Ok(Some(Ok(_))) = timeout(DISCARD_PATIENCE, body.frame()).await {} };
-    let _ = timeout(10 * DISCARD_PATIENCE, read).await;
+/// Reads an unwanted request to its end, within a bound, and returns any error that ended it. A
+/// proxy such as HAProxy turns an answer that comes sooner into CANCELLED.
+async fn discard(mut body: Body) -> Option<Status> {
+    let read = async {
+        loop {
+            if let Err(status) = timeout(DISCARD_PATIENCE, body.frame()).await.ok()?? {
+                return Some(status);
+            }
+        }
+    };
+    timeout(10 * DISCARD_PATIENCE, read).await.ok()?
 }
 
 /// A status with no headers before it, which is the kind that clients' retry policies may retry.
@@ -143,6 +171,7 @@ fn refuse(error: CallError) -> Response<Body> {
 
 /// Headers at once, then `data`, then the status that `end` gives.
 fn respond(
+    call: &Call,
     data: impl Stream<Item = Bytes> + Send + 'static,
     end: impl Future<Output = Result<(), CallError>> + Send + 'static,
 ) -> Response<Body> {
@@ -151,7 +180,18 @@ fn respond(
         end.await.map_or_else(Status::from, |()| Status::ok("")).add_header(&mut trailers)?;
         Ok::<_, Status>(Frame::trailers(trailers))
     };
-    let frames = data.map(|data| Ok(Frame::data(data))).chain(stream::once(trailers));
+    // The transport asks for a slice only when it has room, which shows that the client is reading.
+    let slices = data.flat_map(|mut block| {
+        stream::iter(std::iter::from_fn(move || match block.len() {
+            0 => None,
+            ..=PROGRESS_BYTES => Some(std::mem::take(&mut block)),
+            _ => Some(block.split_to(PROGRESS_BYTES)),
+        }))
+    });
+    let activity = call.activity.clone();
+    let frames =
+        slices.inspect(move |_| activity.answers_moved()).map(|data| Ok(Frame::data(data)));
+    let frames = frames.chain(stream::once(trailers));
     let mut response = Response::new(Body::new(StreamBody::new(frames)));
     response.headers_mut().insert(header::CONTENT_TYPE, tonic::metadata::GRPC_CONTENT_TYPE);
     with_encodings(response)

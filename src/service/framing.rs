@@ -12,8 +12,6 @@ pub(super) const HEADER_BYTES: usize = 5;
 pub(crate) struct Messages {
     pub(crate) bytes: Bytes,
     pub(crate) spans: Vec<Span>,
-    /// Whether they hold a reservation that others may be waiting for.
-    pub(crate) is_large: bool,
 }
 
 /// Where a message lies among its neighbours.

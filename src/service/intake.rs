@@ -13,17 +13,17 @@ use http::HeaderMap;
 use http_body::Body as _;
 use tonic::body::Body;
 
-use super::admission::{Admission, Reservation, SMALL_BYTES};
+use super::activity::{Expecting, PROGRESS_BYTES};
+use super::admission::{Reservation, SMALL_BYTES};
 use super::framing::{self, HEADER_BYTES, Messages, Span};
-use super::{compression::Compression, error::CallError, pace::Pace};
+use super::{call::Call, compression::Compression, error::CallError};
 
 /// What has already arrived is taken together, up to about this much.
 const CHUNK_BYTES: usize = 128 << 10;
 
 pub(super) struct Intake {
     source: Source,
-    admission: Arc<Admission>,
-    max_message_size: usize,
+    call: Arc<Call>,
     compression: Option<Compression>,
     /// Whole messages up to `whole`, then the start of another.
     bytes: Vec<u8>,
@@ -31,7 +31,6 @@ pub(super) struct Intake {
     whole: usize,
     /// For the message that `bytes` starts with, if that is large.
     reservation: Option<Reservation>,
-    pace: Pace,
 }
 
 struct Source {
@@ -42,26 +41,19 @@ struct Source {
 }
 
 impl Intake {
-    pub(super) fn new(
-        headers: &HeaderMap,
-        body: Body,
-        admission: Arc<Admission>,
-        max_message_size: usize,
-    ) -> Self {
+    pub(super) fn new(call: Arc<Call>, headers: &HeaderMap, body: Body) -> Self {
         let (compression, end) = match Compression::of(headers) {
             Ok(compression) => (compression, None),
             Err(error) => (None, Some(Err(error))),
         };
         Self {
             source: Source { body, frames: Vec::new(), end },
-            admission,
-            max_message_size,
+            call,
             compression,
             bytes: Vec::new(),
             spans: Vec::new(),
             whole: 0,
             reservation: None,
-            pace: Pace::new(),
         }
     }
 
@@ -73,10 +65,7 @@ impl Intake {
     /// Lets go of a message that is partly here. Nothing more may be asked for.
     pub(super) fn release(&mut self) {
         (self.bytes, self.reservation) = (Vec::new(), None);
-    }
-
-    pub(super) fn has_reservation(&self) -> bool {
-        self.reservation.is_some()
+        self.call.activity.expect(Expecting::Nothing);
     }
 
     /// At least one message, or `None` at the end. It waits only while it has no whole message.
@@ -92,27 +81,28 @@ impl Intake {
         let bytes = std::mem::replace(&mut self.bytes, rest);
         let room = Vec::with_capacity(self.spans.len());
         let spans = std::mem::replace(&mut self.spans, room);
-        let is_large = self.reservation.is_some();
-        let reservation = self
-            .reservation
-            .take()
-            .unwrap_or_else(|| self.admission.count_as_small(bytes.len() + size_of_val(&*spans)));
-        Ok(Some(Messages { bytes: framing::guarded(bytes, reservation), spans, is_large }))
+        self.call.activity.boards_moved();
+        let bytes = match self.reservation.take() {
+            Some(reservation) => framing::guarded(bytes, reservation),
+            None => {
+                let size = bytes.len() + size_of_val(&*spans);
+                framing::guarded(bytes, self.call.state.small_requests.charge(size))
+            }
+        };
+        Ok(Some(Messages { bytes, spans }))
     }
 
     /// The request of a call that takes exactly one message, and how it is compressed.
     pub(super) async fn only(&mut self) -> Result<(Bytes, Option<Compression>), CallError> {
         const NOT_ONE: CallError = CallError::Protocol("this method takes exactly one message");
         let messages = self.next().await?.filter(|found| found.spans.len() == 1).ok_or(NOT_ONE)?;
-        let (admission, mut pace) = (self.admission.clone(), Pace::new());
+        self.call.activity.expect(Expecting::RestOfMessage);
         // Waiting for a second message to be admitted could deadlock, so one byte is too many.
         while self.bytes.is_empty() && self.source.end.is_none() {
-            tokio::select! {
-                biased;
-                _ = self.source.gather() => self.append(),
-                error = pace.overdue(&admission), if messages.is_large => return Err(error),
-            }
+            self.source.gather().await;
+            self.append();
         }
+        self.call.activity.expect(Expecting::Nothing);
         self.source.end.take().unwrap_or(Ok(()))?;
         let span = messages.spans[0];
         self.bytes
@@ -124,18 +114,25 @@ impl Intake {
     async fn receive(&mut self) -> Result<(), CallError> {
         let length = self.bytes.first_chunk().map(|header| framing::read_header(header).1);
         if let Some(length) = length.filter(|&length| length > SMALL_BYTES) {
-            self.reservation.get_or_insert_with(|| self.admission.reserve(length)).granted().await;
+            let requests = &self.call.state.large_requests;
+            let reservation = self.reservation.get_or_insert_with(|| requests.reserve(length));
+            if !reservation.is_granted() {
+                self.call.activity.expect(Expecting::Nothing);
+                reservation.granted().await;
+            }
             if self.bytes.capacity() < HEADER_BYTES + length {
                 // Once, with room for the frames that will bring its last bytes.
                 self.bytes.reserve_exact(length + 2 * CHUNK_BYTES - self.bytes.len());
             }
         }
-        tokio::select! {
-            biased;
-            arrived = self.source.gather() => self.pace.moved(arrived),
-            error = self.pace.overdue(&self.admission), if self.reservation.is_some() => return Err(error),
-        }
+        let before = self.bytes.len();
+        let expecting = if before == 0 { Expecting::NextMessage } else { Expecting::RestOfMessage };
+        self.call.activity.expect(expecting);
+        self.source.gather().await;
         self.append();
+        if self.bytes.len() / PROGRESS_BYTES > before / PROGRESS_BYTES {
+            self.call.activity.boards_moved();
+        }
         Ok(())
     }
 
@@ -169,11 +166,9 @@ impl Intake {
                     ));
                 }
             };
-            if length > self.max_message_size {
-                return Err(CallError::MessageTooLarge {
-                    bytes: length,
-                    limit: self.max_message_size,
-                });
+            let limit = self.call.state.config.max_message_size;
+            if length > limit {
+                return Err(CallError::MessageTooLarge { bytes: length, limit });
             }
             let start = self.whole + HEADER_BYTES;
             if start + length > self.bytes.len() {
@@ -187,8 +182,8 @@ impl Intake {
 }
 
 impl Source {
-    /// Waits for a frame, then takes those that are already there. Returns their size.
-    fn gather(&mut self) -> impl Future<Output = usize> {
+    /// Waits for a frame, then takes those that are already there.
+    fn gather(&mut self) -> impl Future<Output = ()> {
         poll_fn(|cx| {
             let mut arrived = 0;
             while arrived < CHUNK_BYTES && self.end.is_none() {
@@ -203,7 +198,7 @@ impl Source {
                     Poll::Pending => break,
                 }
             }
-            Poll::Ready(arrived)
+            Poll::Ready(())
         })
     }
 }

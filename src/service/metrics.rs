@@ -7,6 +7,8 @@ use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge,
 use prometheus_client::registry::Registry;
 use tonic::Code;
 
+use super::{activity::Shortage, state::State};
+
 /// The two answers, then the error codes in the schema's order.
 const OUTCOMES: [&str; 6] =
     ["solved", "unreachable", "malformed", "bad_jump", "bad_rules", "too_large"];
@@ -35,6 +37,7 @@ pub(super) struct Metrics {
     calls: Family<Labels<2>, Counter>,
     open_calls: Family<Labels<1>, Gauge>,
     bytes_in_flight: Family<Labels<1>, Gauge>,
+    shed: Family<Labels<2>, Counter>,
     waiting: Histogram,
     solving: Histogram,
 }
@@ -51,9 +54,13 @@ impl Metrics {
             calls: Family::default(),
             open_calls: open_calls.clone(),
             bytes_in_flight: Family::default(),
+            shed: Family::default(),
             waiting: seconds(),
             solving: seconds(),
         };
+        for (kind, short_of) in [("call", "memory"), ("call", "calls"), ("connection", "memory")] {
+            drop(metrics.shed.get_or_create(&[("kind", kind), ("short_of", short_of)]));
+        }
         let registry = &mut metrics.registry;
         registry.register(
             "build",
@@ -67,6 +74,11 @@ impl Metrics {
             "bytes_in_flight",
             "Bytes of requests and of answers held",
             metrics.bytes_in_flight.clone(),
+        );
+        registry.register(
+            "shed",
+            "Calls ended and connections closed to make room, by what was short",
+            metrics.shed.clone(),
         );
         registry.register(
             "wait_seconds",
@@ -100,8 +112,14 @@ impl Metrics {
         self.solving.observe(took.as_secs_f64());
     }
 
-    pub(super) fn page(&self, request_bytes: usize, answer_bytes: usize) -> String {
-        for (kind, bytes) in [("requests", request_bytes), ("answers", answer_bytes)] {
+    pub(super) fn count_shed(&self, kind: &'static str, shortage: Shortage) {
+        self.shed.get_or_create(&[("kind", kind), ("short_of", shortage.name())]).inc();
+    }
+
+    pub(super) fn page(&self, state: &State) -> String {
+        for (kind, bytes) in
+            [("requests", state.request_bytes()), ("answers", state.answers.held())]
+        {
             self.bytes_in_flight.get_or_create(&[("kind", kind)]).set(bytes as i64);
         }
         let mut page = String::new();

@@ -13,7 +13,12 @@
 //!
 //! `examples/mounted.rs` adds an interceptor, a second service and a drain. As with any tonic
 //! service, the host's own timer may end a unary call that misses its deadline with `CANCELLED`.
+//!
+//! A mounted service keeps to its byte budgets, and ends slow calls when those run short. It cannot
+//! close the host's connections or make its allocator return memory. So even with
+//! [`Config::with_max_memory`], clients that never read can take the process past the limit.
 
+mod activity;
 mod admission;
 mod boards;
 mod call;
@@ -23,11 +28,14 @@ mod error;
 mod exchange;
 mod framing;
 mod intake;
+mod memory;
 mod methods;
 mod metrics;
 mod outbox;
-mod pace;
+mod roster;
+mod shortage;
 mod state;
+mod worker_limits;
 
 use std::convert::Infallible;
 use std::fmt;
@@ -41,16 +49,16 @@ use tonic::{body::Body, server::NamedService, transport::Server};
 
 pub use config::{Config, Error};
 pub(crate) use {
-    boards::{Boards, Workbench},
+    boards::Boards,
     call::Arrival,
     exchange::refuse_unless_grpc,
     framing::{Messages, Span},
+    roster::{Entry, Peer},
+    worker_limits::WorkerLimits,
 };
 
 use state::State;
 
-/// The largest that HTTP/2 allows, so that a stalled stream never starves its neighbours.
-const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
 const MAX_FRAME_SIZE: u32 = 128 << 10;
 /// hyper's own default, which tonic would lift.
 const MAX_LOCAL_RESETS: usize = 1024;
@@ -63,7 +71,7 @@ impl SolverService {
     /// Checks the settings and starts the workers, which end with the last clone.
     pub fn new(config: Config) -> Result<Self, Error> {
         let methods = methods::METHODS.iter().map(|&(name, _)| name);
-        Ok(Self(Arc::new(State::new(config, methods)?)))
+        State::start(config, methods).map(Self)
     }
 
     /// Applies the HTTP/2 settings that the promises about stalled streams and memory rely on.
@@ -71,9 +79,9 @@ impl SolverService {
     pub fn configure<L>(&self, server: Server<L>) -> Server<L> {
         let config = self.config();
         server
-            .initial_connection_window_size(CONNECTION_WINDOW)
+            .initial_connection_window_size(config.connection_window())
             .initial_stream_window_size(config.stream_window)
-            .max_concurrent_streams(config.streams_per_connection())
+            .max_concurrent_streams(config::STREAMS_PER_CONNECTION)
             .max_frame_size(MAX_FRAME_SIZE)
             .http2_max_local_error_reset_streams(Some(MAX_LOCAL_RESETS))
             // h2's default of 20 would drop a client that opens and cancels its calls in one burst.
@@ -100,8 +108,12 @@ impl SolverService {
 
     /// The service's metrics, in the OpenMetrics text format that Prometheus scrapes.
     pub fn metrics(&self) -> String {
-        let State { metrics, requests, decompressed, answers, .. } = &*self.0;
-        metrics.page(requests.held() + decompressed.held(), answers.held())
+        self.0.metrics.page(&self.0)
+    }
+
+    /// Lists a connection among those that may be closed to free memory.
+    pub(crate) fn add_connection(&self, peer: Peer) -> Entry<Peer> {
+        self.0.connections.add(peer)
     }
 
     pub(crate) fn config(&self) -> &Config {

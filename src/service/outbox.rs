@@ -40,11 +40,15 @@ impl Outbox {
         self.blocks.is_empty()
     }
 
+    pub(super) fn is_full(&self) -> bool {
+        self.bytes >= HELD_BYTES
+    }
+
     /// While the server's budget is full, only a stream whose client keeps up may go on.
     pub(super) fn has_room(&self) -> bool {
         let is_kept_up =
             || self.is_empty() && self.places.available_permits() == BLOCKS_IN_TRANSPORT as usize;
-        self.bytes < HELD_BYTES && (self.call.state.answers.has_room() || is_kept_up())
+        !self.is_full() && (self.call.state.answers.has_room() || is_kept_up())
     }
 
     pub(super) fn push(&mut self, answers: Vec<u8>) {
@@ -58,9 +62,8 @@ impl Outbox {
     }
 
     /// Waits until a block is sent or, if the caller `wants_room`, until there may be some.
-    /// Returns the bytes sent. Safe to cancel.
-    pub(super) async fn progress(&mut self, wants_room: bool) -> Result<usize, CallError> {
-        let before = self.bytes;
+    /// Safe to cancel.
+    pub(super) async fn progress(&mut self, wants_room: bool) -> Result<(), CallError> {
         let size =
             self.blocks.front().map_or(usize::MAX, |block| block.len().div_ceil(BLOCK_BYTES));
         let places =
@@ -76,10 +79,10 @@ impl Outbox {
                     self.transport.try_send(self.call.hand_over(block, places)).map_err(|_| CallError::Cancelled)?;
                 }
             }
-            () = self.call.state.answers.room(), if wants_room && self.bytes < HELD_BYTES => {}
+            () = self.call.state.answers.room(), if wants_room && !self.is_full() => {}
             // A cancel looks like a half-close on the request side. Only this tells them apart.
             () = self.transport.closed() => return Err(CallError::Cancelled),
         }
-        Ok(before - self.bytes)
+        Ok(())
     }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::{Engine, Settings, decode, engine::search_work, engine::statistics_work};
+use super::engine::{search_work, searching_bytes, statistics_work};
+use super::{Engine, Settings, decode};
 use crate::game::{Board, BoardError, Fault, Rules, Shape, check_squares};
 use crate::proto::{self, board_array};
 use crate::search::Group;
@@ -51,7 +52,7 @@ pub(crate) struct Array {
     grid: Option<Shape>,
     squares: u32,
     rules: Rules,
-    include_mean: bool,
+    pub(crate) include_mean: bool,
     settings: Settings,
 }
 
@@ -122,11 +123,20 @@ impl Array {
         })
     }
 
-    /// The most that [`Self::answer`] holds while it is paused.
-    pub(crate) fn working_bytes(&self) -> usize {
-        let most_jumps = self.board_bytes / self.value_bytes;
-        usize::from(self.include_mean)
-            * statistics::working_bytes(self.squares, most_jumps, self.rules.die_sides)
+    /// The most memory that [`Self::answer`] takes for these boards.
+    pub(crate) fn working_bytes(&self, boards: Range<usize>) -> usize {
+        let searching = searching_bytes(self.squares) + 12 * (self.board_bytes / self.value_bytes);
+        if !self.include_mean {
+            return searching;
+        }
+        let jumps = boards.map(|index| {
+            with_values!(self, index, |values| match self.grid {
+                Some(_) => values.iter().filter(|&&cell| integer(cell) != -1).count(),
+                None => pairs(values).count(),
+            })
+        });
+        let most_jumps = jumps.max().unwrap_or(0);
+        searching + statistics::working_bytes(self.squares, most_jumps, self.rules.die_sides)
     }
 
     /// Answers the first of `boards`, and goes on until its work is `enough`. `count` gets each

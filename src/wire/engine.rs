@@ -48,6 +48,24 @@ pub(super) fn search_work(squares: u32, route: bool) -> u64 {
     50 + u64::from(squares) * if route { 8 } else { 1 }
 }
 
+/// The most memory that loading a board from this many bytes takes, measured on the costliest.
+pub(crate) fn loading_bytes(encoded_bytes: usize) -> usize {
+    encoded_bytes.saturating_mul(14)
+}
+
+/// The same for searching it: a queue, a route's links, some bitmaps, and the route itself.
+pub(crate) fn searching_bytes(squares: u32) -> usize {
+    9 * squares as usize + (32 * squares as usize).min(3 * MAX_SOLUTION_BYTES)
+}
+
+/// Why [`Engine::answer_all`] stopped before its work was enough.
+pub(crate) enum Interruption {
+    /// The next board wants statistics, which its caller must finish.
+    Statistics(Box<Pending>),
+    /// The next board needs this much memory, and has not been answered.
+    NeedsMemory(usize),
+}
+
 #[inline]
 pub(super) fn check_id(id: &str) -> Result<(), Fault> {
     Fault::check_limit("the id's length in bytes", id.len() as u64, MAX_ID_BYTES as u64)
@@ -124,15 +142,15 @@ impl Engine {
     }
 
     /// Answers encoded boards in order, and adds their rough nanoseconds to `work`. It stops
-    /// once that reaches `enough`, or at a board that wants statistics, which it returns. It may
-    /// have looked at boards beyond that.
+    /// once that reaches `enough`, or at an interruption. It may have looked at boards beyond that.
     pub(crate) fn answer_all<'a>(
         &mut self,
         mut boards: impl Iterator<Item = &'a [u8]>,
         work: &mut u64,
         enough: u64,
+        memory: usize,
         mut sink: impl FnMut(Answer<'_>),
-    ) -> Option<Box<Pending>> {
+    ) -> Option<Interruption> {
         // Boards that come together are mostly alike, so after a small one the next few are
         // tried as a group.
         let (mut group, mut found) = (Vec::new(), [None; WIDTH]);
@@ -159,11 +177,19 @@ impl Engine {
                 if *work >= enough {
                     return None;
                 }
+                let loading = loading_bytes(encoded.len());
+                if loading > memory {
+                    return Some(Interruption::NeedsMemory(loading));
+                }
                 let question = self.load(encoded);
+                let needed = loading + searching_bytes(self.board.squares());
+                if question.fault.is_none() && needed > memory {
+                    return Some(Interruption::NeedsMemory(needed));
+                }
                 *work += encoded.len() as u64 + self.work_of_loaded(&question);
                 let answer = match self.answer(&question) {
                     Ok(answer) => answer,
-                    Err(pending) => return Some(pending),
+                    Err(pending) => return Some(Interruption::Statistics(pending)),
                 };
                 was_small = matches!(answer, Answer::Bare { .. })
                     && Group::suits(self.board.squares(), self.board.rules());

@@ -27,4 +27,4 @@ pub(crate) use decode::not_a;
 pub(crate) use encode::encode_board;
 use engine::Question;
 pub use engine::solve;
-pub(crate) use engine::{Engine, Pending, Settings, work_of};
+pub(crate) use engine::{Engine, Interruption, Settings, loading_bytes, searching_bytes, work_of};

@@ -85,14 +85,6 @@ impl<C: Chunk> Pipeline<C> {
         self.runs.len() < self.depth()
     }
 
-    /// The chunks that are still held, some more than once.
-    pub(crate) fn chunks(&self) -> impl Iterator<Item = &C> {
-        self.runs.iter().filter_map(|run| match run {
-            Run::Waiting(chunk, _) | Run::Started(chunk, ..) => Some(&**chunk),
-            Run::Finished(_) => None,
-        })
-    }
-
     /// A quick chunk with nothing before it is done here and now.
     pub(crate) fn push(&mut self, chunk: C) {
         let (records, chunk) = (0..chunk.records(), Arc::new(chunk));

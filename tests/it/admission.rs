@@ -14,7 +14,7 @@ use crate::support::{process::Server, relay::Relay};
 
 #[tokio::test]
 async fn distant_uploads_arrive_many_at_once_and_none_fails() {
-    let server = Server::start(&[]);
+    let server = Server::start(&crowds::BUDGET);
     let relay = Relay::new(server.address, Duration::from_millis(20));
     let clients = send_batches(relay.address, 200, 1, &batch_of(grid(&vec![-1; 999 * 999], 0)));
     server.wait_for_metric(r#"ladders_bytes_in_flight{kind="requests"}"#, |held| held > 1e8).await;
@@ -24,7 +24,7 @@ async fn distant_uploads_arrive_many_at_once_and_none_fails() {
 
 #[tokio::test]
 async fn smaller_calls_pass_batches_that_wait_for_workers() {
-    let server = Server::start(&["--workers", "1"]);
+    let server = Server::start(&[crowds::BUDGET, ["--workers", "1"]].concat());
     let mut clients = send_batches(server.address, 60, 1, &batch_of(slow_statistics()));
     server.wait_for_metric("ladders_open_calls", |calls| calls == 60.0).await;
     server.wait_for_metric("ladders_bytes_in_flight", |held| held > 1.2e8).await;
@@ -36,7 +36,7 @@ async fn smaller_calls_pass_batches_that_wait_for_workers() {
 }
 
 async fn a_holder_is_ended_for_those_who_wait(holder: Holder) {
-    let server = Server::start(&[]);
+    let server = Server::start(&crowds::BUDGET);
     let (_senders, receivers) = crowds::hold(&server, holder).await;
     time_upload(&server, 4_000_000).await;
     time_upload(&server, 16_000_000).await;

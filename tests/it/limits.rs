@@ -159,14 +159,14 @@ async fn one_solution_fits_a_default_client() {
 #[tokio::test]
 async fn a_batchs_response() {
     let batch = BoardBatch { boards: vec![with_route(track(2_000_000, &[])); 20] };
-    for (flags, code, text) in [
-        (&[][..], Code::ResourceExhausted, "the limit is 67108864, so send smaller batches"),
-        (&["--max-bytes-in-flight", "10MiB"], Code::Unavailable, "its limit is 5242880"),
+    for (flags, text) in [
+        (&[][..], "the limit is 67108864, so send smaller batches"),
+        (&["--max-bytes-in-flight", "10MiB"], "the limit is 5242880, so send smaller batches"),
     ] {
         let server = Server::start(flags);
         assert_refused(
             &server.client().await.solve_batch(batch.clone()).await.unwrap_err(),
-            code,
+            Code::ResourceExhausted,
             text,
         );
         server.wait_until_idle().await;
@@ -185,6 +185,11 @@ async fn open_calls_while_health_still_answers() {
             streams.push((sender, receiver));
         }
     }
+    // None may have been idle for long, or it would give way to the new call.
+    for (sender, _) in &mut streams {
+        sender.send(message(&track(9, &[]))).await;
+    }
+    server.wait_for_metric("ladders_boards_total", |boards| boards == 1024.0).await;
     let mut client = server.client().await;
     assert_refused(
         &client.solve(track(9, &[])).await.unwrap_err(),
@@ -195,21 +200,21 @@ async fn open_calls_while_health_still_answers() {
 
     let (mut sender, receiver) = streams.pop().unwrap();
     sender.finish();
-    assert_eq!(receiver.count().await, (0, Code::Ok));
+    assert_eq!(receiver.count().await, (1, Code::Ok));
     client.solve(track(9, &[])).await.unwrap();
 }
 
 #[tokio::test]
-async fn the_widest_window_still_leaves_sixteen_streams() {
+async fn the_widest_window_still_leaves_128_streams() {
     let server = Server::start(&["--stream-window", "16MiB"]);
     let connection = Connection::open(server.address).await;
     let mut streams = Vec::new();
-    for _ in 0..16 {
+    for _ in 0..128 {
         let (sender, mut receiver) = connection.stream().await;
         receiver.begin().await.unwrap();
         streams.push((sender, receiver));
     }
-    assert_eq!(server.metric("ladders_open_calls"), 16.0);
+    assert_eq!(server.metric("ladders_open_calls"), 128.0);
 }
 
 #[tokio::test]

@@ -24,3 +24,5 @@ mod tls;
 mod drain;
 #[cfg(unix)]
 mod resume;
+#[cfg(target_os = "linux")]
+mod shortage;

@@ -29,7 +29,7 @@ async fn a_client_may_write_100_000_boards_before_it_reads() {
 /// Go sends a frame for each message, which h2 by default takes for an attack once they wait.
 #[tokio::test]
 async fn stalled_streams_slow_their_intake_lose_nothing_and_starve_no_one() {
-    let server = Server::start(&[]);
+    let server = Server::start(&["--stream-window", "128KiB"]);
     let connection = Connection::open(server.address).await;
     let mut stalled = Vec::new();
     for (board, count) in [(track(9, &[]), 250_000), (named("x".repeat(1000), track(9, &[])), 5000)]

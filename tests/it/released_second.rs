@@ -96,7 +96,8 @@ async fn arrays_analyses_a_mounted_service_and_replicas() -> Result<(), Error> {
 #[test]
 fn the_flags() {
     let reading = "squares shape ignore-unknown-fields";
-    let game = "die-sides start-off-board overshoot chain-jumps dice side-weights highest-throws-again";
+    let game =
+        "die-sides start-off-board overshoot chain-jumps dice side-weights highest-throws-again";
     for (command, flags) in [
         ("solve", reading.to_owned()),
         ("analyze", format!("{reading} {game} players output")),

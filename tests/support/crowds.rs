@@ -16,6 +16,9 @@ use super::raw::{Connection, Receiver, compress, field, frame, message};
 
 const GZIP: [(&str, &str); 1] = [("grpc-encoding", "gzip")];
 
+/// A budget that these crowds fill. The default follows from the machine's memory.
+pub const BUDGET: [&str; 2] = ["--max-bytes-in-flight", "384MiB"];
+
 /// As many of `board` as make 4 MB.
 pub fn batch_of(board: Board) -> BoardBatch {
     BoardBatch { boards: vec![board.clone(); 4_000_000 / board.encoded_len()] }

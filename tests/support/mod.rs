@@ -4,6 +4,7 @@
 pub mod boards;
 pub mod crowds;
 pub mod oracle;
+pub mod overload;
 pub mod process;
 pub mod raw;
 pub mod relay;

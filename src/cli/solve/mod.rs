@@ -18,8 +18,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::{Error, Outcome, question::QuestionFlags, reading::ReadingFlags, runtime};
-use crate::service::{Boards, Messages, Workbench};
-use crate::wire::{Engine, Settings};
+use crate::service::{Boards, Config, Messages, WorkerLimits};
+use crate::wire::Engine;
 use crate::workers::{Budget, Chunk, Lane, Panicked, Pipeline, Pool};
 use parsing::{Parsing, Places};
 use printer::Printer;
@@ -76,12 +76,12 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
         let to_solve = ReceiverStream::new(to_solve);
         let mut solutions = match remote {
             None => {
-                let workbench = Workbench::new(Settings::default(), usize::MAX, workers.get());
-                let chunks = to_solve.map(move |messages| Boards::new(messages, workbench.clone()));
+                let limits = WorkerLimits::new(&Config { workers, ..Config::default() });
+                let chunks = to_solve.map(move |messages| Boards::new(messages, limits.clone()));
                 on_workers(pool.lane(), chunks).map_ok(|answers| answers.sink).err_into().boxed()
             }
             Some((client, server)) => {
-                let split = |Messages { bytes, spans, .. }| {
+                let split = |Messages { bytes, spans }| {
                     spans.iter().map(|span| bytes.slice(span.range())).collect()
                 };
                 let failure = move |status| Error::Call {

@@ -71,7 +71,7 @@ impl Chunk for Parsing {
         let places =
             Places { file: self.records.file.clone(), lines: records.map(place).collect() };
         let (records, size) = (places.lines.len(), bytes.len());
-        let messages = Messages { bytes: bytes.into(), spans, is_large: false };
+        let messages = Messages { bytes: bytes.into(), spans };
         Ran { records, work: TURN_WORK, bytes: size, output: (places, messages) }
     }
 }

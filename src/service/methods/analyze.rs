@@ -6,17 +6,19 @@ use bytes::Bytes;
 
 use crate::proto::board_error::Code;
 use crate::service::{call::Call, error::CallError, framing, metrics::Tally};
-use crate::wire::Inquiry;
+use crate::wire::{Inquiry, loading_bytes};
 
 pub(super) async fn handle(call: &Call, request: Bytes) -> Result<Vec<u8>, CallError> {
-    let (workbench, queued) = (call.state.workbench.clone(), Instant::now());
+    let (limits, queued) = (call.state.limits.clone(), Instant::now());
     let job = call.lane.spawn(async move {
+        let room = limits.room_for(loading_bytes(request.len())).await;
         let (began, inquiry) =
-            (Instant::now(), Inquiry::decode(&request, workbench.settings.max_squares));
-        drop(request);
+            (Instant::now(), Inquiry::decode(&request, limits.settings.max_squares));
+        drop((request, room));
         let analysis = async {
             let inquiry = inquiry?;
-            workbench.with_room(inquiry.game.working_bytes(), inquiry.answer()).await
+            let _room = limits.room_for_long_work(inquiry.game.working_bytes()).await;
+            inquiry.answer().await
         };
         (analysis.await, began)
     });

@@ -7,16 +7,16 @@ use bytes::Bytes;
 use prost::Message;
 
 use crate::proto::{BoardArray, SolutionArray};
-use crate::service::{boards::Workbench, call::Call, error::CallError, framing, metrics::Tally};
+use crate::service::{WorkerLimits, call::Call, error::CallError, framing, metrics::Tally};
 use crate::wire::{self, Array, ArrayAnswers};
 use crate::workers::{Chunk, Ran, TURN_WORK};
 
 pub(super) async fn handle(call: &Call, request: Bytes) -> Result<Vec<u8>, CallError> {
-    let workbench = call.state.workbench.clone();
+    let limits = call.state.limits.clone();
     let open = async {
         let message =
             BoardArray::decode(request).map_err(|error| wire::not_a("BoardArray", error))?;
-        Array::new(&message, workbench.settings).map(|array| Boards(array, workbench))
+        Array::new(&message, limits.settings).map(|array| Boards(array, limits))
     };
     let mut pipeline = call.pipeline();
     pipeline.push(call.lane.spawn(open).await??);
@@ -29,7 +29,7 @@ pub(super) async fn handle(call: &Call, request: Bytes) -> Result<Vec<u8>, CallE
     Ok(framing::framed(&SolutionArray::from(answers)))
 }
 
-struct Boards(Array, Arc<Workbench>);
+struct Boards(Array, Arc<WorkerLimits>);
 
 impl Chunk for Boards {
     type Output = (ArrayAnswers, Tally);
@@ -39,9 +39,13 @@ impl Chunk for Boards {
     }
 
     async fn run(&self, records: Range<usize>) -> Ran<Self::Output> {
-        let (Self(array, workbench), mut tally) = (self, Tally::default());
-        let answering = array.answer(records, TURN_WORK, |outcome| tally.add(outcome));
-        let answers = workbench.with_room(array.working_bytes(), answering).await;
+        let (Self(array, limits), mut tally) = (self, Tally::default());
+        let bytes = array.working_bytes(records.clone());
+        let _room = match array.include_mean {
+            true => (None, limits.room_for_long_work(bytes).await),
+            false => (limits.room_for(bytes).await, None),
+        };
+        let answers = array.answer(records, TURN_WORK, |outcome| tally.add(outcome)).await;
         Ran {
             records: answers.boards(),
             work: answers.work,

@@ -41,17 +41,23 @@ pub(super) async fn handle(call: &Call, batch: Bytes) -> Result<Vec<u8>, CallErr
     pipeline.push(call.boards::<Solutions>(messages));
 
     let (mut response, mut charge) = (vec![0; HEADER_BYTES], budget.charge(0));
+    let limit = budget.limit().clamp(EXEMPT_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
+    let mut overdraft = None;
     while let Some(done) = pipeline.next().await {
         let Solutions(solutions) = call.count(done?, |answers| &answers.tally).sink;
         let bytes = response.len() - HEADER_BYTES + solutions.len();
-        if bytes > MAX_RESPONSE_BYTES {
-            let (answered, limit) = (call.answered(), MAX_RESPONSE_BYTES);
+        if bytes > limit {
+            let answered = call.answered();
             return Err(CallError::ResponseTooLarge { bytes, answered, boards, limit });
         }
         charge.set(bytes);
-        // Waiting could deadlock: half-built responses may be all that fills the budget.
-        if bytes > EXEMPT_RESPONSE_BYTES && !budget.has_room() {
-            return Err(CallError::NoRoomForAnswers { held: budget.held(), limit: budget.limit() });
+        if bytes > EXEMPT_RESPONSE_BYTES && overdraft.is_none() {
+            // Half-built responses may be all that fills the budget, so one of them must go on.
+            tokio::select! {
+                biased;
+                () = budget.room() => {}
+                permit = call.state.overdraft.acquire() => overdraft = Some(permit),
+            }
         }
         response.extend(solutions);
     }
@@ -80,5 +86,5 @@ fn find_boards(batch: Bytes) -> Result<Messages, CallError> {
     if boards > MAX_BOARDS {
         return Err(CallError::TooManyBoards { boards, limit: MAX_BOARDS });
     }
-    Ok(Messages { bytes: batch, spans, is_large: false })
+    Ok(Messages { bytes: batch, spans })
 }

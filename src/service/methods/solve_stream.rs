@@ -3,9 +3,7 @@
 use std::pin::pin;
 
 use crate::service::boards::{Boards, Sink};
-use crate::service::{
-    call::Call, error::CallError, framing, intake::Intake, outbox::Outbox, pace::Pace,
-};
+use crate::service::{call::Call, error::CallError, framing, intake::Intake, outbox::Outbox};
 use crate::wire::Answer;
 use crate::workers::Pipeline;
 
@@ -30,9 +28,9 @@ pub(super) async fn handle(
     intake: &mut Intake,
     mut outbox: Outbox,
 ) -> Result<(), CallError> {
-    let requests = &call.state.requests;
+    let small_requests = &call.state.small_requests;
     let mut pipeline: Pipeline<Boards<Solutions>> = call.pipeline();
-    let (mut draining, mut pace) = (pin!(call.state.draining.cancelled()), Pace::new());
+    let mut draining = pin!(call.state.draining.cancelled());
     let mut end: Option<Result<(), CallError>> = None;
     // Invariants:
     // - Every board read is in `pipeline`, or its answer is in `outbox` or sent, in order.
@@ -46,12 +44,11 @@ pub(super) async fn handle(
             return end.map_err(|error| error.at_board(call.answered() + 1));
         }
         let has_room = outbox.has_room();
-        let may_read = pipeline.is_empty() || (pipeline.wants_more() && requests.may_read_ahead());
-        let holds_others_up = !has_room
-            && (intake.has_reservation() || pipeline.chunks().any(|chunk| chunk.messages.is_large));
+        let may_read = pipeline.is_empty() || (pipeline.wants_more() && small_requests.has_room());
+        call.activity.set_backlog(!pipeline.is_empty(), outbox.is_full() && end.is_none());
         tokio::select! {
             biased;
-            sent = outbox.progress(!has_room) => pace.moved(sent?),
+            sent = outbox.progress(!has_room) => sent?,
             Some(done) = pipeline.next(), if has_room => {
                 let error = done.map_or_else(|panicked| Some(panicked.into()), |done| {
                     let answers = call.count(done, |answers| &answers.tally);
@@ -74,10 +71,8 @@ pub(super) async fn handle(
                     pipeline.push(boards);
                 }
                 Ok(None) => end = Some(Ok(())),
-                Err(error @ CallError::TooSlow { .. }) => return Err(error),
                 Err(error) => end = Some(Err(error)),
             },
-            error = pace.overdue(requests), if holds_others_up => return Err(error),
         }
     }
 }

@@ -1,0 +1,168 @@
+//! What each open call is waiting for, and since when. This decides who gives way in a shortage.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::OwnedSemaphorePermit;
+use tokio_util::sync::CancellationToken;
+
+use super::roster::Peer;
+
+/// A client that moves this much, or a whole message, has made progress. Less is a trickle.
+pub(super) const PROGRESS_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shortage {
+    Memory,
+    Calls,
+}
+
+impl Shortage {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Memory => "memory",
+            Self::Calls => "calls",
+        }
+    }
+}
+
+/// What the server wants from the client's request.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Expecting {
+    Nothing,
+    NextMessage,
+    RestOfMessage,
+}
+
+pub(super) struct Activity {
+    pub(super) method: &'static str,
+    pub(super) peer: Peer,
+    /// Set when the call must stop: in a shortage, or at the end of a drain.
+    pub(super) stopped: CancellationToken,
+    slot: Mutex<Option<OwnedSemaphorePermit>>,
+    standing: Mutex<Standing>,
+    is_reported: AtomicBool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Standing {
+    /// The last progress, or the moment that the turn passed between server and client.
+    since: Instant,
+    expecting: Expecting,
+    has_boards_to_solve: bool,
+    /// Blocks of answers that the transport has not yet been able to send.
+    unsent_blocks: usize,
+    /// The server has stopped reading, because the client has too many answers to take.
+    pub(super) is_blocked: bool,
+    pub(super) ended_for: Option<Shortage>,
+}
+
+impl Standing {
+    pub(super) fn waits_on_client(&self) -> bool {
+        self.unsent_blocks > 0
+            || (self.expecting != Expecting::Nothing && !self.has_boards_to_solve)
+    }
+
+    /// Only a call that rests between messages holds nothing.
+    pub(super) fn holds_memory(&self) -> bool {
+        self.unsent_blocks > 0
+            || self.has_boards_to_solve
+            || self.expecting != Expecting::NextMessage
+    }
+
+    pub(super) fn waited(&self, now: Instant) -> Duration {
+        now.saturating_duration_since(self.since)
+    }
+}
+
+/// Marks a block of answers as unsent, until dropped.
+pub(super) struct UnsentBlock(Arc<Activity>);
+
+impl Activity {
+    pub(super) fn new(method: &'static str, peer: Peer, stopped: CancellationToken) -> Arc<Self> {
+        let standing = Standing {
+            since: Instant::now(),
+            expecting: Expecting::Nothing,
+            has_boards_to_solve: false,
+            unsent_blocks: 0,
+            is_blocked: false,
+            ended_for: None,
+        };
+        let (slot, is_reported) = Default::default();
+        Arc::new(Self { method, peer, stopped, slot, standing: standing.into(), is_reported })
+    }
+
+    pub(super) fn standing(&self) -> Standing {
+        *lock(&self.standing)
+    }
+
+    /// True only the first time, so that the log warns about a call once.
+    pub(super) fn is_first_report(&self) -> bool {
+        !self.is_reported.swap(true, Relaxed)
+    }
+
+    /// Returns the slot that it held before.
+    pub(super) fn set_slot(
+        &self,
+        slot: Option<OwnedSemaphorePermit>,
+    ) -> Option<OwnedSemaphorePermit> {
+        std::mem::replace(&mut lock(&self.slot), slot)
+    }
+
+    pub(super) fn expect(&self, expecting: Expecting) {
+        self.update(|standing| standing.expecting = expecting);
+    }
+
+    pub(super) fn set_backlog(&self, has_boards_to_solve: bool, is_blocked: bool) {
+        self.update(|standing| {
+            (standing.has_boards_to_solve, standing.is_blocked) = (has_boards_to_solve, is_blocked);
+        });
+    }
+
+    /// For boards that arrive or are solved. That is no progress while their answers go unread.
+    pub(super) fn boards_moved(&self) {
+        let mut standing = lock(&self.standing);
+        if standing.unsent_blocks == 0 {
+            standing.since = Instant::now();
+        }
+    }
+
+    pub(super) fn answers_moved(&self) {
+        lock(&self.standing).since = Instant::now();
+    }
+
+    pub(super) fn unsent_block(self: &Arc<Self>) -> UnsentBlock {
+        self.boards_moved();
+        lock(&self.standing).unsent_blocks += 1;
+        UnsentBlock(self.clone())
+    }
+
+    /// Stops the call and takes its slot, which it might otherwise keep until its client reads.
+    pub(super) fn end(&self, shortage: Shortage) -> Option<OwnedSemaphorePermit> {
+        lock(&self.standing).ended_for = Some(shortage);
+        self.stopped.cancel();
+        self.set_slot(None)
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Standing)) {
+        let mut standing = lock(&self.standing);
+        let waited_on_client = standing.waits_on_client();
+        change(&mut standing);
+        if standing.waits_on_client() != waited_on_client {
+            standing.since = Instant::now();
+        }
+    }
+}
+
+impl Drop for UnsentBlock {
+    fn drop(&mut self) {
+        lock(&self.0.standing).unsent_blocks -= 1;
+        self.0.answers_moved();
+    }
+}
+
+/// No code that can panic runs under these locks.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
