@@ -62,7 +62,8 @@ async fn only_the_token_gets_in_and_a_drain_ends_the_stream() {
     use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
     let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap();
-    let url = format!("http://{}", incoming.local_addr().unwrap());
+    let address = incoming.local_addr().unwrap();
+    let url = format!("http://{address}");
     let stop = CancellationToken::new();
     let user = async {
         let channel = Endpoint::from_shared(url).unwrap().connect().await.unwrap();
@@ -71,6 +72,11 @@ async fn only_the_token_gets_in_and_a_drain_ends_the_stream() {
         let layout = Some(Layout::Track(Track { squares: 9, jumps: vec![] }));
         let board = Board { layout, ..Board::default() };
         assert_eq!(client.solve(board.clone()).await.unwrap_err().code(), Code::Unauthenticated);
+
+        let url = format!("http://{address}").parse().unwrap();
+        let ours = ladders::client::Client::new(url).with_token("secret").unwrap();
+        let answer = ours.solve_stream(tokio_stream::once(board.clone())).next().await.unwrap();
+        assert_eq!(answer.unwrap(), ladders::solve(&board));
 
         let mut request =
             Request::new(tokio_stream::once(board.clone()).chain(tokio_stream::pending()));

@@ -7,6 +7,7 @@ mod generate;
 mod json;
 mod question;
 mod reading;
+mod secrets;
 mod serve;
 mod signals;
 mod solve;
@@ -83,6 +84,20 @@ impl Error {
     fn cannot(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
         |source| Self::Io { action: action.into(), source }
     }
+
+    /// The message, and its deepest cause unless that would repeat it.
+    fn with_cause(&self) -> String {
+        let source = match self {
+            Self::Call { status, .. } => status.source(),
+            _ => self.source(),
+        };
+        let (message, deepest) =
+            (self.to_string(), std::iter::successors(source, |&cause| cause.source()).last());
+        match deepest.map(ToString::to_string).filter(|cause| !message.ends_with(cause)) {
+            Some(cause) => format!("{message}: {cause}"),
+            None => message,
+        }
+    }
 }
 
 /// Runs the command that the process's arguments name.
@@ -108,18 +123,7 @@ pub fn run() -> ExitCode {
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(Error::Interrupted(signal)) => ExitCode::from(128 + signal as u8),
         Err(error) => {
-            let deepest = match &error {
-                Error::Call { status, .. } => status.source(),
-                _ => error.source(),
-            };
-            let mut message = format!("ladders: {error}");
-            let cause = std::iter::successors(deepest, |&cause| cause.source())
-                .last()
-                .map(ToString::to_string);
-            if let Some(cause) = cause.filter(|cause| !message.ends_with(cause)) {
-                message += &format!(": {cause}");
-            }
-            warn(&(message + "\n"));
+            warn(&format!("ladders: {}\n", error.with_cause()));
             ExitCode::from(2)
         }
     }
@@ -132,18 +136,6 @@ fn warn(text: &str) {
 
 fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
     std::fs::read(path).map_err(Error::cannot(format!("read {}", path.display())))
-}
-
-fn read_identity(
-    certificate: Option<&Path>,
-    key: Option<&Path>,
-) -> Result<Option<tonic::transport::Identity>, Error> {
-    let paths = certificate.zip(key);
-    paths
-        .map(|(certificate, key)| {
-            Ok(tonic::transport::Identity::from_pem(read_file(certificate)?, read_file(key)?))
-        })
-        .transpose()
 }
 
 /// With no `io_threads`, tasks run on the thread that blocks on it.

@@ -8,12 +8,12 @@ use bytesize::ByteSize;
 use clap::{Args, ValueEnum, builder::BoolishValueParser};
 use humantime::Duration;
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
-use tonic::transport::{Certificate, ServerTlsConfig};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use super::{Error, Outcome, read_file, read_identity, runtime, signals::signals};
-use crate::server::{Config, Server};
+use super::secrets::{parse_tokens, rotating};
+use super::{Error, Outcome, runtime, signals::signals};
+use crate::server::{Config, Secrets, Server, Tokens, tls};
 use crate::workers::Pool;
 
 /// Room for a burst of new connections, and for those that wait past the limit.
@@ -76,9 +76,12 @@ pub(super) struct Flags {
     #[arg(help_heading = "Limits", long, env = "LADDERS_DRAIN_TIMEOUT", value_name = "TIME", default_value_t = Config::default().drain_timeout.into())]
     drain_timeout: Duration,
 
+    /// Demand one of the bearer tokens in this file, which has one on each line
+    #[arg(help_heading = "Security", long, env = "LADDERS_TOKEN_FILE", value_name = "FILE")]
+    token_file: Option<PathBuf>,
     /// Serve TLS with this PEM certificate chain
     #[arg(
-        help_heading = "TLS",
+        help_heading = "Security",
         long,
         env = "LADDERS_TLS_CERT",
         value_name = "FILE",
@@ -87,7 +90,7 @@ pub(super) struct Flags {
     tls_cert: Option<PathBuf>,
     /// The certificate's PEM private key
     #[arg(
-        help_heading = "TLS",
+        help_heading = "Security",
         long,
         env = "LADDERS_TLS_KEY",
         value_name = "FILE",
@@ -96,7 +99,7 @@ pub(super) struct Flags {
     tls_key: Option<PathBuf>,
     /// Demand client certificates signed by this PEM authority
     #[arg(
-        help_heading = "TLS",
+        help_heading = "Security",
         long,
         env = "LADDERS_TLS_CLIENT_CA",
         value_name = "FILE",
@@ -112,18 +115,29 @@ enum LogFormat {
 }
 
 impl Flags {
-    fn config(&self) -> Result<Config, Error> {
-        let identity = read_identity(self.tls_cert.as_deref(), self.tls_key.as_deref())?;
-        let mut tls = identity.map(|identity| ServerTlsConfig::new().identity(identity));
-        if let Some(path) = &self.tls_client_ca {
-            let authority = Certificate::from_pem(read_file(path)?);
-            tls = tls.map(|tls| tls.client_ca_root(authority));
+    fn secrets(&self) -> Result<Secrets, Error> {
+        let mut secrets = Secrets::default();
+        let paths = [&self.tls_cert, &self.tls_key, &self.tls_client_ca];
+        if self.tls_cert.is_some() {
+            secrets.tls =
+                Some(rotating(paths.into_iter().flatten().cloned().collect(), |files| {
+                    Ok(tls::acceptor(&files[0], &files[1], files.get(2).map(Vec::as_slice))?)
+                })?);
         }
+        if let Some(path) = self.token_file.clone() {
+            secrets.tokens = Some(rotating(vec![path.clone()], move |files| {
+                Ok(Tokens::new(&parse_tokens(&path, &files[0])?))
+            })?);
+        }
+        Ok(secrets)
+    }
+
+    fn config(&self) -> Config {
         let bytes = |size: ByteSize| size.0.try_into().unwrap_or(usize::MAX);
         let sized =
             self.max_memory.map(bytes).map_or_else(Config::default, Config::with_max_memory);
         let window = self.stream_window.map(|size| size.0.try_into().unwrap_or(u32::MAX));
-        Ok(Config {
+        Config {
             workers: self.workers.unwrap_or_else(Pool::one_per_core),
             portable: self.portable,
             max_message_size: bytes(self.max_message_size),
@@ -134,11 +148,10 @@ impl Flags {
             stream_window: window.unwrap_or(sized.stream_window),
             keepalive: self.keepalive.into(),
             drain_timeout: self.drain_timeout.into(),
-            tls,
             watches_process: true,
             release_memory: || mimalloc::collect(true),
             ..sized
-        })
+        }
     }
 
     fn start_logging(&self) {
@@ -162,14 +175,14 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     // By default mimalloc gives back only whole huge pages, and a crowd leaves many nearly empty.
     mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_min_size, LEAST_PURGE_KIB);
     flags.start_logging();
-    let config = flags.config()?;
-    let (workers, tls) = (config.workers.get(), config.tls.is_some());
+    let (config, secrets) = (flags.config(), flags.secrets()?);
+    let (workers, tls) = (config.workers.get(), secrets.tls.is_some());
     let max_memory = ByteSize(config.max_memory as u64).to_string();
     // Moving a board's bytes costs less than solving it.
     let io_threads = Pool::one_per_core().get().div_ceil(2);
     // One has nobody to share work with, and is quicker without the means to.
     runtime(if io_threads == 1 { 0 } else { io_threads })?.block_on(async {
-        let mut server = Server::new(config)?;
+        let mut server = Server::new(config)?.with_secrets(secrets);
         // Before anything says that the server is up, or an early signal would kill it.
         let mut next_signal = signals().map_err(Error::cannot("watch for signals"))?;
         let (listener, address) = bind(&flags.listen).await?;

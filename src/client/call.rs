@@ -5,7 +5,7 @@ use futures_util::{StreamExt, TryFutureExt, stream, stream::BoxStream};
 use http::uri::PathAndQuery;
 use tokio_util::task::AbortOnDropHandle;
 use tonic::codec::{BufferSettings, Codec, EncodeBuf, Encoder};
-use tonic::{Request, Status, client::Grpc, transport::Channel};
+use tonic::{Extensions, Request, Status, client::Grpc, metadata::MetadataMap, transport::Channel};
 use tonic_prost::{ProstCodec, ProstDecoder};
 
 use crate::proto::Solution;
@@ -23,19 +23,36 @@ pub(super) struct Call {
 }
 
 impl Call {
-    pub(super) fn start(replica: usize, channel: Channel, boards: Vec<Bytes>) -> Self {
+    pub(super) fn start(
+        replica: usize,
+        channel: Channel,
+        metadata: MetadataMap,
+        boards: Vec<Bytes>,
+    ) -> Self {
         let count = boards.len();
+        let request = Request::from_parts(metadata, Extensions::new(), stream::iter(boards));
         // A task, so that the boards go out while an earlier call is being read.
         let response = AbortOnDropHandle::new(tokio::spawn(async move {
             let mut grpc = Grpc::new(channel);
             grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
             let path = PathAndQuery::from_static("/ladders.v1.Solver/SolveStream");
-            grpc.streaming(Request::new(stream::iter(boards)), path, PreEncoded).await
+            grpc.streaming(request, path, PreEncoded).await
         }));
         let replies = async {
             Ok(response.await.map_err(|error| Status::from_error(error.into()))??.into_inner())
         };
         Self { replica, boards: count, answered: 0, replies: replies.try_flatten_stream().boxed() }
+    }
+}
+
+/// Checks that a server answers. Any status will do, even a refusal, if the server itself sent it.
+pub(super) async fn check_alive(channel: Channel) -> Result<(), Status> {
+    let mut grpc = Grpc::new(channel);
+    grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+    let path = PathAndQuery::from_static("/grpc.health.v1.Health/Check");
+    match grpc.unary(Request::new(()), path, ProstCodec::<(), ()>::default()).await {
+        Err(status) if std::error::Error::source(&status).is_some() => Err(status),
+        _ => Ok(()),
     }
 }
 

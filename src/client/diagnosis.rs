@@ -82,7 +82,8 @@ async fn probe_certificate(endpoint: &Endpoint) -> Option<Status> {
         io::Result::Ok(TokioIo::new(near))
     });
     let channel = endpoint.connect_with_connector(connector).await.ok()?;
-    let status = Call::start(0, channel, Vec::new()).replies.next().await?.err()?;
+    let status =
+        Call::start(0, channel, Default::default(), Vec::new()).replies.next().await?.err()?;
     Some(explain(status)).filter(|status| status.code() == Code::FailedPrecondition)
 }
 

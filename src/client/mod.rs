@@ -1,4 +1,4 @@
-//! A client whose stream spreads over replicas, and survives their being restarted or killed.
+//! A client whose stream spreads over replicas, and survives their being restarted, killed or frozen.
 //!
 //! ```no_run
 //! use ladders::{client::Client, proto::Board};
@@ -25,6 +25,7 @@ use bytes::Bytes;
 use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, TryStreamExt, stream};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
+use tonic::metadata::{AsciiMetadataValue, MetadataMap, errors::InvalidMetadataValue};
 use tonic::{Status, transport::Endpoint};
 
 use crate::proto::{Board, Solution};
@@ -32,7 +33,9 @@ use crate::wire::encode_board;
 use session::Session;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const KEEPALIVE: Duration = Duration::from_secs(10);
+/// A server answers pings however busy its workers are, so only a frozen one misses them.
+const PING_AFTER: Duration = Duration::from_secs(3);
+const PING_TIMEOUT: Duration = Duration::from_secs(5);
 /// Boards that are ready are taken together, up to this many.
 const BOARDS_AT_ONCE: usize = 32;
 
@@ -42,6 +45,7 @@ const BOARDS_AT_ONCE: usize = 32;
 pub struct Client {
     endpoints: Vec<Endpoint>,
     retry_for: Duration,
+    metadata: MetadataMap,
 }
 
 impl Client {
@@ -50,7 +54,8 @@ impl Client {
     /// A client of `endpoint`, which carries any TLS settings. Its connect timeout, keepalive
     /// and connection window are set here. Nothing connects until there is a board to send.
     pub fn new(endpoint: Endpoint) -> Self {
-        Self { endpoints: Vec::new(), retry_for: Self::RETRY_FOR }.with_replica(endpoint)
+        Self { endpoints: Vec::new(), retry_for: Self::RETRY_FOR, metadata: MetadataMap::new() }
+            .with_replica(endpoint)
     }
 
     /// Adds an address. Boards are spread over all that answer.
@@ -58,12 +63,25 @@ impl Client {
     pub fn with_replica(mut self, endpoint: Endpoint) -> Self {
         let endpoint = endpoint
             .connect_timeout(CONNECT_TIMEOUT)
-            .http2_keep_alive_interval(KEEPALIVE)
-            .keep_alive_timeout(KEEPALIVE)
+            .http2_keep_alive_interval(PING_AFTER)
+            .keep_alive_timeout(PING_TIMEOUT)
             // h2 drops a connection whose small unread frames add up to half this window.
             .initial_connection_window_size((1 << 31) - 1);
         self.endpoints.push(endpoint);
         self
+    }
+
+    /// Sends `authorization: Bearer TOKEN` with every call. A refusal of it is not retried.
+    ///
+    /// # Errors
+    ///
+    /// If the token has a character that a header cannot carry, such as a line break.
+    pub fn with_token(mut self, token: &str) -> Result<Self, InvalidMetadataValue> {
+        let mut value = AsciiMetadataValue::try_from(format!("Bearer {token}"))?;
+        // This keeps it out of `Debug` output.
+        value.set_sensitive(true);
+        self.metadata.insert("authorization", value);
+        Ok(self)
     }
 
     /// How long to go on reconnecting without getting an answer; 20 seconds by default.

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tonic::Status;
 use tonic::transport::{Channel, Endpoint};
 
-use super::diagnosis;
+use super::{CONNECT_TIMEOUT, call, diagnosis};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -106,13 +106,24 @@ impl Replicas {
 
     fn reconnect(&mut self, index: usize, pause: Duration) {
         let Replica { endpoint, failing_since, has_answered, .. } = &self.all[index];
-        let (endpoint, is_suspect) = (endpoint.clone(), failing_since.is_some() && !has_answered);
+        let (endpoint, has_failed) = (endpoint.clone(), failing_since.is_some());
+        let is_suspect = has_failed && !has_answered;
+        let attempt = async move {
+            if is_suspect && let Some(status) = diagnosis::probe(&endpoint).await {
+                return Err(status);
+            }
+            let channel =
+                endpoint.connect().await.map_err(|error| Status::from_error(error.into()))?;
+            // A frozen process still accepts connections, and would hold up any boards sent to it.
+            if has_failed {
+                call::check_alive(channel.clone()).await?;
+            }
+            Ok(channel)
+        };
         self.connecting.push(Box::pin(async move {
             sleep(pause).await;
-            if is_suspect && let Some(status) = diagnosis::probe(&endpoint).await {
-                return (index, Err(status));
-            }
-            (index, endpoint.connect().await.map_err(|error| Status::from_error(error.into())))
+            let silence = |_| Err(Status::unavailable("the server does not answer"));
+            (index, timeout(CONNECT_TIMEOUT, attempt).await.unwrap_or_else(silence))
         }));
     }
 }

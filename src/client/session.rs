@@ -12,7 +12,7 @@ use futures_util::{FutureExt, StreamExt, stream::BoxStream};
 use prost::Message;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
-use tonic::Status;
+use tonic::{Status, metadata::MetadataMap};
 
 use super::{Client, call::Call, diagnosis, replicas::Replicas};
 use crate::proto::{Board, Solution};
@@ -39,6 +39,7 @@ pub(super) struct Session {
     /// A failure lowers this to one call, in case the server is full. Each success adds one.
     allowed_calls: usize,
     retry_for: Duration,
+    metadata: MetadataMap,
     /// When the first failure since the last answer came.
     outage: Option<Instant>,
 }
@@ -58,6 +59,7 @@ impl Session {
             calls: VecDeque::new(),
             allowed_calls: usize::MAX,
             retry_for: client.retry_for,
+            metadata: client.metadata.clone(),
             outage: None,
         }
     }
@@ -109,7 +111,7 @@ impl Session {
         let may_grow = count == unsent.len() && count < share && self.input.is_some();
         if !may_grow && let Some((replica, channel)) = self.replicas.next_in_turn() {
             let boards = unsent.take(count).cloned().collect();
-            self.calls.push_back(Call::start(replica, channel, boards));
+            self.calls.push_back(Call::start(replica, channel, self.metadata.clone(), boards));
             return true;
         }
         false

@@ -1,6 +1,5 @@
 //! Accepts connections, up to a limit and without spinning on errors.
 
-use std::convert::Infallible;
 use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,13 +19,13 @@ pub(super) fn accept(
     limit: u32,
     config: &Config,
     closed: CancellationToken,
-) -> impl Stream<Item = Result<Connection, Infallible>> {
+) -> impl Stream<Item = Connection> {
     let slots = Arc::new(Semaphore::new(limit as usize));
     stream::unfold((listener, slots, closed), move |(listener, slots, closed)| async move {
         let slot = slots.clone().acquire_owned().await.ok()?;
         let connection =
             Connection::new(next_socket(&listener).await, slot, config, closed.child_token());
-        Some((Ok(connection), (listener, slots, closed)))
+        Some((connection, (listener, slots, closed)))
     })
 }
 

@@ -14,13 +14,17 @@
 mod connection;
 mod listener;
 mod probes;
+pub(crate) mod tls;
+mod tokens;
 
 use std::fmt;
 
-use futures_util::TryStreamExt;
+use futures_util::StreamExt;
 use futures_util::future::{Either, ready};
 use http::Request;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tonic::codec::CompressionEncoding::{Gzip, Zstd};
 use tonic::{body::Body, server::NamedService, service::Routes};
@@ -28,12 +32,16 @@ use tonic_health::{ServingStatus, server::HealthReporter};
 use tower::ServiceExt;
 
 pub use crate::service::{Config, Error};
+pub(crate) use tokens::Tokens;
 
 use crate::proto::DESCRIPTORS;
 use crate::service::{Arrival, SolverService, refuse_unless_grpc};
 
 /// For health checks and reflection, which are outside the byte budgets.
 const MAX_SIDE_MESSAGE_SIZE: usize = 8 << 10;
+
+const UNUSABLE_TLS: &str =
+    "cannot use the TLS certificates and key, which must be PEM and belong together";
 
 /// The Solver service with health checks and reflection, ready to be given a listener.
 pub struct Server {
@@ -42,6 +50,14 @@ pub struct Server {
     routes: Routes,
     transport: tonic::transport::Server,
     metrics_listener: Option<TcpListener>,
+    secrets: Secrets,
+}
+
+/// What the binary reads from files, each of which may be replaced while the server runs.
+#[derive(Default)]
+pub(crate) struct Secrets {
+    pub(crate) tls: Option<watch::Receiver<TlsAcceptor>>,
+    pub(crate) tokens: Option<watch::Receiver<Tokens>>,
 }
 
 impl Server {
@@ -52,9 +68,8 @@ impl Server {
         let mut transport =
             solver.configure(tonic::transport::Server::builder()).accept_http1(true);
         if let Some(tls) = solver.config().tls.clone() {
-            transport = transport.tls_config(tls.timeout(solver.config().handshake_timeout())).map_err(
-                Error::because("cannot use the TLS certificates and key, which must be PEM and belong together"),
-            )?;
+            let tls = tls.timeout(solver.config().handshake_timeout());
+            transport = transport.tls_config(tls).map_err(Error::because(UNUSABLE_TLS))?;
         }
         // The generated servers have these methods in common, but no trait.
         macro_rules! side_service {
@@ -77,7 +92,14 @@ impl Server {
             .add_service(side_service!(reflection().build_v1().expect(valid)))
             .add_service(side_service!(reflection().build_v1alpha().expect(valid)))
             .prepare();
-        Ok(Self { solver, health, routes, transport, metrics_listener: None })
+        Ok(Self {
+            solver,
+            health,
+            routes,
+            transport,
+            metrics_listener: None,
+            secrets: Secrets::default(),
+        })
     }
 
     /// Also serves `/metrics` for Prometheus, `/healthz` and `/readyz`, over plain HTTP.
@@ -86,13 +108,17 @@ impl Server {
         Self { metrics_listener: Some(listener), ..self }
     }
 
+    pub(crate) fn with_secrets(self, secrets: Secrets) -> Self {
+        Self { secrets, ..self }
+    }
+
     /// Serves until `shutdown` resolves, then drains and returns within the drain timeout.
     pub async fn serve(
         self,
         listener: TcpListener,
         shutdown: impl Future<Output = ()>,
     ) -> Result<(), Error> {
-        let Self { solver, health, routes, transport, metrics_listener } = self;
+        let Self { solver, health, routes, transport, metrics_listener, secrets } = self;
         let config = solver.config();
         // `draining` closes the listener and sends GOAWAY, which is what clients and proxies
         // leave on. `closed` cuts the connections, each of which tonic gives a task of its own.
@@ -100,18 +126,23 @@ impl Server {
         let _close_on_return = closed.drop_guard_ref();
 
         report(&health, ServingStatus::Serving).await;
-        let only_grpc = tower::service_fn(move |mut request: Request<Body>| {
+        let (tokens, refuser) = (secrets.tokens, solver.clone());
+        let guarded = tower::service_fn(move |mut request: Request<Body>| {
             request.extensions_mut().insert(Arrival::now());
             match refuse_unless_grpc(&request) {
                 Some(refusal) => Either::Left(ready(Ok(refusal))),
+                None if tokens.as_ref().is_some_and(|tokens| !tokens.borrow().admit(&request)) => {
+                    Either::Left(ready(Ok(refuser.refuse_unauthenticated(request))))
+                }
                 None => Either::Right(routes.clone().oneshot(request)),
             }
         });
         let connections =
             listener::accept(listener, config.max_connections, config, closed.clone())
-                .map_ok(|connection| connection.listed_with(&solver));
+                .map(|connection| connection.listed_with(&solver));
+        let connections = tls::secure(connections, secrets.tls, config.handshake_timeout());
         let serving =
-            transport.serve_with_incoming_shutdown(only_grpc, connections, draining.cancelled());
+            transport.serve_with_incoming_shutdown(guarded, connections, draining.cancelled());
         let probes = async {
             Some(probes::serve(metrics_listener?, &solver, draining.clone(), closed.clone()).await)
         };

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use http::HeaderMap;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
@@ -11,6 +12,7 @@ use super::roster::Peer;
 
 /// A client that moves this much, or a whole message, has made progress. Less is a trickle.
 pub(super) const PROGRESS_BYTES: usize = 256 << 10;
+const LABEL_CHARACTERS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Shortage {
@@ -35,9 +37,26 @@ pub(super) enum Expecting {
     RestOfMessage,
 }
 
+/// What the client called its request, for the log.
+pub(super) struct Labels {
+    pub(super) request_id: Option<String>,
+    pub(super) traceparent: Option<String>,
+}
+
+impl Labels {
+    pub(super) fn of(headers: &HeaderMap) -> Self {
+        let [request_id, traceparent] = ["x-request-id", "traceparent"].map(|name| {
+            let text = String::from_utf8_lossy(headers.get(name)?.as_bytes());
+            Some(text.chars().take(LABEL_CHARACTERS).collect())
+        });
+        Self { request_id, traceparent }
+    }
+}
+
 pub(super) struct Activity {
     pub(super) method: &'static str,
     pub(super) peer: Peer,
+    pub(super) labels: Labels,
     /// Set when the call must stop: in a shortage, or at the end of a drain.
     pub(super) stopped: CancellationToken,
     slot: Mutex<Option<OwnedSemaphorePermit>>,
@@ -80,7 +99,12 @@ impl Standing {
 pub(super) struct UnsentBlock(Arc<Activity>);
 
 impl Activity {
-    pub(super) fn new(method: &'static str, peer: Peer, stopped: CancellationToken) -> Arc<Self> {
+    pub(super) fn new(
+        method: &'static str,
+        peer: Peer,
+        labels: Labels,
+        stopped: CancellationToken,
+    ) -> Arc<Self> {
         let standing = Standing {
             since: Instant::now(),
             expecting: Expecting::Nothing,
@@ -90,7 +114,15 @@ impl Activity {
             ended_for: None,
         };
         let (slot, is_reported) = Default::default();
-        Arc::new(Self { method, peer, stopped, slot, standing: standing.into(), is_reported })
+        Arc::new(Self {
+            method,
+            peer,
+            labels,
+            stopped,
+            slot,
+            standing: standing.into(),
+            is_reported,
+        })
     }
 
     pub(super) fn standing(&self) -> Standing {

@@ -9,10 +9,11 @@ use http::HeaderMap;
 use tokio::time::{Instant, sleep_until};
 use tonic::Code;
 
+use super::activity::{Activity, Labels};
 use super::boards::{Boards, Sink};
 use super::framing::{self, Messages};
 use super::roster::{Entry, Peer};
-use super::{activity::Activity, error::CallError, metrics::Tally, shortage, state::State};
+use super::{error::CallError, metrics::Tally, shortage, state::State};
 use crate::workers::{Chunk, Done, Lane, Pipeline};
 
 /// Lives until the handler is done and the transport has written or dropped every answer.
@@ -56,7 +57,8 @@ impl Call {
         let is_draining = state.draining.is_cancelled();
         let slot = free.or_else(|| if is_draining { None } else { shortage::take_slot(&state) });
         let has_slot = slot.is_some();
-        let activity = Activity::new(method, peer, state.stopping.child_token());
+        let activity =
+            Activity::new(method, peer, Labels::of(headers), state.stopping.child_token());
         activity.set_slot(slot);
         Arc::new(Self {
             lane: state.pool.lane(),
@@ -152,10 +154,12 @@ impl Drop for Call {
     fn drop(&mut self) {
         let status = self.status.get().copied().unwrap_or(Code::Cancelled);
         self.activity.set_slot(None);
-        self.state.metrics.close_call(self.activity.method, status);
+        self.state.metrics.close_call(self.activity.method, status, self.began.elapsed());
         tracing::debug!(
             method = self.activity.method,
             peer = self.activity.peer.address.map(tracing::field::display),
+            request_id = self.activity.labels.request_id,
+            traceparent = self.activity.labels.traceparent,
             ?status,
             boards = self.answered(),
             seconds = self.began.elapsed().as_secs_f64(),

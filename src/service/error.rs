@@ -40,6 +40,8 @@ pub(crate) enum CallError {
     #[error("the server is shutting down; send the unanswered boards again")]
     Draining,
 
+    #[error("the call has no valid token; send `authorization: Bearer TOKEN`")]
+    Unauthenticated,
     #[error("the deadline passed")]
     Deadline,
     #[error("the client cancelled the call or went away")]
@@ -82,6 +84,7 @@ impl CallError {
             | Self::ResponseTooLarge { .. } => Code::ResourceExhausted,
             Self::TooManyCalls { .. } | Self::GaveWay(_) | Self::Draining => Code::Unavailable,
             Self::AtBoard { error, .. } => error.code(),
+            Self::Unauthenticated => Code::Unauthenticated,
             Self::Deadline => Code::DeadlineExceeded,
             Self::Cancelled => Code::Cancelled,
             Self::UnknownMethod { .. } | Self::UnknownEncoding(_) => Code::Unimplemented,

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Status, body::Body};
 
-use super::activity::PROGRESS_BYTES;
+use super::activity::{Labels, PROGRESS_BYTES};
 use super::admission::SMALL_BYTES;
 use super::call::{Arrival, Call};
 use super::compression::{self, Compression};
@@ -43,6 +43,22 @@ pub(crate) fn refuse_unless_grpc<B>(request: &Request<B>) -> Option<Response<Bod
     response.header(header::CONTENT_TYPE, "text/plain").body(Body::new(advice.to_owned())).ok()
 }
 
+pub(super) fn refuse_unauthenticated(state: &State, request: Request<Body>) -> Response<Body> {
+    let known = METHODS.iter().find(|(method, _)| *method == method_name(&request));
+    let method = known.map_or("other", |&(method, _)| method);
+    state.metrics.count_status(method, Code::Unauthenticated);
+    let peer = request.extensions().get::<Peer>().and_then(|peer| peer.address);
+    let Labels { request_id, traceparent } = Labels::of(request.headers());
+    let peer = peer.map(tracing::field::display);
+    tracing::debug!(method, peer, request_id, traceparent, "refused a call without a valid token");
+    tokio::spawn(discard(request.into_body()));
+    refuse(CallError::Unauthenticated)
+}
+
+fn method_name(request: &Request<Body>) -> &str {
+    request.uri().path().splitn(3, '/').last().unwrap_or_default()
+}
+
 pub(super) fn begin(
     state: &Arc<State>,
     request: Request<Body>,
@@ -50,7 +66,7 @@ pub(super) fn begin(
     if let Some(refusal) = refuse_unless_grpc(&request) {
         return Box::pin(discard(request.into_body()).map(|_| refusal));
     }
-    let name = request.uri().path().splitn(3, '/').last().unwrap_or_default();
+    let name = method_name(&request);
     let Some(&(method, handler)) = METHODS.iter().find(|(method, _)| *method == name) else {
         let known = Vec::from_iter(METHODS.iter().map(|&(method, _)| method)).join(", ");
         let error = CallError::UnknownMethod { name: format!("{name:.40}"), known };

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge, info::Info};
-use prometheus_client::registry::Registry;
+use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
+use prometheus_client::registry::{Metric, Registry};
 use tonic::Code;
 
-use super::{activity::Shortage, state::State};
+use super::{activity::Shortage, memory, state::State};
 
 /// The two answers, then the error codes in the schema's order.
 const OUTCOMES: [&str; 6] =
@@ -35,61 +35,78 @@ pub(super) struct Metrics {
     registry: Registry,
     boards: [Counter; OUTCOMES.len()],
     calls: Family<Labels<2>, Counter>,
+    call_seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
     open_calls: Family<Labels<1>, Gauge>,
+    open_connections: Gauge,
     bytes_in_flight: Family<Labels<1>, Gauge>,
+    resident_memory: Gauge,
+    memory_limit: Gauge,
     shed: Family<Labels<2>, Counter>,
     waiting: Histogram,
     solving: Histogram,
 }
 
+/// Registers a metric, and returns the handle that updates it.
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
 impl Metrics {
     pub(super) fn new(methods: impl Iterator<Item = &'static str>) -> Self {
-        let seconds = || Histogram::new(exponential_buckets(1e-5, 4.0, 10));
-        let boards = Family::<Labels<1>, Counter>::default();
-        let open_calls = Family::<Labels<1>, Gauge>::default();
-        methods.for_each(|method| drop(open_calls.get_or_create(&[("method", method)])));
-        let mut metrics = Self {
-            registry: Registry::with_prefix("ladders"),
+        let job_seconds = || Histogram::new(exponential_buckets(1e-5, 4.0, 10));
+        let call_seconds: fn() -> Histogram = || Histogram::new(exponential_buckets(1e-4, 4.0, 13));
+        let mut registry = Registry::with_prefix("ladders");
+        let all = &mut registry;
+        let build: Family<Labels<1>, Gauge> =
+            add(all, "build_info", "The running release", Family::default());
+        build.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
+        let boards: Family<Labels<1>, Counter> =
+            add(all, "boards", "Boards answered, by outcome", Family::default());
+        let metrics = Self {
             boards: OUTCOMES.map(|outcome| boards.get_or_create_owned(&[("outcome", outcome)])),
-            calls: Family::default(),
-            open_calls: open_calls.clone(),
-            bytes_in_flight: Family::default(),
-            shed: Family::default(),
-            waiting: seconds(),
-            solving: seconds(),
+            calls: add(all, "calls", "Calls ended, by method and status", Family::default()),
+            call_seconds: add(
+                all,
+                "call_seconds",
+                "Time a call was open, by method",
+                Family::new_with_constructor(call_seconds),
+            ),
+            open_calls: add(all, "open_calls", "Calls open, by method", Family::default()),
+            open_connections: add(all, "open_connections", "Connections open", Gauge::default()),
+            bytes_in_flight: add(
+                all,
+                "bytes_in_flight",
+                "Bytes of requests and of answers held",
+                Family::default(),
+            ),
+            resident_memory: add(
+                all,
+                "resident_memory_bytes",
+                "Resident memory of the process",
+                Gauge::default(),
+            ),
+            memory_limit: add(all, "memory_limit_bytes", "The memory limit", Gauge::default()),
+            shed: add(all, "shed", "Calls and connections ended for room", Family::default()),
+            waiting: add(
+                all,
+                "wait_seconds",
+                "Time a run of boards waited for a worker",
+                job_seconds(),
+            ),
+            solving: add(
+                all,
+                "solve_seconds",
+                "Time a run of boards took to decode and solve",
+                job_seconds(),
+            ),
+            registry,
         };
+        // A series that starts at zero lets a query see its first rise.
+        methods.for_each(|method| drop(metrics.open_calls.get_or_create(&[("method", method)])));
         for (kind, short_of) in [("call", "memory"), ("call", "calls"), ("connection", "memory")] {
             drop(metrics.shed.get_or_create(&[("kind", kind), ("short_of", short_of)]));
         }
-        let registry = &mut metrics.registry;
-        registry.register(
-            "build",
-            "The running release",
-            Info::new([("version", env!("CARGO_PKG_VERSION"))]),
-        );
-        registry.register("boards", "Boards answered, by outcome", boards);
-        registry.register("calls", "Calls ended, by method and status", metrics.calls.clone());
-        registry.register("open_calls", "Calls and streams open, by method", open_calls);
-        registry.register(
-            "bytes_in_flight",
-            "Bytes of requests and of answers held",
-            metrics.bytes_in_flight.clone(),
-        );
-        registry.register(
-            "shed",
-            "Calls ended and connections closed to make room, by what was short",
-            metrics.shed.clone(),
-        );
-        registry.register(
-            "wait_seconds",
-            "Time a run of boards waited for a worker",
-            metrics.waiting.clone(),
-        );
-        registry.register(
-            "solve_seconds",
-            "Time a run of boards took to decode and solve",
-            metrics.solving.clone(),
-        );
         metrics
     }
 
@@ -97,8 +114,13 @@ impl Metrics {
         self.open_calls.get_or_create(&[("method", method)]).inc();
     }
 
-    pub(super) fn close_call(&self, method: &'static str, status: Code) {
+    pub(super) fn count_status(&self, method: &'static str, status: Code) {
         self.calls.get_or_create(&[("method", method), ("status", status_name(status))]).inc();
+    }
+
+    pub(super) fn close_call(&self, method: &'static str, status: Code, lasted: Duration) {
+        self.call_seconds.get_or_create(&[("method", method)]).observe(lasted.as_secs_f64());
+        self.count_status(method, status);
         self.open_calls.get_or_create(&[("method", method)]).dec();
     }
 
@@ -116,15 +138,21 @@ impl Metrics {
         self.shed.get_or_create(&[("kind", kind), ("short_of", shortage.name())]).inc();
     }
 
-    pub(super) fn page(&self, state: &State) -> String {
+    pub(super) fn page(
+        &self,
+        state: &State,
+        encode: fn(&mut String, &Registry) -> std::fmt::Result,
+    ) -> String {
         for (kind, bytes) in
             [("requests", state.request_bytes()), ("answers", state.answers.held())]
         {
             self.bytes_in_flight.get_or_create(&[("kind", kind)]).set(bytes as i64);
         }
+        self.open_connections.set(state.connections.len() as i64);
+        self.resident_memory.set(memory::resident() as i64);
+        self.memory_limit.set(state.config.max_memory.try_into().unwrap_or(i64::MAX));
         let mut page = String::new();
-        prometheus_client::encoding::text::encode(&mut page, &self.registry)
-            .expect("a String takes any text");
+        encode(&mut page, &self.registry).expect("a String takes any text");
         page
     }
 }
@@ -139,6 +167,7 @@ fn status_name(status: Code) -> &'static str {
         Code::Unimplemented => "UNIMPLEMENTED",
         Code::Internal => "INTERNAL",
         Code::Unavailable => "UNAVAILABLE",
+        Code::Unauthenticated => "UNAUTHENTICATED",
         _ => "UNKNOWN",
     }
 }

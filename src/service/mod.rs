@@ -108,7 +108,17 @@ impl SolverService {
 
     /// The service's metrics, in the OpenMetrics text format that Prometheus scrapes.
     pub fn metrics(&self) -> String {
-        self.0.metrics.page(&self.0)
+        self.0.metrics.page(&self.0, prometheus_client::encoding::text::encode)
+    }
+
+    /// The same in the older format, which is the only one that `promtool` reads.
+    pub(crate) fn metrics_as_prometheus_text(&self) -> String {
+        self.0.metrics.page(&self.0, prometheus_client::encoding::prometheus_text::encode)
+    }
+
+    /// Answers a request that lacks a token, for any service, without giving it a slot.
+    pub(crate) fn refuse_unauthenticated(&self, request: Request<Body>) -> Response<Body> {
+        exchange::refuse_unauthenticated(&self.0, request)
     }
 
     /// Lists a connection among those that may be closed to free memory.

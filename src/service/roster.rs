@@ -36,6 +36,10 @@ impl<T: Clone> Roster<T> {
         Entry { roster: self.0.clone(), key }
     }
 
+    pub(super) fn len(&self) -> usize {
+        lock(&self.0).len()
+    }
+
     /// The oldest first.
     pub(super) fn members(&self) -> Vec<T> {
         lock(&self.0).values().cloned().collect()

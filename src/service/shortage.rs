@@ -145,6 +145,8 @@ fn end(state: &State, call: &Activity, shortage: Shortage) -> Option<OwnedSemaph
     tracing::warn!(
         method = call.method,
         peer = call.peer.address.map(display),
+        request_id = call.labels.request_id,
+        traceparent = call.labels.traceparent,
         seconds = call.standing().waited(Instant::now()).as_secs_f64(),
         short_of = shortage.name(),
         "ended a slow call to make room for others"
@@ -166,6 +168,8 @@ fn report_if_blocked((call, standing): &Sighting) {
         tracing::warn!(
             method = call.method,
             peer = call.peer.address.map(display),
+            request_id = call.labels.request_id,
+            traceparent = call.labels.traceparent,
             "a client is not reading its answers, so the server has stopped reading its boards; \
              a client that writes everything before it reads will hang, and must read while it writes"
         );

@@ -23,6 +23,10 @@ mod tls;
 #[cfg(unix)]
 mod drain;
 #[cfg(unix)]
+mod frozen;
+#[cfg(unix)]
 mod resume;
+#[cfg(unix)]
+mod secrets;
 #[cfg(target_os = "linux")]
 mod shortage;

@@ -9,6 +9,7 @@ use tonic_health::pb::{
 
 use crate::support::boards::track;
 use crate::support::process::{BINARY, Server, run};
+use crate::support::raw::{Connection, message};
 
 #[tokio::test]
 async fn health_knows_the_server_and_the_service() {
@@ -102,6 +103,35 @@ async fn metrics_count_boards_and_calls_and_the_log_has_a_line_per_call() {
     let log: Vec<serde_json::Value> =
         server.log().iter().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(log.len(), 4, "two lines on starting, and one for each call: {log:?}");
+}
+
+#[tokio::test]
+async fn metrics_show_durations_connections_and_memory() {
+    let server = Server::start(&["--max-memory", "1GiB"]);
+    let mut clients = [server.client().await, server.client().await];
+    for client in &mut clients {
+        client.solve(track(9, &[])).await.unwrap();
+    }
+    server
+        .wait_for_metric(r#"ladders_call_seconds_count{method="Solve"}"#, |calls| calls == 2.0)
+        .await;
+    assert_eq!(server.metric("ladders_open_connections"), 2.0);
+    assert_eq!(server.metric("ladders_memory_limit_bytes"), f64::from(1 << 30));
+    assert!((1e6..1e9).contains(&server.metric("ladders_resident_memory_bytes")));
+    drop(clients);
+    server.wait_for_metric("ladders_open_connections", |open| open == 0.0).await;
+}
+
+#[tokio::test]
+async fn a_calls_line_has_its_labels_as_bounded_text() {
+    let server = Server::start(&["--log-level", "debug"]);
+    let id = format!("a\" status=Forged\t{}", "x".repeat(5000));
+    let headers = [("x-request-id", &*id), ("traceparent", "00-0af7-b7ad-01")];
+    let connection = Connection::open(server.address).await;
+    connection.exchange::<()>("Solve", &headers, message(&track(9, &[]))).await;
+    let line = server.log_line("call ended");
+    assert!(line.contains(r#"request_id="a\" status=Forged\txxx"#) && line.len() < 400, "{line}");
+    assert!(line.contains(r#"traceparent="00-0af7-b7ad-01""#), "{line}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, 
 use crate::support::process::{Server, run};
 
 /// Writes an authority to `{name}-ca.pem`, and a certificate from it to `{name}.pem` and `.key`.
-fn issue(folder: &Path, name: &str) -> [String; 3] {
+pub fn issue(folder: &Path, name: &str) -> [String; 3] {
     let mut params = CertificateParams::default();
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     params.distinguished_name.push(DnType::CommonName, name);

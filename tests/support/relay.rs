@@ -1,4 +1,4 @@
-//! A loopback relay that makes a server seem far away.
+//! A loopback relay that makes a server seem far away, or cut off.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -6,12 +6,13 @@ use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpSocket, TcpStream};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep_until};
 
 /// Runs on a thread of its own until dropped.
 pub struct Relay {
     pub address: SocketAddr,
+    swallows: watch::Sender<bool>,
     _stop: oneshot::Sender<()>,
 }
 
@@ -21,6 +22,7 @@ impl Relay {
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let ((_stop, stopped), (ready, is_ready)) =
             (oneshot::channel(), std::sync::mpsc::sync_channel(1));
+        let (swallows, is_swallowing) = watch::channel(false);
         let accept = async move {
             let listener = socket.listen(1024).unwrap();
             ready.send(listener.local_addr().unwrap()).unwrap();
@@ -30,8 +32,8 @@ impl Relay {
                     socket.set_nodelay(true).unwrap();
                     socket.into_split()
                 });
-                tokio::spawn(forward(near_in, far_out, round_trip / 2));
-                tokio::spawn(forward(far_in, near_out, round_trip / 2));
+                tokio::spawn(forward(near_in, far_out, round_trip / 2, is_swallowing.clone()));
+                tokio::spawn(forward(far_in, near_out, round_trip / 2, is_swallowing.clone()));
             }
         };
         std::thread::spawn(move || {
@@ -40,11 +42,21 @@ impl Relay {
             runtime.spawn(accept);
             let _ = runtime.block_on(stopped);
         });
-        Self { address: is_ready.recv().unwrap(), _stop }
+        Self { address: is_ready.recv().unwrap(), swallows, _stop }
+    }
+
+    /// While set, a connection that carries anything goes silent for good, but stays open.
+    pub fn swallow(&self, swallows: bool) {
+        self.swallows.send_replace(swallows);
     }
 }
 
-async fn forward(mut from: OwnedReadHalf, mut to: OwnedWriteHalf, delay: Duration) {
+async fn forward(
+    mut from: OwnedReadHalf,
+    mut to: OwnedWriteHalf,
+    delay: Duration,
+    is_swallowing: watch::Receiver<bool>,
+) {
     let (sender, mut receiver) = mpsc::channel(4096);
     let read = async move {
         let mut buffer = vec![0; 256 << 10];
@@ -55,6 +67,10 @@ async fn forward(mut from: OwnedReadHalf, mut to: OwnedWriteHalf, delay: Duratio
     };
     let write = async move {
         while let Some((due, bytes)) = receiver.recv().await {
+            if *is_swallowing.borrow() {
+                while receiver.recv().await.is_some() {}
+                break;
+            }
             if due > Instant::now() {
                 sleep_until(due).await;
             }

@@ -119,3 +119,16 @@ def test_long_jobs_report_early_and_leave_room_for_others(serve: Serve) -> None:
         for finished in jobs:
             finished.result()
     assert all(done_so_far[0] <= 40 for done_so_far in reports)
+
+
+def test_a_token(serve: Serve, tmp_path: Path) -> None:
+    (tmp_path / "tokens").write_text("secret\n")
+    server = serve("--token-file", str(tmp_path / "tokens"))
+    with ladders.Client(server.address, token="secret\n") as client:
+        assert client.solve_grids([[[-1]]]).tolist() == [0]
+    for token in "wrong", None:
+        with ladders.Client(server.address, token=token, retry_for=3600, timeout=60) as client:
+            with pytest.raises(ladders.CallError, match="UNAUTHENTICATED"):
+                client.solve_grids([[[-1]]])
+    with pytest.raises(ValueError, match="only the token"):
+        ladders.Client(server.address, token="Bearer secret")

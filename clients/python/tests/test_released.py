@@ -16,7 +16,11 @@ def test_every_item_and_option(serve: Serve) -> None:
     client = ladders.Client(addresses=[address], tls=False, timeout=60, retry_for=20)
 
     found = client.solve_grids(
-        boards=[GRID], means=True, rules=rules, on_bad="raise", progress=lambda *r: reports.append(r)
+        boards=[GRID],
+        means=True,
+        rules=rules,
+        on_bad="raise",
+        progress=lambda *r: reports.append(r),
     )
     assert isinstance(found, ladders.Means) and reports == [(1, 1)]
     assert found._fields == ("moves", "mean_moves", "standard_deviation")

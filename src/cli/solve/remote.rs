@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::cli::{Error, read_file, read_identity};
+use crate::cli::{Error, read_file, secrets::parse_tokens};
 use crate::client::Client;
 
 #[derive(Args)]
@@ -19,6 +19,9 @@ pub(super) struct Flags {
     /// Give up after reconnecting for this long without an answer
     #[arg(long, value_name = "TIME", requires = "server", default_value_t = Client::RETRY_FOR.into())]
     retry_for: humantime::Duration,
+    /// Send the first token in this file with every call
+    #[arg(long, value_name = "FILE", requires = "server")]
+    token_file: Option<PathBuf>,
     /// Trust this PEM authority, and not the system's
     #[arg(long, value_name = "FILE", requires = "server")]
     tls_ca: Option<PathBuf>,
@@ -40,7 +43,11 @@ impl Flags {
             return Ok(None);
         };
         show_notices();
-        let client = endpoints.fold(Client::new(first), Client::with_replica);
+        let mut client = endpoints.fold(Client::new(first), Client::with_replica);
+        if let Some(path) = &self.token_file {
+            let token = parse_tokens(path, &read_file(path)?)?.remove(0);
+            client = client.with_token(&token).expect("the token is printable ASCII");
+        }
         Ok(Some((client.retry_for(self.retry_for.into()), urls.join(", "))))
     }
 
@@ -68,10 +75,8 @@ impl Flags {
                 }
                 None => ClientTlsConfig::new().with_native_roots(),
             };
-            if let Some(identity) =
-                read_identity(self.tls_cert.as_deref(), self.tls_key.as_deref())?
-            {
-                tls = tls.identity(identity);
+            if let (Some(certificate), Some(key)) = (&self.tls_cert, &self.tls_key) {
+                tls = tls.identity(Identity::from_pem(read_file(certificate)?, read_file(key)?));
             }
             endpoint = endpoint.tls_config(tls)?;
         }

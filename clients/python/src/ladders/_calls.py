@@ -2,50 +2,20 @@
 
 import math
 import queue
-import random
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import grpc
 
 from ladders._errors import CallError
+from ladders._replicas import FIRST_PAUSE, Code, Replica
 
-Code = grpc.StatusCode
 # A proxy that loses its replica says one of the last three.
 _TRANSIENT = {Code.UNAVAILABLE, Code.CANCELLED, Code.INTERNAL, Code.UNKNOWN}
 # Enough to fill a long link. More would only take an unfair share of the workers.
 _USUAL_CALLS, _CALLS_A_REPLICA = 8, 2
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
-_OPTIONS = [
-    ("grpc.max_receive_message_length", 65 << 20),
-    ("grpc.keepalive_time_ms", 10_000),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    # Despite its name, the time allowed for connecting.
-    ("grpc.min_reconnect_backoff_ms", 5000),
-    # Retries are made here, so the channel need not keep a copy of each request.
-    ("grpc.enable_retries", 0),
-]
-
-
-@dataclass(eq=False)
-class _Replica:
-    method: "grpc.UnaryUnaryMultiCallable[bytes, bytes]"
-    calls: int = 0
-    failing_since: float | None = None
-    rests_until: float = 0.0
-
-    def is_usable(self, now: float) -> bool:
-        """One that is failing gets one call at a time, until it answers."""
-        return self.failing_since is None or (self.calls == 0 and now >= self.rests_until)
-
-    def fail(self, now: float) -> None:
-        self.failing_since = self.failing_since or now
-        pause = min(max(now - self.failing_since, _FIRST_PAUSE), _LONGEST_PAUSE)
-        self.rests_until = now + pause * random.uniform(0.5, 1)
 
 
 class Calls:
@@ -55,13 +25,10 @@ class Calls:
         credentials: grpc.ChannelCredentials | None,
         timeout: float | None,
         retry_for: float,
+        token: str | None,
     ) -> None:
-        self._channels = [
-            grpc.secure_channel(address, credentials, _OPTIONS)
-            if credentials
-            else grpc.insecure_channel(address, _OPTIONS)
-            for address in addresses
-        ]
+        self._replicas = [Replica(address, credentials) for address in addresses]
+        self._metadata = None if token is None else (("authorization", f"Bearer {token}"),)
         self._timeout = math.inf if timeout is None else timeout
         self._retry_for = retry_for
         # glibc keeps free memory up to twice the largest block under 32 MiB that it has freed.
@@ -69,8 +36,8 @@ class Calls:
         bytes(31 << 20)
 
     def close(self) -> None:
-        for channel in self._channels:
-            channel.close()
+        for replica in self._replicas:
+            replica.channel.close()
 
     def run(
         self,
@@ -83,10 +50,14 @@ class Calls:
 
         A part that is too large for the server is halved. Whatever ends this cancels its calls.
         """
-        path = f"/ladders.v1.Solver/{method}"
-        replicas = [_Replica(channel.unary_unary(path)) for channel in self._channels]
+        replicas, path = self._replicas, f"/ladders.v1.Solver/{method}"
+        if all(replica.failure for replica in replicas):
+            for replica in replicas:
+                replica.answered()
+        stubs: dict[Replica, Any] = {each: each.channel.unary_unary(path) for each in replicas}
         fresh, again = iter(parts), deque[range]()
-        running: dict[grpc.Future[bytes], tuple[range, _Replica]] = {}
+        running: dict[grpc.Future[bytes], tuple[range, Replica]] = {}
+        probes: dict[grpc.Future[bytes], Replica] = {}
         finished = queue.SimpleQueue[Any]()
         deadline, give_up_at = time.monotonic() + self._timeout, math.inf
         # A failure halves the calls allowed, in case the server is full. Each success adds one.
@@ -97,31 +68,42 @@ class Calls:
                 now = time.monotonic()
                 if now >= deadline:
                     raise TimeoutError(f"not all was answered within {self._timeout} seconds")
-                usable = [replica for replica in replicas if replica.is_usable(now)]
+                for replica in replicas:
+                    if replica.is_due_a_probe(now) and replica not in probes.values():
+                        probe = replica.probe()
+                        probes[probe] = replica
+                        probe.add_done_callback(finished.put)
+                usable = [replica for replica in replicas if not replica.failure]
                 if part is not None and usable and len(running) < allowed:
-                    replica = min(usable, key=lambda replica: replica.calls)
-                    future: Any = replica.method.future(request(part))
+                    load = Counter(replica for _, replica in running.values())
+                    replica = min(usable, key=load.__getitem__)
+                    future = stubs[replica].future(request(part), metadata=self._metadata)
                     running[future] = part, replica
-                    replica.calls += 1
                     future.add_done_callback(finished.put)
                     part = again.popleft() if again else next(fresh, None)
                     continue
+                if not running and not usable and (failure := replicas[0].failure):
+                    give_up_at = min(give_up_at, now + self._retry_for)
+                    if now >= give_up_at:
+                        raise failure
                 try:
-                    future = finished.get(timeout=_FIRST_PAUSE)
+                    future = finished.get(timeout=FIRST_PAUSE)
                 except queue.Empty:
                     continue
-                ended, replica = running.pop(future)
                 code, now = future.code(), time.monotonic()
-                replica.calls -= 1
+                if future in probes:
+                    probes.pop(future).probed(code, now)
+                    continue
+                ended, replica = running.pop(future)
                 if code == Code.OK:
                     receive(ended, future.result())
-                    replica.failing_since, give_up_at = None, math.inf
-                    allowed = min(allowed + 1, most)
+                    replica.answered()
+                    allowed, give_up_at = min(allowed + 1, most), math.inf
                 elif code == Code.RESOURCE_EXHAUSTED and len(ended) > 1:
                     again.extend([ended[: len(ended) // 2], ended[len(ended) // 2 :]])
                 elif code in _TRANSIENT and (now < give_up_at or running):
                     again.append(ended)
-                    replica.fail(now)
+                    replica.failed(CallError(code, future.details() or ""), now)
                     give_up_at = min(give_up_at, now + self._retry_for)
                     allowed = max(allowed // 2, len(replicas))
                 else:
@@ -129,5 +111,5 @@ class Calls:
                 if part is None and again:
                     part = again.popleft()
         finally:
-            for future in running:
-                future.cancel()
+            for unfinished in [*running, *probes]:
+                unfinished.cancel()

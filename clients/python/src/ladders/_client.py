@@ -1,5 +1,6 @@
 """The client."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self, TypedDict, Unpack, overload
@@ -75,7 +76,8 @@ class Client:
 
     `tls` is True for the usual authorities, or what `grpc.ssl_channel_credentials` returns.
     `timeout` bounds each method as a whole, and raises `TimeoutError`. Failed calls are retried
-    until `retry_for` seconds pass without an answer, and then raise `CallError`.
+    until `retry_for` seconds pass without an answer, and then raise `CallError`. `token` is sent
+    as a bearer token with every call.
     """
 
     def __init__(
@@ -85,12 +87,16 @@ class Client:
         tls: bool | grpc.ChannelCredentials = False,
         timeout: float | None = None,
         retry_for: float = 20.0,
+        token: str | None = None,
     ) -> None:
         addresses = [addresses] if isinstance(addresses, str) else addresses
         if not addresses or any(address.startswith(("http:", "https:")) for address in addresses):
             raise ValueError("give at least one address like 127.0.0.1:50051, with no scheme")
+        token = token and token.strip()
+        if token is not None and not re.fullmatch(r"[!-~]+", token):
+            raise ValueError("a token is printable ASCII with no spaces; give only the token")
         credentials = grpc.ssl_channel_credentials() if tls is True else tls or None
-        self._calls = Calls(addresses, credentials, timeout, retry_for)
+        self._calls = Calls(addresses, credentials, timeout, retry_for, token)
 
     def __enter__(self) -> Self:
         return self

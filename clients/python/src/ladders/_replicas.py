@@ -1,0 +1,71 @@
+"""The connection to each address, and whether it is answering."""
+
+import random
+from typing import Any
+
+import grpc
+
+from ladders._errors import CallError
+
+Code = grpc.StatusCode
+FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_PROBE_TIMEOUT = 5.0
+_NO_ANSWER = {Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED, Code.CANCELLED}
+_OPTIONS: dict[str, Any] = {
+    "grpc.max_receive_message_length": 65 << 20,
+    # A server answers pings however busy its workers are, so only a frozen one misses them.
+    "grpc.keepalive_time_ms": 3000,
+    "grpc.keepalive_timeout_ms": 5000,
+    # Without these two, grpcio waits a minute for a ping's answer, and sends only two pings.
+    "grpc.http2.ping_timeout_ms": 5000,
+    "grpc.http2.max_pings_without_data": 0,
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 1000,
+    # Despite its name, this is the time allowed for connecting.
+    "grpc.min_reconnect_backoff_ms": 5000,
+    # Retries are made here, so the channel need not keep a copy of each request.
+    "grpc.enable_retries": 0,
+}
+
+
+class Replica:
+    """After a failure it gets no boards until it has answered a health check.
+
+    A frozen process still accepts connections, and would hold up any boards sent to it.
+    """
+
+    def __init__(self, address: str, credentials: grpc.ChannelCredentials | None) -> None:
+        options = list(_OPTIONS.items())
+        self.channel = (
+            grpc.secure_channel(address, credentials, options)
+            if credentials
+            else grpc.insecure_channel(address, options)
+        )
+        # Why it is out of use, or None while it is in use.
+        self.failure: CallError | None = None
+        self._failing_since: float | None = None
+        self._rests_until = 0.0
+
+    def answered(self) -> None:
+        self.failure = self._failing_since = None
+
+    def failed(self, failure: CallError, now: float) -> None:
+        self.failure, self._failing_since = failure, self._failing_since or now
+        pause = min(max(now - self._failing_since, FIRST_PAUSE), _LONGEST_PAUSE)
+        # Jitter keeps the clients of one dead server from all returning at once.
+        self._rests_until = now + pause * random.uniform(0.5, 1)
+
+    def is_due_a_probe(self, now: float) -> bool:
+        return self.failure is not None and now >= self._rests_until
+
+    def probe(self) -> "grpc.Future[bytes]":
+        check: Any = self.channel.unary_unary("/grpc.health.v1.Health/Check")
+        future: grpc.Future[bytes] = check.future(b"", timeout=_PROBE_TIMEOUT)
+        return future
+
+    def probed(self, code: grpc.StatusCode, now: float) -> None:
+        """Any answer will do, even a refusal."""
+        if self.failure and code in _NO_ANSWER:
+            self.failed(self.failure, now)
+        else:
+            self.failure = None
