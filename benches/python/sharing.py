@@ -36,7 +36,9 @@ def main(address: str) -> None:
         client.solve_grids(np.full((20_000, 10, 10), -1, np.int8))
         seconds = time.perf_counter() - began
     first = max(job.result() for job in jobs)
-    print(f"beside two jobs of means: 20,000 boards in {seconds:.2f} s; they report in {first:.2f} s")
+    print(
+        f"beside two jobs of means: 20,000 boards in {seconds:.2f} s; they report in {first:.2f} s"
+    )
 
 
 if __name__ == "__main__":
