@@ -30,15 +30,19 @@ pub(crate) fn acceptor(
 ) -> Result<TlsAcceptor, Error> {
     let build = || {
         let certificates = |pem| CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>();
+        #[allow(deprecated, reason = "tonic uses ring too; the alternative is a large C library")]
+        let provider = Arc::new(tokio_rustls::rustls::crypto::ring::default_provider());
         let verifier = match client_authority {
             Some(pem) => {
                 let mut roots = RootCertStore::empty();
                 roots.add_parsable_certificates(certificates(pem)?);
-                WebPkiClientVerifier::builder(roots.into()).build()?
+                WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
+                    .build()?
             }
             None => WebPkiClientVerifier::no_client_auth(),
         };
-        let mut config = ServerConfig::builder()
+        let mut config = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()?
             .with_client_cert_verifier(verifier)
             .with_single_cert(certificates(chain)?, PrivateKeyDer::from_pem_slice(key)?)?;
         config.alpn_protocols = vec![b"h2".to_vec()];
