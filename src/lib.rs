@@ -12,6 +12,8 @@
 //! # Ok::<(), ladders::BoardError>(())
 //! ```
 //!
+//! [`solve_grids`] takes many boards of one shape at once, and is several times as fast for each.
+//!
 //! Each further part is a Cargo feature, and all are on by default:
 //!
 //! | Feature | Gives |
@@ -33,6 +35,9 @@ mod game;
 mod search;
 mod statistics;
 mod vector;
+
+// How many boards are solved, and at what cost.
+mod engine;
 
 // Messages to and from the game, and the threads that do it.
 #[cfg(feature = "proto")]
@@ -57,6 +62,7 @@ pub mod cli;
 #[cfg(feature = "cli")]
 mod input;
 
+pub use engine::solve_grids;
 pub use game::{Board, BoardError, ErrorKind, Move, Overshoot, Rules};
 #[cfg(fuzzing)]
 pub use input::steadiness::reads_steadily;

@@ -30,9 +30,9 @@ use tonic::{Status, transport::Endpoint};
 
 use crate::proto::{Board, Solution};
 use crate::wire::encode_board;
-use session::Session;
+use replicas::CONNECT_TIMEOUT;
+use session::{Session, Settings};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A server answers pings however busy its workers are, so only a frozen one misses them.
 const PING_AFTER: Duration = Duration::from_secs(3);
 const PING_TIMEOUT: Duration = Duration::from_secs(5);
@@ -42,11 +42,7 @@ const BOARDS_AT_ONCE: usize = 32;
 /// Calls `SolveStream` and resumes it. For the other methods, use the generated
 /// [`SolverClient`](crate::proto::solver_client::SolverClient).
 #[derive(Clone, Debug)]
-pub struct Client {
-    endpoints: Vec<Endpoint>,
-    retry_for: Duration,
-    metadata: MetadataMap,
-}
+pub struct Client(Settings);
 
 impl Client {
     pub(crate) const RETRY_FOR: Duration = Duration::from_secs(20);
@@ -54,8 +50,8 @@ impl Client {
     /// A client of `endpoint`, which carries any TLS settings. Its connect timeout, keepalive
     /// and connection window are set here. Nothing connects until there is a board to send.
     pub fn new(endpoint: Endpoint) -> Self {
-        Self { endpoints: Vec::new(), retry_for: Self::RETRY_FOR, metadata: MetadataMap::new() }
-            .with_replica(endpoint)
+        let (endpoints, metadata) = (Vec::new(), MetadataMap::new());
+        Self(Settings { endpoints, retry_for: Self::RETRY_FOR, metadata }).with_replica(endpoint)
     }
 
     /// Adds an address. Boards are spread over all that answer.
@@ -67,7 +63,7 @@ impl Client {
             .keep_alive_timeout(PING_TIMEOUT)
             // h2 drops a connection whose small unread frames add up to half this window.
             .initial_connection_window_size((1 << 31) - 1);
-        self.endpoints.push(endpoint);
+        self.0.endpoints.push(endpoint);
         self
     }
 
@@ -80,14 +76,14 @@ impl Client {
         let mut value = AsciiMetadataValue::try_from(format!("Bearer {token}"))?;
         // This keeps it out of `Debug` output.
         value.set_sensitive(true);
-        self.metadata.insert("authorization", value);
+        self.0.metadata.insert("authorization", value);
         Ok(self)
     }
 
     /// How long to go on reconnecting without getting an answer; 20 seconds by default.
     #[must_use]
     pub fn retry_for(self, retry_for: Duration) -> Self {
-        Self { retry_for, ..self }
+        Self(Settings { retry_for, ..self.0 })
     }
 
     /// One solution for each board, in order, or else an error that ends the stream.
@@ -126,7 +122,7 @@ impl Client {
         B: Stream<Item = Vec<Bytes>> + Send + 'static,
     {
         let (sender, receiver) = mpsc::channel(4);
-        let session = Session::new(self, boards.boxed(), sender.clone());
+        let session = Session::new(&self.0, boards.boxed(), sender.clone());
         let task = tokio::spawn(async move {
             tokio::select! {
                 result = session.run() => result,

@@ -7,8 +7,9 @@ use tokio::time::{Instant, sleep, timeout};
 use tonic::Status;
 use tonic::transport::{Channel, Endpoint};
 
-use super::{CONNECT_TIMEOUT, call, diagnosis};
+use super::{call, diagnosis};
 
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 

@@ -12,11 +12,11 @@ use futures_util::{FutureExt, StreamExt, stream::BoxStream};
 use prost::Message;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
-use tonic::{Status, metadata::MetadataMap};
+use tonic::{Status, metadata::MetadataMap, transport::Endpoint};
 
-use super::{Client, call::Call, diagnosis, replicas::Replicas};
+use super::{call::Call, diagnosis, replicas::Replicas};
 use crate::proto::{Board, Solution};
-use crate::wire::Answer;
+use crate::wire::Reply;
 
 const CALL_BYTES: usize = 1 << 20;
 const CALL_BOARDS: RangeInclusive<usize> = 1024..=16_384;
@@ -27,6 +27,14 @@ const MAX_UNANSWERED_BOARDS: usize = USUAL_CALLS * *CALL_BOARDS.end();
 const MAX_UNANSWERED_BYTES: usize = 12 << 20;
 /// Solutions, and moves of their routes, that are passed on together.
 const HAND_OVER: usize = 2048;
+
+/// What a client is set up with.
+#[derive(Clone, Debug)]
+pub(super) struct Settings {
+    pub(super) endpoints: Vec<Endpoint>,
+    pub(super) retry_for: Duration,
+    pub(super) metadata: MetadataMap,
+}
 
 pub(super) struct Session {
     /// `None` once it has ended.
@@ -46,20 +54,20 @@ pub(super) struct Session {
 
 impl Session {
     pub(super) fn new(
-        client: &Client,
+        settings: &Settings,
         input: BoxStream<'static, Vec<Bytes>>,
         output: mpsc::Sender<Vec<Solution>>,
     ) -> Self {
         Self {
             input: Some(input),
             output,
-            replicas: Replicas::new(&client.endpoints),
+            replicas: Replicas::new(&settings.endpoints),
             unanswered: VecDeque::new(),
             unanswered_bytes: 0,
             calls: VecDeque::new(),
             allowed_calls: usize::MAX,
-            retry_for: client.retry_for,
-            metadata: client.metadata.clone(),
+            retry_for: settings.retry_for,
+            metadata: settings.metadata.clone(),
             outage: None,
         }
     }
@@ -155,7 +163,7 @@ impl Session {
                 if !is_whole && position.is_none_or(|at| at == answered + 1) =>
             {
                 let id = Board::decode(&*self.unanswered[0]).unwrap_or_default().id;
-                self.deliver(replica, vec![Answer::refusal(&id, error).into()]).await;
+                self.deliver(replica, vec![Reply::refusal(&id, error).into()]).await;
                 Ok(())
             }
             // Answers before the blamed board were lost on the way.

@@ -29,6 +29,12 @@ impl Bitmap {
         self.words[(square - 1) as usize / 32] |= 1 << ((square - 1) % 32);
     }
 
+    /// Sets 32 squares at once, from square `32 * index + 1`.
+    #[inline]
+    pub(crate) fn set_word(&mut self, index: usize, word: u32) {
+        self.words[index] = word;
+    }
+
     /// The squares in ascending order.
     pub(crate) fn iter(&self) -> impl Iterator<Item = u32> + '_ {
         self.words.iter().zip(0..).flat_map(|(&word, index): (_, u32)| {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{BoardError, Fault, Jumps, Overshoot, Rules, Shape, shape::check_squares};
+use super::{BoardError, Fault, Jumps, Numbering, Overshoot, Rules, Shape, shape::check_squares};
 
 pub(crate) const DEFAULT_MAX_SQUARES: u32 = 1 << 24;
 /// A grid's cell with no jump.
@@ -86,6 +86,8 @@ impl Board {
 /// Loading. A worker reuses one board's memory: it calls a `load_` method, then `finish`,
 /// and plays the board only if both succeed.
 impl Board {
+    pub(crate) const SMALL_SQUARES: u32 = 512;
+
     pub(crate) fn unloaded() -> Self {
         Self { squares: 0, rules: Rules::default(), jumps: Jumps::default() }
     }
@@ -117,6 +119,17 @@ impl Board {
     ) -> Result<(), E> {
         self.squares = shape.squares();
         self.jumps.fill_from_cells(self.squares, walk)
+    }
+
+    /// For a grid of up to [`Self::SMALL_SQUARES`]. Returns whether every cell was valid.
+    #[inline(always)]
+    pub(crate) fn load_small_grid(
+        &mut self,
+        numbering: &Numbering,
+        cell: impl Fn(usize) -> i64,
+    ) -> bool {
+        self.squares = numbering.cells_in_order.len() as u32;
+        self.jumps.fill_in_order(&numbering.cells_in_order, cell)
     }
 
     pub(crate) fn load_grid<T: Copy>(

@@ -5,7 +5,13 @@ use super::MAX_DIE_SIDES;
 /// Why a board was refused. It displays as what is wrong, where, and what would be right.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error(transparent)]
-pub struct BoardError(#[from] Fault);
+pub struct BoardError(Box<Fault>);
+
+impl From<Fault> for BoardError {
+    fn from(fault: Fault) -> Self {
+        Self(Box::new(fault))
+    }
+}
 
 impl BoardError {
     /// The class of the error, for programs.

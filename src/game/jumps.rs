@@ -3,7 +3,7 @@
 //! A target is found by counting the sources before its own. A table with an entry for every
 //! square would be simpler, but on a large board each jump would then miss the cache twice.
 
-use super::{Bitmap, Fault};
+use super::{Bitmap, Fault, PLAIN};
 
 /// Filled by [`Self::add`], and readable after [`Self::seal`]. A jump that leads to its own
 /// square is kept like any other.
@@ -48,6 +48,28 @@ impl Jumps {
             }
             self.count_ranks();
         }
+    }
+
+    /// For a small grid, whose cells `in_order` lists from square 1. No branch depends on a cell,
+    /// so this is quick however many of them jump. Returns whether every cell was valid.
+    #[inline(always)]
+    pub(super) fn fill_in_order(&mut self, in_order: &[u16], cell: impl Fn(usize) -> i64) -> bool {
+        self.reset(in_order.len() as u32);
+        self.make_room(in_order.len());
+        let (mut count, mut is_valid) = (0, true);
+        for (index, block) in in_order.chunks(32).enumerate() {
+            let mut sources = 0;
+            for (&at, bit) in block.iter().zip(0..) {
+                let target = cell(at.into());
+                let is_jump = target != i64::from(PLAIN);
+                is_valid &= !is_jump | ((target as u64).wrapping_sub(1) < in_order.len() as u64);
+                self.targets[count] = target as u32;
+                count += usize::from(is_jump);
+                sources |= u32::from(is_jump) << bit;
+            }
+            self.sources.set_word(index, sources);
+        }
+        is_valid
     }
 
     #[inline(always)]
@@ -135,7 +157,7 @@ impl Jumps {
     }
 
     /// Quicker than going through the bitmap, but in no order, and perhaps with repeats. It is
-    /// complete only where at most one square in 32 has a jump.
+    /// complete only on boards of over 512 squares, where at most one square in 32 has a jump.
     #[inline]
     pub(crate) fn sources_as_added(&self) -> impl Iterator<Item = u32> {
         self.added.iter().map(|&(source, _)| source)

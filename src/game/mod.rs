@@ -15,4 +15,4 @@ pub use error::{BoardError, ErrorKind};
 use jumps::Jumps;
 pub(crate) use rules::MAX_DIE_SIDES;
 pub use rules::{Overshoot, Rules};
-pub(crate) use shape::{Shape, Zigzag, check_squares};
+pub(crate) use shape::{Numbering, Shape, check_squares};

@@ -48,18 +48,6 @@ impl Default for Rules {
 }
 
 impl Rules {
-    /// Whether a shortest game is as on LeetCode, but for its start and its chains, which is all
-    /// that the vector searches know. Every rule is named, so that a new one does not compile
-    /// until it is considered here.
-    #[inline(always)]
-    pub(crate) fn are_plain(self) -> bool {
-        let Self { die_sides, start_off_board: _, overshoot, chain_jumps: _ } = self;
-        match overshoot {
-            Overshoot::Stay | Overshoot::Win => die_sides == 6,
-            Overshoot::Bounce => false,
-        }
-    }
-
     #[inline]
     pub(crate) fn check(&self, squares: u32) -> Result<(), Fault> {
         let sides = self.die_sides;

@@ -1,4 +1,6 @@
-//! The zigzag between a grid's cells and its square numbers.
+//! A grid's shape, and its numbering.
+//!
+//! Square 1 is at the bottom left, and the numbers turn round at the end of each row.
 
 use super::{Fault, PLAIN};
 
@@ -56,7 +58,7 @@ impl Shape {
         from_bottom * self.columns + self.along(from_bottom, column) + 1
     }
 
-    pub(crate) fn cell_of(self, square: u32) -> u32 {
+    pub(crate) const fn cell_of(self, square: u32) -> u32 {
         let (from_bottom, step) = ((square - 1) / self.columns, (square - 1) % self.columns);
         (self.rows - 1 - from_bottom) * self.columns + self.along(from_bottom, step)
     }
@@ -102,36 +104,41 @@ impl Shape {
         ((cell / self.columns) as usize + 1, (cell % self.columns) as usize + 1)
     }
 
-    /// Mirrors `offset` in the rows that run from right to left.
+    /// Turns a column into a step along its row, or back. Every other row runs from right to left.
     #[inline]
-    fn along(self, from_bottom: u32, offset: u32) -> u32 {
-        std::hint::select_unpredictable(
-            from_bottom.is_multiple_of(2),
-            offset,
-            self.columns - 1 - offset,
-        )
+    const fn along(self, from_bottom: u32, offset: u32) -> u32 {
+        // This has no branch, because a jump is as likely to be in one kind of row as the other.
+        let is_mirrored = from_bottom % 2;
+        is_mirrored * (self.columns - 1 - offset) + (1 - is_mirrored) * offset
     }
 }
 
-/// Each cell's square, for the small shape that was asked about last.
+/// A small grid's numbering as tables, for the shape that was asked about last.
 #[derive(Default)]
-pub(crate) struct Zigzag {
+pub(crate) struct Numbering {
     shape: Shape,
-    squares: Vec<u16>,
+    pub(crate) square_of_cell: Vec<u16>,
+    /// From square 1.
+    pub(crate) cells_in_order: Vec<u16>,
 }
 
-impl Zigzag {
+impl Numbering {
     #[inline]
-    pub(crate) fn of(&mut self, shape: Shape) -> &[u16] {
+    pub(crate) fn of(&mut self, shape: Shape) -> &Self {
         if self.shape != shape {
             self.shape = shape;
-            self.squares.clear();
-            for row in (0..shape.rows).rev() {
-                let square = |column| (row * shape.columns + shape.along(row, column) + 1) as u16;
-                self.squares.extend((0..shape.columns).map(square));
+            self.square_of_cell.clear();
+            self.cells_in_order.clear();
+            let Shape { rows, columns } = shape;
+            for (row, opposite) in (0..rows).zip((0..rows).rev()) {
+                let mirror = |from_bottom| {
+                    (0..columns).map(move |at| opposite * columns + shape.along(from_bottom, at))
+                };
+                self.square_of_cell.extend(mirror(opposite).map(|square| square as u16 + 1));
+                self.cells_in_order.extend(mirror(row).map(|cell| cell as u16));
             }
         }
-        &self.squares
+        self
     }
 }
 

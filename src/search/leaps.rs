@@ -11,7 +11,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::game::Board;
+use super::outcome::Declined;
+use crate::game::{Board, Rules};
 
 const SIDES: u32 = 6;
 /// No piece has come. Adding a board's length to it cannot overflow.
@@ -21,9 +22,6 @@ const SQUARES_A_JUMP_IN_ORDER: u32 = 32;
 const SQUARES_A_JUMP_BY_HEAP: u32 = 128;
 /// About what a stop costs by the heap.
 const STEPS_BACK_A_STOP: usize = 4;
-
-/// The board is one for the queue.
-pub(super) struct Declined;
 
 #[derive(Default)]
 pub(super) struct Leaps {
@@ -46,8 +44,10 @@ impl Leaps {
     pub(super) fn search(&mut self, board: &Board) -> Result<Option<u32>, Declined> {
         let (last, jumps) = (board.squares(), board.jump_table());
         let has_room = |squares_a_jump| last / squares_a_jump > 16 + jumps.count();
-        // With a plain last square, the rule for overshooting it cannot matter.
-        if board.rules().die_sides != SIDES
+        // The board knows its start, and has shortened its chains. While the last square is plain,
+        // the rule for overshooting it cannot matter.
+        let Rules { die_sides, start_off_board: _, overshoot: _, chain_jumps: _ } = board.rules();
+        if die_sides != SIDES
             || !has_room(SQUARES_A_JUMP_IN_ORDER)
             || jumps.sources().contains(last)
         {

@@ -9,7 +9,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::game::{Bitmap, Board, MAX_DIE_SIDES};
+use crate::game::{Bitmap, Board, MAX_DIE_SIDES, Rules};
 use crate::vector::prefetch;
 
 /// A frontier wider than this may lie all over a board that is larger than the cache.
@@ -28,8 +28,10 @@ impl Queue {
     /// The fewest moves. With `TRACE`, [`Self::steps_backwards`] then gives the game.
     #[inline(always)]
     pub(super) fn search<const TRACE: bool>(&mut self, board: &Board) -> Option<u32> {
+        // The board knows its start and where an overshoot lands, and has shortened its chains.
+        let Rules { die_sides, start_off_board: _, overshoot: _, chain_jumps: _ } = board.rules();
         // A constant lets the compiler drop the loop over windows for the usual die.
-        match board.rules().die_sides {
+        match die_sides {
             6 => self.search_with::<TRACE>(board, 6),
             sides => self.search_with::<TRACE>(board, sides),
         }
@@ -81,7 +83,7 @@ impl Queue {
     }
 
     /// After a traced win: each move's `(from, to)` positions, from the last move to the first.
-    pub(super) fn steps_backwards(&self) -> impl Iterator<Item = (u32, u32)> + Clone + '_ {
+    pub(super) fn steps_backwards(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
         let parent = |index: usize| self.parents[index] as usize;
         std::iter::successors(Some(self.parents.len() - 1), move |&index| Some(parent(index)))
             .take_while(|&index| index != 0)
@@ -89,8 +91,7 @@ impl Queue {
     }
 }
 
-/// One search's view of the queue. Its methods return
-/// whether the game is won.
+/// One search's view of the queue. Its methods return whether the game is won.
 struct Search<'a, const TRACE: bool> {
     board: &'a Board,
     landed: &'a mut Bitmap,

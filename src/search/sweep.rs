@@ -1,16 +1,17 @@
 //! Solves 32 small boards at once, one in each byte of a vector.
 //!
-//! The fewest moves from a square is one more than the least among the six landings ahead of it.
+//! The fewest moves from a square is one more than the least among the landings a roll ahead of it.
 //! So a sweep from the last square to the first, with a sliding minimum, would solve a board that
 //! had only ladders. Landing on a jump costs what standing on its target does, and those costs are
 //! copied in byte by byte just before the sweep reaches them. A snake's target has not been swept
 //! yet, so it brings its cost from the sweep before. Costs only fall, and sweeping ends once
 //! nothing has changed that could shorten a game.
 
-use crate::game::Rules;
-use crate::vector::WIDTH;
+use super::outcome::{Declined, GroupMoves, WIDTH, require};
+use crate::game::{Overshoot, Rules};
 
 const MAX_SQUARES: u32 = 1023;
+const MAX_SIDES: usize = 12;
 /// Rows whose jumps are copied in together. A ladder within one waits for the next sweep, but
 /// each block costs a branch that cannot be predicted.
 const BLOCK_ROWS: usize = 4;
@@ -35,6 +36,8 @@ pub(crate) struct Sweep {
     starts: [Option<u16>; WIDTH],
     /// Those in use, which are all that need clearing.
     rows: usize,
+    /// The die of all the boards.
+    sides: usize,
 }
 
 /// The jumps of each block of rows.
@@ -53,15 +56,19 @@ pub(crate) struct Slot<'a> {
 }
 
 impl Sweep {
+    pub(crate) const MAX_SQUARES: u32 = MAX_SQUARES;
+
     pub(crate) fn new() -> Self {
         let table = || vec![0; size_of::<Table>()].try_into().expect("the length is the table's");
         let blocks = Box::new(Blocks { counts: [0; _], jumps: [[[0; 2]; _]; _] });
-        Self { standing: table(), landing: table(), blocks, starts: [None; WIDTH], rows: 0 }
-    }
-
-    #[inline(always)]
-    pub(crate) fn takes(squares: u32, rules: Rules) -> bool {
-        (1..=MAX_SQUARES).contains(&squares) && rules.are_plain() && !rules.chain_jumps
+        Self {
+            standing: table(),
+            landing: table(),
+            blocks,
+            starts: [None; WIDTH],
+            rows: 0,
+            sides: 0,
+        }
     }
 
     #[inline(always)]
@@ -77,31 +84,47 @@ impl Sweep {
         index: usize,
         squares: u32,
         rules: Rules,
-        fill: impl FnOnce(Slot<'_>) -> Option<()>,
-    ) -> Option<()> {
-        Self::takes(squares, rules).then_some(())?;
+        fill: impl FnOnce(Slot<'_>) -> Result<(), Declined>,
+    ) -> Result<(), Declined> {
+        let Rules { die_sides, start_off_board, overshoot, chain_jumps } = rules;
+        let sides = die_sides as usize;
+        require((1..=MAX_SQUARES).contains(&squares) && rules.check(squares).is_ok())?;
+        require(!chain_jumps && sides <= MAX_SIDES && (self.is_empty() || sides == self.sides))?;
+        self.sides = sides;
         self.rows = self.rows.max((squares as usize + 1).next_multiple_of(BLOCK_ROWS));
         let origin = (squares as usize * WIDTH + index) as u16;
         fill(Slot { landing: &mut self.landing, blocks: &mut self.blocks, origin })?;
-        self.starts[index] = Some(origin - if rules.start_off_board { 0 } else { WIDTH as u16 });
-        Some(())
+        match overshoot {
+            Overshoot::Stay | Overshoot::Win => {}
+            // A roll that bounces could have won instead, unless the last square has a jump.
+            Overshoot::Bounce => {
+                let nearest = &self.blocks.jumps[0][..self.blocks.counts[0] as usize];
+                require(nearest.iter().all(|&[source, _]| usize::from(source) != index))?;
+            }
+        }
+        self.starts[index] = Some(origin - if start_off_board { 0 } else { WIDTH as u16 });
+        Ok(())
     }
 
-    /// Each board's fewest moves, or `None` where another search must decide. Leaves it empty.
+    /// Leaves it empty.
     #[inline(always)]
-    pub(crate) fn solve(&mut self) -> [Option<u8>; WIDTH] {
+    pub(crate) fn solve(&mut self) -> GroupMoves {
         let places = self.rows * WIDTH;
         self.standing[..places].fill(FAR);
         let mut moves = [None; WIDTH];
         for _ in 0..MAX_SWEEPS {
-            let least_changed =
-                sweep(&mut self.standing, &mut self.landing, &self.blocks, self.rows);
+            let Self { standing, landing, blocks, rows, .. } = self;
+            // A constant keeps the sliding minimum of the usual die in registers.
+            let least_changed = match self.sides {
+                6 => sweep(standing, landing, blocks, *rows, 6),
+                sides => sweep(standing, landing, blocks, *rows, sides),
+            };
             let mut are_all_settled = true;
             for ((moves, start), changed) in moves.iter_mut().zip(self.starts).zip(least_changed) {
                 let cost = start.map_or(0, |start| self.standing[usize::from(start)]);
                 // A game through a changed square takes at least one move to get there.
                 let is_settled = changed.saturating_add(1) >= cost;
-                *moves = cost.checked_sub(1).filter(|_| is_settled && cost < FAR);
+                *moves = cost.checked_sub(1).filter(|_| is_settled && cost < FAR).map(i32::from);
                 are_all_settled &= is_settled;
             }
             if are_all_settled {
@@ -128,12 +151,14 @@ impl Slot<'_> {
 
     /// Declines an end that is off the board, or a source that has been added in this way before.
     #[inline(always)]
-    pub(crate) fn try_add(&mut self, source: i64, target: i64) -> Option<()> {
+    pub(crate) fn try_add(&mut self, source: i64, target: i64) -> Result<(), Declined> {
         let squares = 1..=i64::from(self.origin / WIDTH as u16);
-        (squares.contains(&source) && squares.contains(&target)).then_some(())?;
+        require(squares.contains(&source) && squares.contains(&target))?;
         let (source, target) = (source as u32, target as u32);
         let place = usize::from(self.place(source));
-        (std::mem::replace(&mut self.landing[place], FAR) == 0).then(|| self.add(source, target))
+        require(std::mem::replace(&mut self.landing[place], FAR) == 0)?;
+        self.add(source, target);
+        Ok(())
     }
 
     #[inline(always)]
@@ -144,10 +169,16 @@ impl Slot<'_> {
 
 /// Returns the least cost that changed on each board.
 #[inline(always)]
-fn sweep(standing: &mut Table, landing: &mut Table, blocks: &Blocks, rows: usize) -> Row {
-    // The least cost among the nearest one, two, ... six landings ahead. The last square is won.
-    let mut ahead = [[FAR; WIDTH]; 6];
-    ahead[5] = [0; WIDTH];
+fn sweep(
+    standing: &mut Table,
+    landing: &mut Table,
+    blocks: &Blocks,
+    rows: usize,
+    sides: usize,
+) -> Row {
+    // The least cost among the nearest one, two and more landings ahead. The last square is won.
+    let mut ahead = [[FAR; WIDTH]; MAX_SIDES];
+    ahead[sides - 1] = [0; WIDTH];
     let mut least_changed = [FAR; WIDTH];
     for (index, &count) in blocks.counts[..rows / BLOCK_ROWS].iter().enumerate() {
         for &[source, target] in &blocks.jumps[index][..count as usize] {
@@ -156,11 +187,11 @@ fn sweep(standing: &mut Table, landing: &mut Table, blocks: &Blocks, rows: usize
         let rows = index * BLOCK_ROWS..(index + 1) * BLOCK_ROWS;
         let landings = &landing.as_chunks().0[rows.clone()];
         for (standing, &jumps) in standing.as_chunks_mut().0[rows].iter_mut().zip(landings) {
-            let costs = zip(ahead[5], [1; WIDTH], u8::saturating_add);
+            let costs = zip(ahead[sides - 1], [1; WIDTH], u8::saturating_add);
             let changed = zip(costs, *standing, |new, old| if new == old { FAR } else { new });
             (*standing, least_changed) = (costs, zip(least_changed, changed, u8::min));
             let here = zip(costs, jumps, |plain, jump| if jump == 0 { plain } else { jump });
-            for width in (1..6).rev() {
+            for width in (1..sides).rev() {
                 ahead[width] = zip(here, ahead[width - 1], u8::min);
             }
             ahead[0] = here;

@@ -70,8 +70,10 @@ pub(super) struct Standing {
     since: Instant,
     expecting: Expecting,
     has_boards_to_solve: bool,
-    /// Blocks of answers that the transport has not yet been able to send.
-    unsent_blocks: usize,
+    /// Answers that the transport has not yet been able to send.
+    unsent_bytes: usize,
+    /// The client sends more than the server has read, so its window may be full.
+    is_ahead: bool,
     /// The server has stopped reading, because the client has too many answers to take.
     pub(super) is_blocked: bool,
     pub(super) ended_for: Option<Shortage>,
@@ -79,15 +81,18 @@ pub(super) struct Standing {
 
 impl Standing {
     pub(super) fn waits_on_client(&self) -> bool {
-        self.unsent_blocks > 0
-            || (self.expecting != Expecting::Nothing && !self.has_boards_to_solve)
+        self.unsent_bytes > 0 || (self.expecting != Expecting::Nothing && !self.has_boards_to_solve)
     }
 
     /// Only a call that rests between messages holds nothing.
     pub(super) fn holds_memory(&self) -> bool {
-        self.unsent_blocks > 0
+        self.unsent_bytes > 0
             || self.has_boards_to_solve
             || self.expecting != Expecting::NextMessage
+    }
+
+    pub(super) fn holds_much(&self) -> bool {
+        self.is_ahead || self.is_blocked || self.unsent_bytes > PROGRESS_BYTES
     }
 
     pub(super) fn waited(&self, now: Instant) -> Duration {
@@ -96,7 +101,10 @@ impl Standing {
 }
 
 /// Marks a block of answers as unsent, until dropped.
-pub(super) struct UnsentBlock(Arc<Activity>);
+pub(super) struct UnsentBlock {
+    activity: Arc<Activity>,
+    bytes: usize,
+}
 
 impl Activity {
     pub(super) fn new(
@@ -109,7 +117,8 @@ impl Activity {
             since: Instant::now(),
             expecting: Expecting::Nothing,
             has_boards_to_solve: false,
-            unsent_blocks: 0,
+            unsent_bytes: 0,
+            is_ahead: false,
             is_blocked: false,
             ended_for: None,
         };
@@ -146,6 +155,10 @@ impl Activity {
         self.update(|standing| standing.expecting = expecting);
     }
 
+    pub(super) fn set_ahead(&self, is_ahead: bool) {
+        lock(&self.standing).is_ahead = is_ahead;
+    }
+
     pub(super) fn set_backlog(&self, has_boards_to_solve: bool, is_blocked: bool) {
         self.update(|standing| {
             (standing.has_boards_to_solve, standing.is_blocked) = (has_boards_to_solve, is_blocked);
@@ -155,7 +168,7 @@ impl Activity {
     /// For boards that arrive or are solved. That is no progress while their answers go unread.
     pub(super) fn boards_moved(&self) {
         let mut standing = lock(&self.standing);
-        if standing.unsent_blocks == 0 {
+        if standing.unsent_bytes == 0 {
             standing.since = Instant::now();
         }
     }
@@ -164,10 +177,10 @@ impl Activity {
         lock(&self.standing).since = Instant::now();
     }
 
-    pub(super) fn unsent_block(self: &Arc<Self>) -> UnsentBlock {
+    pub(super) fn unsent_block(self: &Arc<Self>, bytes: usize) -> UnsentBlock {
         self.boards_moved();
-        lock(&self.standing).unsent_blocks += 1;
-        UnsentBlock(self.clone())
+        lock(&self.standing).unsent_bytes += bytes;
+        UnsentBlock { activity: self.clone(), bytes }
     }
 
     /// Stops the call and takes its slot, which it might otherwise keep until its client reads.
@@ -189,8 +202,8 @@ impl Activity {
 
 impl Drop for UnsentBlock {
     fn drop(&mut self) {
-        lock(&self.0.standing).unsent_blocks -= 1;
-        self.0.answers_moved();
+        lock(&self.activity.standing).unsent_bytes -= self.bytes;
+        self.activity.answers_moved();
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a worker does with a chunk of encoded boards, for every RPC and command that has them.
+//! What a worker does with a chunk of encoded boards, for every RPC that has them.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -6,29 +6,34 @@ use std::sync::Arc;
 
 use prost::Message;
 
+use super::framing::{Messages, Span};
 use super::{admission::SMALL_BYTES, worker_limits::WorkerLimits};
-use super::{error::CallError, framing::Messages, metrics::Tally};
+use super::{compression::Compression, error::CallError, metrics::Tally};
+use crate::engine::{self, Answer, Memory, Progress, Sink, Unlimited};
 use crate::proto::Solution;
-use crate::wire::{self, Answer, Engine, Interruption};
+use crate::wire::{EncodedBoards, Reply};
 use crate::workers::{Chunk, Ran, TURN_WORK};
 
 /// A chunk up to this size is quick to look through.
 pub(super) const QUICK_BYTES: usize = 8 << 10;
-/// About what it would cost to wake a worker and be woken in return.
-const QUICK_WORK: u64 = 20_000;
+/// The work and the memory that the I/O thread may spend on a chunk. The work is about what it
+/// would cost to wake a worker and be woken in return.
+const QUICK: (u64, usize) = (30_000, 1 << 20);
+/// The same where a worker would only take the same core.
+const QUICK_ALONE: (u64, usize) = (TURN_WORK, 8 << 20);
 /// Setting up a decompressor.
 const DECOMPRESSION_WORK: u64 = 10_000;
 
-/// Where a job puts its answers.
-pub(crate) trait Sink: Default + Send + 'static {
-    fn push(&mut self, answer: Answer<'_>);
+/// The form that an RPC wants its solutions in.
+pub(super) trait Output: Default + Send + 'static {
+    fn push(&mut self, reply: Reply<'_>);
 
     fn bytes(&self) -> usize;
 }
 
-impl Sink for Vec<Solution> {
-    fn push(&mut self, answer: Answer<'_>) {
-        self.push(answer.into());
+impl Output for Vec<Solution> {
+    fn push(&mut self, reply: Reply<'_>) {
+        self.push(reply.into());
     }
 
     fn bytes(&self) -> usize {
@@ -36,33 +41,40 @@ impl Sink for Vec<Solution> {
     }
 }
 
-pub(crate) struct Boards<S> {
-    pub(super) messages: Messages,
+pub(super) struct MessageChunk<O> {
+    messages: Messages,
     limits: Arc<WorkerLimits>,
     /// Its call is the only one, on a single core. A worker would then only add a switch.
-    pub(super) is_alone: bool,
-    sink: PhantomData<fn() -> S>,
+    is_alone: bool,
+    output: PhantomData<fn() -> O>,
 }
 
 #[derive(Default)]
-pub(crate) struct Answers<S> {
-    pub(crate) sink: S,
+pub(super) struct Answers<O> {
+    pub(super) output: O,
     pub(super) tally: Tally,
-    /// Ends the call, after the answers in `sink`.
+    /// Ends the call, after the answers in `output`.
     pub(super) error: Option<CallError>,
 }
 
-impl<S: Sink> Answers<S> {
+impl<O: Output> Sink for Answers<O> {
     #[inline(always)]
-    fn push(&mut self, answer: Answer<'_>) {
-        self.tally.add(answer.outcome().map_err(|error| error.code));
-        self.sink.push(answer);
+    fn push(&mut self, id: &str, answer: Answer<'_>) {
+        let reply = Reply::new(id, answer);
+        self.tally.add(reply.outcome());
+        self.output.push(reply);
     }
 }
 
-impl<S: Sink> Boards<S> {
-    pub(crate) fn new(messages: Messages, limits: Arc<WorkerLimits>) -> Self {
-        Self { messages, limits, is_alone: false, sink: PhantomData }
+impl<O: Output> Answers<O> {
+    fn after(self, Progress { answered, work }: Progress) -> Ran<Self> {
+        Ran { records: answered, work, bytes: self.output.bytes(), output: self }
+    }
+}
+
+impl<O: Output> MessageChunk<O> {
+    pub(super) fn new(messages: Messages, limits: Arc<WorkerLimits>, is_alone: bool) -> Self {
+        Self { messages, limits, is_alone, output: PhantomData }
     }
 
     /// Whether they might be answered on the I/O thread, though they are many.
@@ -70,94 +82,95 @@ impl<S: Sink> Boards<S> {
         self.is_alone && self.messages.bytes.len() > QUICK_BYTES
     }
 
-    /// Answers from the start of `records`: one compressed board, or a run of plain ones.
-    fn answer_some(
+    /// The first of `records`, as far as they are not compressed.
+    fn plain(&self, records: Range<usize>) -> Range<usize> {
+        let spans = self.messages.spans[records.clone()].iter();
+        records.start..records.start + spans.take_while(|span| span.compression.is_none()).count()
+    }
+
+    /// Returns the work.
+    async fn answer_compressed(
         &self,
-        records: &mut Range<usize>,
-        memory: usize,
-        work: &mut u64,
-        answers: &mut Answers<S>,
-    ) -> Result<Option<Interruption>, CallError> {
-        let (Messages { bytes, spans }, limits) = (&self.messages, &self.limits);
-        let spans = &spans[records.clone()];
-        let decompressed = match spans[0].compression {
-            Some(compression) => {
-                match limits.decompress(compression, &bytes[spans[0].range()], memory)? {
-                    None => {
-                        return Ok(Some(Interruption::NeedsMemory(limits.decompression_bytes())));
-                    }
-                    expanded => expanded,
-                }
-            }
-            None => None,
+        compression: Compression,
+        message: &[u8],
+        answers: &mut Answers<O>,
+    ) -> Result<u64, CallError> {
+        let (board, room) = self.limits.decompress(compression, message).await?;
+        let (spans, settings) = ([Span::new(0..board.len(), None)], self.limits.settings);
+        let source = EncodedBoards { bytes: &board, places: &spans };
+        let progress = match &room {
+            // That is room for the costliest board, and waiting for more could deadlock.
+            Some(_) => engine::answer(&source, 0..1, settings, 1, &Unlimited, answers).await,
+            None => engine::answer(&source, 0..1, settings, 1, &*self.limits, answers).await,
         };
-        let plain = spans.iter().take_while(|span| span.compression.is_none());
-        let boards =
-            decompressed.as_deref().into_iter().chain(plain.map(|span| &bytes[span.range()]));
-        let before = answers.tally.total();
-        let interruption = Engine::with(limits.settings, |engine| {
-            engine.answer_all(
-                boards,
-                work,
-                TURN_WORK,
-                memory,
-                #[inline(always)]
-                |answer| answers.push(answer),
-            )
-        });
-        *work += DECOMPRESSION_WORK * u64::from(decompressed.is_some());
-        let is_begun = matches!(interruption, Some(Interruption::Statistics(_)));
-        records.start += answers.tally.total() - before + usize::from(is_begun);
-        Ok(interruption)
+        room.inspect(|_| engine::Engine::release());
+        Ok(DECOMPRESSION_WORK + progress.work)
     }
 }
 
-impl<S: Sink> Chunk for Boards<S> {
-    type Output = Answers<S>;
+impl<O: Output> Chunk for MessageChunk<O> {
+    type Output = Answers<O>;
 
     fn records(&self) -> usize {
         self.messages.spans.len()
     }
 
-    fn is_quick(&self) -> bool {
+    fn run_at_once(&self) -> Option<Ran<Answers<O>>> {
         let Messages { bytes, spans } = &self.messages;
-        let work = spans.iter().map(|span| match span.compression {
-            None => wire::work_of(&bytes[span.range()]),
-            Some(_) => None,
-        });
-        let (most_bytes, most_work) =
-            if self.is_alone { (SMALL_BYTES, TURN_WORK / 2) } else { (QUICK_BYTES, QUICK_WORK) };
-        bytes.len() <= most_bytes && work.sum::<Option<u64>>().is_some_and(|work| work <= most_work)
+        let (most_bytes, (work, memory)) =
+            if self.is_alone { (SMALL_BYTES, QUICK_ALONE) } else { (QUICK_BYTES, QUICK) };
+        (bytes.len() <= most_bytes).then(|| {
+            let (mut answers, boards) = (Answers::default(), self.plain(0..spans.len()));
+            let (settings, limits) =
+                (self.limits.settings, (work, memory.min(self.limits.allowance())));
+            let progress = engine::answer_at_once(
+                &EncodedBoards { bytes, places: spans },
+                boards,
+                settings,
+                limits,
+                &mut answers,
+            );
+            answers.after(progress)
+        })
     }
 
-    async fn run(&self, records: Range<usize>) -> Ran<Answers<S>> {
-        let (mut answers, mut work, mut rest) = (Answers::<S>::default(), 0, records.clone());
-        let (mut memory, mut extra) = (self.limits.allowance, None);
-        while !rest.is_empty() && work < TURN_WORK {
-            let outcome = self.answer_some(&mut rest, memory, &mut work, &mut answers);
-            // Waiting for more memory while holding some could deadlock.
-            drop(extra.take());
-            memory = self.limits.allowance;
-            match outcome {
-                Ok(None) => {}
-                Ok(Some(Interruption::NeedsMemory(_))) if rest.start > records.start => break,
-                Ok(Some(Interruption::NeedsMemory(bytes))) => {
-                    // The attempt is not counted, or it could use up the turn.
-                    (memory, extra, work) = (bytes, self.limits.room_for(bytes).await, 0);
+    async fn run(&self, records: Range<usize>) -> Ran<Answers<O>> {
+        let (Messages { bytes, spans }, limits) = (&self.messages, &*self.limits);
+        let (mut answers, mut done) = (Answers::default(), Progress::default());
+        while done.answered < records.len() && done.work < TURN_WORK {
+            let next = records.start + done.answered;
+            let progress = match spans[next].compression {
+                None => {
+                    let (boards, enough) = (self.plain(next..records.end), TURN_WORK - done.work);
+                    engine::answer(
+                        &EncodedBoards { bytes, places: spans },
+                        boards,
+                        limits.settings,
+                        enough,
+                        limits,
+                        &mut answers,
+                    )
+                    .await
                 }
-                Ok(Some(Interruption::Statistics(pending))) => {
-                    let _room = self.limits.room_for_long_work(pending.working_bytes()).await;
-                    answers.push(pending.finish().await);
+                Some(compression) => {
+                    match self
+                        .answer_compressed(compression, &bytes[spans[next].range()], &mut answers)
+                        .await
+                    {
+                        Ok(work) => Progress { answered: 1, work },
+                        Err(error) => {
+                            // Nothing after an error is wanted.
+                            answers.error = Some(error);
+                            Progress { answered: records.end - next, work: 0 }
+                        }
+                    }
                 }
-                // Nothing after an error is wanted.
-                Err(error) => (answers.error, rest.start) = (Some(error), rest.end),
-            }
+            };
+            done = Progress {
+                answered: done.answered + progress.answered,
+                work: done.work + progress.work,
+            };
         }
-        Ran {
-            records: rest.start - records.start,
-            work,
-            bytes: answers.sink.bytes(),
-            output: answers,
-        }
+        answers.after(done)
     }
 }

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use tonic::Code;
 
 use super::activity::{Activity, Labels};
-use super::boards::{Boards, Sink};
+use super::boards::{MessageChunk, Output};
 use super::framing::{self, Messages};
 use super::roster::{Entry, Peer};
 use super::{error::CallError, metrics::Tally, shortage, state::State};
@@ -116,10 +116,9 @@ impl Call {
         Pipeline::new(self.lane.clone(), self.state.answers.clone())
     }
 
-    pub(super) fn boards<S: Sink>(&self, messages: Messages) -> Boards<S> {
-        let mut boards = Boards::new(messages, self.state.limits.clone());
-        boards.is_alone = self.state.has_one_core && self.state.open_calls() == 1;
-        boards
+    pub(super) fn chunk<O: Output>(&self, messages: Messages) -> MessageChunk<O> {
+        let is_alone = self.state.has_one_core && self.state.open_calls() == 1;
+        MessageChunk::new(messages, self.state.limits.clone(), is_alone)
     }
 
     /// Counts a job in the metrics, and returns its output.
@@ -146,7 +145,8 @@ impl Call {
         guard: impl Send + 'static,
     ) -> Bytes {
         let charge = self.state.answers.charge(answers.len());
-        framing::guarded(answers, (charge, guard, self.activity.unsent_block(), self.clone()))
+        let unsent = self.activity.unsent_block(answers.len());
+        framing::guarded(answers, (charge, guard, unsent, self.clone()))
     }
 }
 

@@ -9,7 +9,7 @@ use super::error::CallError;
 pub(super) const ACCEPTED: &str = "identity,gzip,zstd";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Compression {
+pub(super) enum Compression {
     Gzip,
     Zstd,
 }

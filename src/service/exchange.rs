@@ -117,14 +117,8 @@ async fn decompress(
     compression: Compression,
     state: Arc<State>,
 ) -> Result<Bytes, CallError> {
-    let limits = &state.limits;
-    let expand = async || {
-        if let Some(bytes) = limits.decompress(compression, &request, limits.allowance)? {
-            return Ok(bytes);
-        }
-        let _room = limits.room_for(limits.decompression_bytes()).await;
-        compression.decompress(&request, state.config.max_message_size)
-    };
+    let expand =
+        async || state.limits.decompress(compression, &request).await.map(|(bytes, _)| bytes);
     let mut bytes = expand().await?;
     bytes.shrink_to_fit();
     if bytes.len() <= SMALL_BYTES {

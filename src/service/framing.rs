@@ -9,27 +9,34 @@ use super::compression::Compression;
 pub(super) const HEADER_BYTES: usize = 5;
 
 /// Whole messages, still encoded.
-pub(crate) struct Messages {
-    pub(crate) bytes: Bytes,
-    pub(crate) spans: Vec<Span>,
+pub(super) struct Messages {
+    pub(super) bytes: Bytes,
+    pub(super) spans: Vec<Span>,
 }
 
 /// Where a message lies among its neighbours.
 #[derive(Clone, Copy)]
-pub(crate) struct Span {
+pub(super) struct Span {
     start: u32,
     end: u32,
     pub(super) compression: Option<Compression>,
 }
 
 impl Span {
-    pub(crate) fn new(range: Range<usize>, compression: Option<Compression>) -> Self {
+    pub(super) fn new(range: Range<usize>, compression: Option<Compression>) -> Self {
         Self { start: range.start as u32, end: range.end as u32, compression }
     }
 
     #[inline]
-    pub(crate) fn range(self) -> Range<usize> {
+    pub(super) fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+}
+
+impl From<Span> for Range<usize> {
+    #[inline]
+    fn from(span: Span) -> Self {
+        span.range()
     }
 }
 

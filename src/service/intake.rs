@@ -118,6 +118,7 @@ impl Intake {
             let reservation = self.reservation.get_or_insert_with(|| requests.reserve(length));
             if !reservation.is_granted() {
                 self.call.activity.expect(Expecting::Nothing);
+                self.call.activity.set_ahead(true);
                 reservation.granted().await;
             }
             if self.bytes.capacity() < HEADER_BYTES + length {
@@ -130,6 +131,8 @@ impl Intake {
         self.call.activity.expect(expecting);
         self.source.gather().await;
         self.append();
+        let is_flooded = self.bytes.len() - before >= CHUNK_BYTES;
+        self.call.activity.set_ahead(is_flooded || self.reservation.is_some());
         if self.bytes.len() / PROGRESS_BYTES > before / PROGRESS_BYTES {
             self.call.activity.boards_moved();
         }

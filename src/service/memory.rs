@@ -2,7 +2,7 @@
 
 use sysinfo::{MemoryRefreshKind, System};
 
-use crate::wire::{loading_bytes, searching_bytes};
+use crate::engine::cost::{loading_bytes, searching_bytes};
 
 /// Requests and answers get a quarter of the limit.
 pub(super) const IN_FLIGHT_PARTS: usize = 4;

@@ -8,6 +8,7 @@ use prometheus_client::registry::{Metric, Registry};
 use tonic::Code;
 
 use super::{activity::Shortage, memory, state::State};
+use crate::wire::Outcome;
 
 /// The two answers, then the error codes in the schema's order.
 const OUTCOMES: [&str; 6] =
@@ -20,10 +21,13 @@ type Labels<const N: usize> = [(&'static str, &'static str); N];
 pub(super) struct Tally([usize; OUTCOMES.len()]);
 
 impl Tally {
-    /// A board's moves, or its error's code.
     #[inline]
-    pub(super) fn add(&mut self, outcome: Result<i32, i32>) {
-        self.0[outcome.map_or_else(|code| 1 + code as usize, |moves| usize::from(moves < 0))] += 1;
+    pub(super) fn add(&mut self, outcome: Outcome) {
+        let index = match outcome {
+            Outcome::Moves(moves) => usize::from(moves < 0),
+            Outcome::Refused(code) => 1 + code as usize,
+        };
+        self.0[index] += 1;
     }
 
     pub(super) fn total(&self) -> usize {

@@ -49,12 +49,9 @@ use tonic::{body::Body, server::NamedService, transport::Server};
 
 pub use config::{Config, Error};
 pub(crate) use {
-    boards::Boards,
     call::Arrival,
     exchange::refuse_unless_grpc,
-    framing::{Messages, Span},
     roster::{Entry, Peer},
-    worker_limits::WorkerLimits,
 };
 
 use state::State;

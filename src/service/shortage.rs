@@ -16,7 +16,7 @@ use super::activity::{Activity, Shortage, Standing};
 use super::{memory, roster::Peer, state::State};
 
 const GRACE: Duration = Duration::from_secs(3);
-/// Even close to the limit, a call that has moved this recently is left alone.
+/// What is left of the grace once memory is urgent. It shrinks to nothing nearer the limit.
 const MOMENT: Duration = Duration::from_millis(100);
 /// The shares of the limit at which memory is short, and at which the grace is dropped.
 const SHORT: f64 = 5.0 / 8.0;
@@ -85,8 +85,13 @@ impl Watch {
             close_unused_connections(state, &calls);
         }
 
-        calls.retain(|(_, standing)| {
-            standing.holds_memory() && standing.ended_for.is_none() && standing.waited(now) > MOMENT
+        // A modest call is safe while a heavier one is left, even one that is already being closed.
+        if calls.iter().any(|(_, standing)| standing.holds_much()) {
+            calls.retain(|(_, standing)| standing.holds_much());
+        }
+        let moment = MOMENT.mul_f64((1.0 - 2.0 * share).max(0.0));
+        calls.retain(|(_, call)| {
+            call.holds_memory() && call.ended_for.is_none() && call.waited(now) >= moment
         });
         calls.sort_by_key(|(_, call)| Reverse((call.waits_on_client(), call.waited(now))));
         for (call, _) in calls.iter().take(1 + (share * calls.len() as f64) as usize) {

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::roster::{Peer, Roster};
 use super::{Config, Error, activity::Activity, admission::Admission, metrics::Metrics};
 use super::{shortage, worker_limits::WorkerLimits};
-use crate::wire::Engine;
+use crate::engine::Engine;
 use crate::workers::{Budget, Pool};
 
 pub(super) struct State {

@@ -1,7 +1,8 @@
 //! How one board plays in detail, with any dice and any number of players.
 
-use super::{Chain, Dice, Meter, Statistics, elimination, tabulation::tabulate};
+use super::{Chain, Dice, Meter, Statistics, Tails, elimination, tabulation::tabulate};
 use crate::game::{Board, Fault, Overshoot, Rules};
+use crate::vector::Backend;
 
 pub(crate) const MAX_PLAYERS: u32 = 100;
 const MAX_SQUARES: u64 = 10_000;
@@ -94,10 +95,16 @@ impl Game {
     }
 
     /// It pauses about every millisecond.
-    pub(crate) async fn analyze(&self) -> Result<Analysis, Fault> {
+    pub(crate) async fn analyze(&self, backend: Backend) -> Result<Analysis, Fault> {
         let (Self { board, dice, .. }, meter) = (self, &mut Meter::default());
         let chain = Chain::new(board, dice, meter).await;
-        let (exact, traps) = Statistics::of_chain(&chain, meter).await?;
+        let mut tails = Tails::default();
+        let ((exact, traps), turns_left) = match tails.solve(board, dice, backend) {
+            Some(figures) => {
+                ((Statistics::without_traps(figures), Vec::new()), tails.means(board).to_vec())
+            }
+            None => (Statistics::of_chain(&chain, meter).await?, self.turns_left(meter).await),
+        };
         let (mut finish_on_turn, mut unlisted) = (Vec::new(), exact.finish_probability);
         let is_listed = |unlisted| unlisted <= UNLISTED * exact.finish_probability;
         let list = |chance| {
@@ -111,14 +118,15 @@ impl Game {
         let mut analysis = Analysis {
             statistics: tabulate(board, dice, exact, list, meter).await,
             fewest_turns: chain.fewest_turns(meter).await,
-            turns_left: self.turns_left(meter).await,
+            turns_left,
             ..Analysis::default()
         };
         if traps.is_empty() {
             let [landings, visits] = arrivals_by_position(&chain, board, meter).await;
             drop(chain);
             for (index, &jump) in self.links.iter().enumerate() {
-                let mean_turns_without = self.mean_turns_without(index, meter).await?;
+                let mean_turns_without =
+                    self.mean_turns_without(index, &mut tails, backend, meter).await?;
                 analysis.jumps.push(JumpEffect {
                     jump,
                     mean_uses: landings[jump.0 as usize],
@@ -168,9 +176,20 @@ impl Game {
             .collect()
     }
 
-    async fn mean_turns_without(&self, jump: usize, meter: &mut Meter) -> Result<f64, Fault> {
+    async fn mean_turns_without(
+        &self,
+        jump: usize,
+        tails: &mut Tails,
+        backend: Backend,
+        meter: &mut Meter,
+    ) -> Result<f64, Fault> {
         let others = [&self.links[..jump], &self.links[jump + 1..]].concat();
         let board = Board::from_jumps(self.board.squares(), &others, self.board.rules())?;
+        let figures = tails.solve(&board, &self.dice, backend);
+        meter.spend(tails.operations / 4).await;
+        if let Some([mean, _]) = figures {
+            return Ok(mean);
+        }
         let chain = Chain::new(&board, &self.dice, meter).await;
         if chain.has_traps(meter).await {
             return Ok(f64::INFINITY);

@@ -106,7 +106,7 @@ impl<'a> Chain<'a> {
     #[inline]
     pub(super) fn edges(&self, state: usize) -> impl ExactSizeIterator<Item = Edge> {
         let is_standing = self.states[state].is_standing;
-        self.successors(state).iter().zip(&self.dice.throws).map(move |(&next, throw)| Edge {
+        self.successors(state).iter().zip(&*self.dice.throws).map(move |(&next, throw)| Edge {
             next: next as usize,
             weight: if is_standing { throw.weight } else { 1.0 },
             ends_turn: is_standing && (throw.ends_turn || self.states[next as usize].wins),

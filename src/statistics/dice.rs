@@ -1,19 +1,21 @@
 //! What a throw can come to, and how likely each total is.
 
-use crate::game::Fault;
+use std::borrow::Cow;
+
+use crate::game::{Fault, MAX_DIE_SIDES};
 
 pub(crate) const MAX_DICE: u32 = 10;
 
 pub(crate) struct Dice {
     /// The totals that are possible, ascending.
-    pub(super) throws: Vec<Throw>,
+    pub(super) throws: Cow<'static, [Throw]>,
     /// The sum of their weights.
     pub(super) weight: f64,
     /// The highest total, possible or not.
     pub(crate) reach: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Throw {
     pub(super) total: u32,
     /// Relative to the others. Those of one fair die are exactly 1.
@@ -22,10 +24,25 @@ pub(super) struct Throw {
     pub(super) ends_turn: bool,
 }
 
+/// A fair die has the first few of these.
+pub(super) const FAIR_THROWS: &[Throw] = &{
+    let mut throws = [Throw { total: 0, weight: 1.0, ends_turn: true }; MAX_DIE_SIDES as usize];
+    let mut index = 0;
+    while index < throws.len() {
+        throws[index].total = index as u32 + 1;
+        index += 1;
+    }
+    throws
+};
+
 impl Dice {
     pub(crate) fn fair(sides: u32) -> Self {
-        let throws = (1..=sides).map(|total| Throw { total, weight: 1.0, ends_turn: true });
-        Self { throws: throws.collect(), weight: sides.into(), reach: sides }
+        Self { throws: FAIR_THROWS[..sides as usize].into(), weight: sides.into(), reach: sides }
+    }
+
+    /// Whether it is the usual die, with six sides.
+    pub(super) fn is_one_fair_die(&self) -> bool {
+        self.reach == 6 && *self.throws == FAIR_THROWS[..6]
     }
 
     /// Empty `weights` mean fair dice.
@@ -65,7 +82,11 @@ impl Dice {
         if !throws.iter().any(|throw| throw.ends_turn) {
             return Err(Fault::BadGame("the highest throw is the only one possible, so a turn could go on for ever; let another side come up, or do not throw again".into()));
         }
-        Ok(Self { weight: throws.iter().map(|throw| throw.weight).sum(), throws, reach })
+        Ok(Self {
+            weight: throws.iter().map(|throw| throw.weight).sum(),
+            throws: throws.into(),
+            reach,
+        })
     }
 
     pub(crate) fn totals(&self) -> u32 {

@@ -3,12 +3,14 @@
 //! Gaussian elimination finds the chance of leaving a state as one minus the chance of staying,
 //! which cancels to nothing on a cruel board. Here it is the sum of the ways to leave. Every
 //! operation then adds, multiplies or divides positive numbers, so relative errors stay small.
+//!
+//! This takes any board within the limits, and pauses. [`tails`](super::tails) is quicker for most.
 
 use super::{Chain, Meter, chain::Edge};
 use crate::game::Fault;
 
 /// The longest mean, from any state, at which differences of means are still precise enough.
-const LONGEST_MEAN_TO_SUBTRACT: f64 = 1e12;
+pub(super) const LONGEST_MEAN_TO_SUBTRACT: f64 = 1e12;
 
 pub(super) async fn finish_probability(
     chain: &Chain<'_>,

@@ -7,13 +7,16 @@ mod elimination;
 mod meter;
 mod repeats;
 mod tabulation;
+mod tails;
 
 use crate::game::{Board, BoardError, Fault};
+use crate::vector::Backend;
 pub(crate) use analysis::{Game, JumpEffect, MAX_PLAYERS, Race};
 use chain::Chain;
 pub(crate) use dice::{Dice, MAX_DICE};
 use meter::Meter;
 pub(crate) use meter::run_to_end;
+pub(crate) use tails::Tails;
 
 const MAX_SQUARES: u64 = 20_000;
 const MAX_JUMPS: u64 = 2_500;
@@ -46,26 +49,38 @@ impl Statistics {
     /// squares × jumps × the die's sides is at most 10⁹.
     pub fn of(board: &Board) -> Result<Self, BoardError> {
         check_size(board)?;
-        Ok(run_to_end(Self::compute(board))?)
+        let means = Self::of_tails(board, &mut Tails::default(), Backend::detect());
+        let means = means.map_or_else(|| run_to_end(Self::by_elimination(board)), Ok)?;
+        Ok(run_to_end(means.tabulated(board)))
     }
 
-    /// For a board that has passed [`check_size`]. It pauses about every millisecond.
-    pub(crate) async fn compute(board: &Board) -> Result<Self, Fault> {
-        let exact = Self::untabulated(board).await?;
-        if exact.trap_squares > 0 {
-            return Ok(exact);
-        }
-        let dice = Dice::fair(board.rules().die_sides);
-        Ok(tabulation::tabulate(board, &dice, exact, |_| false, &mut Meter::default()).await)
+    /// The mean and the deviation, for the boards that [`Tails`] takes.
+    pub(crate) fn of_tails(board: &Board, tails: &mut Tails, backend: Backend) -> Option<Self> {
+        tails.solve(board, &Dice::fair(board.rules().die_sides), backend).map(Self::without_traps)
     }
 
-    /// Without the quantiles and the first player's chance, which take most of the time.
-    pub(crate) async fn untabulated(board: &Board) -> Result<Self, Fault> {
+    fn without_traps([mean, deviation]: [f64; 2]) -> Self {
+        let (mean_moves, standard_deviation) = (Some(mean), Some(deviation));
+        Self { finish_probability: 1.0, mean_moves, standard_deviation, ..Self::default() }
+    }
+
+    /// All but what is tabulated, for a board that has passed [`check_size`]. Like all long work
+    /// here, it pauses about every millisecond.
+    pub(crate) async fn by_elimination(board: &Board) -> Result<Self, Fault> {
         let (dice, meter) = (Dice::fair(board.rules().die_sides), &mut Meter::default());
         Ok(Self::of_chain(&Chain::new(board, &dice, meter).await, meter).await?.0)
     }
 
-    /// The same for any dice, and the positions that are traps.
+    /// Adds the quantiles and the first player's chance, unless there are traps.
+    pub(crate) async fn tabulated(self, board: &Board) -> Self {
+        if self.trap_squares > 0 {
+            return self;
+        }
+        let dice = Dice::fair(board.rules().die_sides);
+        tabulation::tabulate(board, &dice, self, |_| false, &mut Meter::default()).await
+    }
+
+    /// By elimination for any dice, with the positions that are traps.
     async fn of_chain(chain: &Chain<'_>, meter: &mut Meter) -> Result<(Self, Vec<u32>), Fault> {
         let traps = chain.traps(meter).await;
         let trapped = chain
@@ -100,9 +115,14 @@ pub(crate) fn working_bytes(squares: u32, jumps: usize, outcomes: u32) -> usize 
 pub(crate) fn check_size(board: &Board) -> Result<(), Fault> {
     let squares = board.squares().into();
     Fault::check_limit("for statistics, the count of squares", squares, MAX_SQUARES)?;
-    let jumps = board.jumps().count() as u64;
+    // Only near a limit is it worth leaving out the jumps that lead to their own squares.
+    let sides = u64::from(board.rules().die_sides);
+    let jumps = match u64::from(board.jump_table().count()) {
+        few if few <= MAX_JUMPS && squares * few * sides <= MAX_SQUARES_JUMPS_SIDES => few,
+        _ => board.jumps().count() as u64,
+    };
     Fault::check_limit("for statistics, the count of jumps", jumps, MAX_JUMPS)?;
-    let work = squares * jumps * u64::from(board.rules().die_sides);
+    let work = squares * jumps * sides;
     Fault::check_limit(
         "for statistics, squares times jumps times die sides",
         work,
@@ -121,8 +141,9 @@ mod tests {
     fn long_work_pauses_often() {
         let jumps = (0..200).map(|index| (4000 + 4 * index, 2 + 7 * index));
         let board = Board::from_track(5000, jumps, Default::default()).unwrap();
-        let (mut work, mut cx) =
-            (Box::pin(Statistics::compute(&board)), Context::from_waker(Waker::noop()));
+        let compute =
+            async { Statistics::by_elimination(&board).await.unwrap().tabulated(&board).await };
+        let (mut work, mut cx) = (Box::pin(compute), Context::from_waker(Waker::noop()));
         assert!((0..200).all(|_| work.as_mut().poll(&mut cx).is_pending()));
     }
 }

@@ -89,8 +89,7 @@ impl Table {
             reach: reach as usize,
             standing,
             next,
-            is_one_fair_die: reach == 6
-                && throws.iter().filter(|throw| throw.1 == 1.0).count() == 6,
+            is_one_fair_die: dice.is_one_fair_die(),
             throws,
             per_weight,
             repeats,

@@ -1,41 +1,32 @@
-//! Vector instructions, chosen at run time. All of the crate's `unsafe` is below this module.
+//! What the processor has, and safe wrappers for it. All of the crate's `unsafe` is written here.
 //!
-//! Most algorithms are plain loops, written once, which [`Backend::specialize`] compiles for an
-//! instruction set. A back end may also offer shortcuts for small boards. Those may decline, and
-//! the caller then takes its general, portable way.
+//! Most algorithms are plain loops, which [`Backend::specialize`] compiles for an instruction set.
+//! The searches in registers use the instructions directly, through `avx2` and `avx512`.
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
-mod avx2;
+pub(crate) mod avx2;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
-mod avx512;
+pub(crate) mod avx512;
 mod picker;
 mod portable;
 #[allow(unsafe_code)]
 mod prefetch;
-mod small;
 
 pub(crate) use picker::Picker;
 pub(crate) use prefetch::prefetch;
-pub(crate) use small::SmallBoards;
-
-use crate::game::Board;
-
-/// How many small boards are solved together: one for each byte of a vector.
-pub(crate) const WIDTH: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Backend {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
-    /// AVX2, but for groups of small boards.
+    /// AVX-512 for groups of small boards, and AVX2 for everything else.
     #[cfg(target_arch = "x86_64")]
     Avx512(avx2::Avx2, avx512::Avx512),
 }
 
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 impl Backend {
     /// The fastest that this processor supports.
     pub(crate) fn detect() -> Self {
@@ -86,32 +77,25 @@ impl Backend {
             Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.differing(bytes, usual),
         }
     }
-
-    /// Room for boards to search in registers, if this back end can.
-    pub(crate) fn small_boards(self) -> Option<SmallBoards> {
-        match self {
-            Self::Portable => None,
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.boards().map(SmallBoards::Avx2),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_, avx512) => Some(SmallBoards::Avx512(avx512.boards())),
-        }
-    }
-
-    /// The fewest moves, or -1, if the board is one that it searches in registers.
-    #[inline]
-    pub(crate) fn search_small(self, board: &Board) -> Option<i32> {
-        match self {
-            Self::Portable => None,
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.search_small(board),
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
+
     use super::*;
+
+    /// Every property test runs on these. This writes past the test harness, so that it is seen.
+    #[test]
+    fn the_back_ends_under_test_are_named() {
+        let names = Vec::from_iter(Backend::supported().map(|backend| format!("{backend:?}")));
+        let absent = ["Avx2", "Avx512"].into_iter();
+        let absent = Vec::from_iter(absent.filter(|name| !names.concat().contains(name)));
+        let tested = Vec::from_iter(names.iter().filter_map(|name| name.split('(').next()));
+        writeln!(std::io::stderr(), "\nback ends tested: {tested:?}; NOT tested here: {absent:?}")
+            .unwrap();
+        assert_eq!(tested.len() + absent.len(), 3);
+    }
 
     #[test]
     fn every_back_end_picks_what_a_loop_does() {

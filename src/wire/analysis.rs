@@ -2,10 +2,12 @@
 
 use prost::Message;
 
-use super::{decode, engine::check_id, guard};
+use super::fields::{check_id, not_a};
+use super::{decode, guard};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault};
 use crate::proto;
 use crate::statistics::{self, Dice, Game, JumpEffect, Race};
+use crate::vector::Backend;
 
 /// Says in detail how a board plays, as the server would, on the calling thread.
 ///
@@ -20,22 +22,21 @@ use crate::statistics::{self, Dice, Game, JumpEffect, Race};
 /// # Ok::<(), ladders::BoardError>(())
 /// ```
 pub fn analyze(game: &proto::Game) -> Result<proto::Analysis, BoardError> {
-    Ok(statistics::run_to_end(Inquiry::new(game, DEFAULT_MAX_SQUARES)?.answer())?)
+    Ok(statistics::run_to_end(
+        GameWithId::new(game, DEFAULT_MAX_SQUARES)?.answer(Backend::detect()),
+    )?)
 }
 
 /// A game that can be analyzed, and its id.
-pub(crate) struct Inquiry {
+pub(crate) struct GameWithId {
     id: String,
     pub(crate) game: Game,
 }
 
-impl Inquiry {
+impl GameWithId {
     pub(crate) fn decode(encoded: &[u8], max_squares: u32) -> Result<Self, Fault> {
         guard::check_game(encoded)?;
-        Self::new(
-            &proto::Game::decode(encoded).map_err(|error| decode::not_a("Game", error))?,
-            max_squares,
-        )
+        Self::new(&proto::Game::decode(encoded).map_err(|error| not_a("Game", error))?, max_squares)
     }
 
     fn new(message: &proto::Game, max_squares: u32) -> Result<Self, Fault> {
@@ -46,8 +47,8 @@ impl Inquiry {
         Ok(Self { id: id.into(), game })
     }
 
-    pub(crate) async fn answer(self) -> Result<proto::Analysis, Fault> {
-        let found = self.game.analyze().await?;
+    pub(crate) async fn answer(self, backend: Backend) -> Result<proto::Analysis, Fault> {
+        let found = self.game.analyze(backend).await?;
         Ok(proto::Analysis {
             id: self.id,
             fewest_turns: found.fewest_turns.map_or(-1, |turns| turns as i32),

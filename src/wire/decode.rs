@@ -1,13 +1,66 @@
 //! From prost's messages to the game: the reference that the scanner is held equal to.
 
-use std::borrow::Cow;
-use std::fmt::Display;
-
 use prost::Message;
 
-use super::{Question, guard, matrix};
+use super::fields::{MAX_ID_BYTES, check_id, not_a};
+use super::{guard, matrix};
+use crate::engine::{self, Figures, Pairs, Puzzle, Question, Source, Wanted};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Overshoot, Rules, Shape};
 use crate::proto::{self, board::Layout, rules};
+
+/// Answers a message as the server would with its default limits: a bad board gets
+/// `Solution.error`. The calling thread keeps the working memory for its next call.
+pub fn solve(board: &proto::Board) -> proto::Solution {
+    let mut solutions = Vec::<proto::Solution>::new();
+    engine::answer_all(&std::slice::from_ref(board), 1, &mut solutions);
+    solutions.remove(0)
+}
+
+impl Source for &[proto::Board] {
+    type Cell = i32;
+
+    #[inline(always)]
+    fn value(&self, cell: i32) -> i64 {
+        cell.into()
+    }
+
+    #[inline(always)]
+    fn size(&self, index: usize) -> usize {
+        match &self[index].layout {
+            Some(Layout::Grid(grid)) => grid.cells.len(),
+            Some(Layout::Track(track)) => 2 * track.jumps.len(),
+            _ => self[index].encoded_len(),
+        }
+    }
+
+    #[inline(always)]
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, i32, impl Pairs>> {
+        let message = Some(&self[index]).filter(|message| message.id.len() <= MAX_ID_BYTES)?;
+        let layout = match message.layout.as_ref()? {
+            Layout::Grid(proto::Grid { cells, columns }) => {
+                let shape = Shape::new(cells.len(), *columns, u32::MAX).ok()?;
+                engine::Layout::Cells { cells, shape }
+            }
+            Layout::Track(proto::Track { squares, jumps }) => {
+                let jumps = jumps.iter().map(|jump| (jump.source.into(), jump.target.into()));
+                engine::Layout::Track { squares: *squares, jumps }
+            }
+            Layout::Matrix(_) => return None,
+        };
+        let wanted = wanted(message.include_route, message.include_statistics);
+        Some(Puzzle { id: &message.id, layout, rules: rules(message.rules).ok()?, wanted })
+    }
+
+    fn load(&self, index: usize, max_squares: u32, board: &mut Board) -> Question<'_> {
+        let message = &self[index];
+        Question { id: (&message.id).into(), wanted: load(message, max_squares, board) }
+    }
+}
+
+#[inline(always)]
+pub(super) fn wanted(route: bool, statistics: bool) -> Wanted {
+    Wanted { route, figures: if statistics { Figures::Statistics } else { Figures::None } }
+}
 
 /// Checks the message's layout and rules, as the server does.
 impl TryFrom<&proto::Board> for Board {
@@ -26,34 +79,27 @@ pub(super) fn load_encoded(
     max_squares: u32,
     board: &mut Board,
 ) -> Question<'static> {
+    let refused = |id: &str, fault| Question {
+        id: id.to_owned().into(),
+        wanted: check_id(id).and(Err(fault)).map_err(Box::new),
+    };
     if encoded.len() > guard::HARMLESS_BYTES
         && let Err(fault) = guard::check(encoded)
     {
-        return Question::refused(guard::id_of(encoded).to_owned(), fault);
+        return refused(guard::id_of(encoded), fault);
     }
     match proto::Board::decode(encoded) {
         Ok(message) => {
-            Question { id: Cow::Owned(message.id.clone()), ..load(&message, max_squares, board) }
+            Question { wanted: load(&message, max_squares, board), id: message.id.into() }
         }
-        Err(error) => Question::refused("", not_a("Board", error)),
+        Err(error) => refused("", not_a("Board", error)),
     }
 }
 
-pub(crate) fn not_a(message: &str, error: impl Display) -> Fault {
-    Fault::Unreadable(format!("the bytes are not a ladders.v1.{message}: {error}"))
-}
-
-pub(super) fn load<'a>(
-    message: &'a proto::Board,
-    max_squares: u32,
-    board: &mut Board,
-) -> Question<'a> {
-    Question {
-        id: Cow::Borrowed(&message.id),
-        route: message.include_route,
-        statistics: message.include_statistics,
-        fault: load_board(message, max_squares, board).err().map(Box::new),
-    }
+fn load(message: &proto::Board, max_squares: u32, board: &mut Board) -> Result<Wanted, Box<Fault>> {
+    check_id(&message.id)?;
+    load_board(message, max_squares, board)?;
+    Ok(wanted(message.include_route, message.include_statistics))
 }
 
 fn load_board(message: &proto::Board, max_squares: u32, board: &mut Board) -> Result<(), Fault> {

@@ -2,7 +2,7 @@
 
 use prost::{Message, length_delimiter_len};
 
-use super::fields::{bytes_key, varint_key, write_head, write_varint, zigzag};
+use super::fields::{bytes_key, sign_in_low_bit, varint_key, write_head, write_varint};
 use crate::game::{PLAIN, PLAIN_BYTE};
 use crate::proto::{Board, Grid, board::Layout};
 use crate::vector::Backend;
@@ -34,9 +34,9 @@ pub(crate) fn encode_board(mut board: Board, out: &mut Vec<u8>) {
 }
 
 fn pack(cells: &[i32]) -> Vec<u8> {
-    if cells.iter().fold(0, |all, &cell| all | zigzag(cell)) >= 1 << 14 {
+    if cells.iter().fold(0, |all, &cell| all | sign_in_low_bit(cell)) >= 1 << 14 {
         let mut packed = Vec::with_capacity(cells.len());
-        cells.iter().for_each(|&cell| write_varint(zigzag(cell), &mut packed));
+        cells.iter().for_each(|&cell| write_varint(sign_in_low_bit(cell), &mut packed));
         return packed;
     }
     // Every cell is taken as plain at first, and the few others are then put in.
@@ -47,7 +47,7 @@ fn pack(cells: &[i32]) -> Vec<u8> {
         let mut jumps = Backend::Portable.differing(&bytes, PLAIN_BYTE);
         while jumps != 0 {
             let cell = first + jumps.trailing_zeros() as usize;
-            let value = zigzag(cells[cell]);
+            let value = sign_in_low_bit(cells[cell]);
             let is_long = value >= 0x80;
             let pair = [value as u8 | u8::from(is_long) << 7, ((value >> 7) as u8).max(PLAIN_BYTE)];
             packed[cell + extra..][..2].copy_from_slice(&pair);

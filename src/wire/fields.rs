@@ -1,5 +1,19 @@
 //! Protobuf's framing: walks a message's fields without decoding them, and writes varints.
 
+use std::fmt::Display;
+
+use crate::game::Fault;
+
+pub(super) const MAX_ID_BYTES: usize = 1 << 10;
+
+pub(super) fn check_id(id: &str) -> Result<(), Fault> {
+    Fault::check_limit("the id's length in bytes", id.len() as u64, MAX_ID_BYTES as u64)
+}
+
+pub(crate) fn not_a(message: &str, error: impl Display) -> Fault {
+    Fault::Unreadable(format!("the bytes are not a ladders.v1.{message}: {error}"))
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct Broken(&'static str);
@@ -60,14 +74,27 @@ fn read_field<'a>(key: u64, rest: &mut &'a [u8], depth: u32) -> Result<Field<'a>
     Ok(Field { number, content: (key & 7 == DELIMITED).then_some(value) })
 }
 
+#[inline(always)]
+pub(super) fn read_varint(rest: &mut &[u8]) -> Result<u64, Broken> {
+    let (value, after) = match **rest {
+        [low @ ..0x80, ref after @ ..] => (low.into(), after),
+        [low, high @ ..0x80, ref after @ ..] => {
+            (u64::from(low & 0x7f) | u64::from(high) << 7, after)
+        }
+        _ => read_long_varint(rest)?,
+    };
+    *rest = after;
+    Ok(value)
+}
+
 #[inline]
-fn read_varint(rest: &mut &[u8]) -> Result<u64, Broken> {
+fn read_long_varint(mut rest: &[u8]) -> Result<(u64, &[u8]), Broken> {
     let mut value = 0;
     for shift in (0..64).step_by(7) {
         let byte = *rest.split_off_first().ok_or(Broken("it ends inside a field"))?;
         value |= u64::from(byte & 0x7f) << shift;
         if byte < if shift == 63 { 2 } else { 0x80 } {
-            return Ok(value);
+            return Ok((value, rest));
         }
     }
     Err(Broken("a number is too long"))
@@ -95,7 +122,7 @@ pub(crate) fn write_head(key: u8, value: u32, out: &mut Vec<u8>) {
 
 /// A `sint32` as the value of its varint.
 #[inline]
-pub(crate) fn zigzag(value: i32) -> u32 {
+pub(crate) fn sign_in_low_bit(value: i32) -> u32 {
     (value << 1 ^ value >> 31) as u32
 }
 

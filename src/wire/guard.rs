@@ -23,7 +23,7 @@ const VALUE_LIST: u32 = 6;
 
 impl From<Broken> for Fault {
     fn from(broken: Broken) -> Self {
-        super::decode::not_a("Board", broken)
+        fields::not_a("Board", broken)
     }
 }
 

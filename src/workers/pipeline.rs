@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::ops::Range;
-use std::panic::AssertUnwindSafe;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
@@ -28,9 +28,9 @@ pub(crate) trait Chunk: Send + Sync + 'static {
 
     fn records(&self) -> usize;
 
-    /// Whether all of it is better done at once than handed to a worker. It must never pause.
-    fn is_quick(&self) -> bool {
-        false
+    /// Does as many of the first records as are better done at once than handed to a worker.
+    fn run_at_once(&self) -> Option<Ran<Self::Output>> {
+        None
     }
 
     /// Does the first of `records`, and goes on until [`TURN_WORK`] is done.
@@ -85,19 +85,23 @@ impl<C: Chunk> Pipeline<C> {
         self.runs.len() < self.depth()
     }
 
-    /// A quick chunk with nothing before it is done here and now.
+    /// If nothing is before the chunk, whatever is quick in it is done here and now.
     pub(crate) fn push(&mut self, chunk: C) {
-        let (records, chunk) = (0..chunk.records(), Arc::new(chunk));
-        if records.is_empty() {
-            return;
-        }
-        self.runs.push_back(Run::Waiting(chunk.clone(), records.clone()));
-        if self.runs.len() == 1 && chunk.is_quick() {
-            let work =
-                AssertUnwindSafe(timed(&*chunk, records.clone(), Instant::now(), &self.outputs));
-            if let Some(result) = work.catch_unwind().now_or_never() {
-                self.finish(0, chunk, records, result.map_err(|_| Panicked));
+        let mut records = 0..chunk.records();
+        if self.runs.is_empty() && !records.is_empty() {
+            let began = Instant::now();
+            match catch_unwind(AssertUnwindSafe(|| chunk.run_at_once())) {
+                Ok(Some(ran)) if ran.records > 0 => {
+                    records.start = ran.records;
+                    let done = Done::new(ran, began, began, &self.outputs);
+                    self.runs.push_back(Run::Finished(Ok(done)));
+                }
+                Ok(_) => {}
+                Err(_) => return self.runs.push_back(Run::Finished(Err(Panicked))),
             }
+        }
+        if !records.is_empty() {
+            self.runs.push_back(Run::Waiting(Arc::new(chunk), records));
         }
     }
 
@@ -152,10 +156,11 @@ impl<C: Chunk> Pipeline<C> {
         let (outputs, queued) = (self.outputs.clone(), Instant::now());
         let job = self.lane.spawn(async move {
             // Asked again, because the budget may have filled while the job was queued.
-            match is_needed_next || outputs.has_room() {
-                true => Some(timed(&*shared, given, queued, &outputs).await),
-                false => None,
+            if !is_needed_next && !outputs.has_room() {
+                return None;
             }
+            let began = Instant::now();
+            Some(Done::new(shared.run(given).await, queued, began, &outputs))
         });
         Run::Started(chunk, records, job)
     }
@@ -186,15 +191,15 @@ impl<C: Chunk> Pipeline<C> {
     }
 }
 
-async fn timed<C: Chunk>(
-    chunk: &C,
-    records: Range<usize>,
-    queued: Instant,
-    outputs: &Arc<Budget>,
-) -> Done<C::Output> {
-    let began = Instant::now();
-    let ran = chunk.run(records).await;
-    Done { _charge: outputs.charge(ran.bytes), ran, waited: began - queued, took: began.elapsed() }
+impl<T> Done<T> {
+    fn new(ran: Ran<T>, queued: Instant, began: Instant, outputs: &Arc<Budget>) -> Self {
+        Self {
+            _charge: outputs.charge(ran.bytes),
+            ran,
+            waited: began - queued,
+            took: began.elapsed(),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -214,8 +219,8 @@ mod tests {
             self.0.len()
         }
 
-        fn is_quick(&self) -> bool {
-            self.0.len() == 5
+        fn run_at_once(&self) -> Option<Ran<Vec<usize>>> {
+            (self.0.len() == 5).then(|| self.run(0..5).now_or_never().unwrap())
         }
 
         async fn run(&self, records: Range<usize>) -> Ran<Vec<usize>> {

@@ -150,3 +150,32 @@ fn the_edges_of_the_rules() {
         (2..400_u32).map(|square| (square, square.saturating_sub(5).max(1))).collect();
     assert_eq!(moves(400, &slides), Some(394));
 }
+
+#[test]
+fn many_grids_from_one_slice_match_the_oracle() {
+    let mut rng = Rng::with_seed(9);
+    for round in 0..120 {
+        let (rows, columns) = (rng.u32(1..24), rng.u32(1..24));
+        let rules =
+            if round % 2 == 0 { Rules::default() } else { random_rules(&mut rng, rows * columns) };
+        let (density, reach) =
+            (rng.choice([0.1, 0.2, 0.9]).unwrap(), rng.choice([5, 600]).unwrap());
+        let (mut cells, mut expected) = (Vec::new(), Vec::new());
+        for _ in 0..70 {
+            let game = Game { rules, ..Game::random(&mut rng, rows * columns, density, reach) };
+            cells.extend(game.cells(columns as usize).into_iter().map(|cell| cell as i16));
+            let is_bad = rules.chain_jumps && game.has_cycle();
+            expected.push(if is_bad { Err(ErrorKind::BadJump) } else { Ok(game.fewest_moves()) });
+        }
+        let found = ladders::solve_grids(&cells, rows, columns, rules).unwrap().into_iter();
+        assert_eq!(
+            Vec::from_iter(found.map(|moves| moves.map_err(|error| error.kind()))),
+            expected
+        );
+    }
+    for (cells, rows, text) in [(3, 2, "give a multiple of 4"), (4, 0, "no squares")] {
+        let error =
+            ladders::solve_grids(&vec![-1_i8; cells], rows, 2, Rules::default()).unwrap_err();
+        assert!(error.to_string().contains(text), "{error}");
+    }
+}

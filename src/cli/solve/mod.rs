@@ -1,6 +1,7 @@
 //! `ladders solve`: a thread splits the input, the workers parse it, the workers or servers solve
 //! it, and this thread prints.
 
+mod local;
 mod parsing;
 mod printer;
 mod remote;
@@ -18,11 +19,12 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::{Error, Outcome, question::QuestionFlags, reading::ReadingFlags, runtime};
-use crate::service::{Boards, Config, Messages, WorkerLimits};
-use crate::wire::Engine;
+use crate::engine::Engine;
+use crate::proto::Board;
 use crate::workers::{Budget, Chunk, Lane, Panicked, Pipeline, Pool};
+use local::Solving;
 use parsing::{Parsing, Places};
-use printer::Printer;
+use printer::{Printer, Solutions};
 use render::Format;
 
 /// Output that may wait for earlier boards before later ones are held back.
@@ -53,15 +55,36 @@ pub(super) struct Flags {
 pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     let workers = flags.workers.unwrap_or_else(Pool::one_per_core);
     let pool = Pool::new(workers, Engine::release).map_err(Error::cannot("start the workers"))?;
+    let Some((client, server)) = flags.remote.client()? else {
+        return solve(
+            flags,
+            &pool,
+            |boards| boards,
+            |boards| on_workers(pool.lane(), boards.map(Solving)).err_into().boxed(),
+        );
+    };
+    let failure =
+        move |status| Error::Call { server: server.clone(), answered: 0, status: Box::new(status) };
+    solve(flags, &pool, remote::encode, |boards| {
+        client.solve_encoded(boards).map_err(failure).boxed()
+    })
+}
+
+/// `prepare` runs on the workers, and `solver` takes what it makes.
+fn solve<T: Send + 'static>(
+    flags: Flags,
+    pool: &Pool,
+    prepare: fn(Vec<Board>) -> Vec<T>,
+    solver: impl FnOnce(ReceiverStream<Vec<T>>) -> Solutions,
+) -> Result<Outcome, Error> {
     let is_typed = flags.files.is_empty() && std::io::stdin().is_terminal();
     let mut printer = Printer::new(flags.output, is_typed);
-    let remote = flags.remote.client()?;
 
     let (texts, to_parse) = mpsc::channel(2);
     let read = move || {
         let question = flags.question;
         flags.reading.read(flags.files, &mut |records| {
-            texts.blocking_send(Parsing { records, question }).is_ok()
+            texts.blocking_send(Parsing { records, question, prepare }).is_ok()
         })
     };
     let reader =
@@ -73,25 +96,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
             (mpsc::channel(CHUNKS_AHEAD), mpsc::channel(2));
         let parsed = on_workers(pool.lane(), ReceiverStream::new(to_parse));
         let parser = tokio::spawn(hand_on(parsed, places, boards));
-        let to_solve = ReceiverStream::new(to_solve);
-        let mut solutions = match remote {
-            None => {
-                let limits = WorkerLimits::new(&Config { workers, ..Config::default() });
-                let chunks = to_solve.map(move |messages| Boards::new(messages, limits.clone()));
-                on_workers(pool.lane(), chunks).map_ok(|answers| answers.sink).err_into().boxed()
-            }
-            Some((client, server)) => {
-                let split = |Messages { bytes, spans }| {
-                    spans.iter().map(|span| bytes.slice(span.range())).collect()
-                };
-                let failure = move |status| Error::Call {
-                    server: server.clone(),
-                    answered: 0,
-                    status: Box::new(status),
-                };
-                client.solve_encoded(to_solve.map(split)).map_err(failure).boxed()
-            }
-        };
+        let mut solutions = solver(ReceiverStream::new(to_solve));
         while let Some((places, _ahead)) = to_print.recv().await {
             printer.print_places(places, &mut solutions).await?;
         }
@@ -105,17 +110,17 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
 }
 
 /// Places go first, so the printer is never waiting for them while boards wait for it.
-async fn hand_on(
-    parsed: impl Stream<Item = Result<(Places, Messages), Panicked>>,
+async fn hand_on<T>(
+    parsed: impl Stream<Item = Result<(Places, Vec<T>), Panicked>>,
     to_print: mpsc::Sender<(Places, OwnedSemaphorePermit)>,
-    to_solve: mpsc::Sender<Messages>,
+    to_solve: mpsc::Sender<Vec<T>>,
 ) -> Result<(), Panicked> {
     let (mut parsed, ahead) = (pin!(parsed), Arc::new(Semaphore::new(RECORDS_AHEAD)));
-    while let Some((places, messages)) = parsed.try_next().await? {
+    while let Some((places, boards)) = parsed.try_next().await? {
         let permit =
             ahead.clone().acquire_many_owned(places.weight().min(RECORDS_AHEAD) as u32).await;
         if to_print.send((places, permit.expect("it is never closed"))).await.is_err()
-            || (!messages.spans.is_empty() && to_solve.send(messages).await.is_err())
+            || (!boards.is_empty() && to_solve.send(boards).await.is_err())
         {
             break;
         }

@@ -1,18 +1,19 @@
-//! The first stage: records of text to encoded boards, on the workers.
+//! The first stage: records of text to boards, on the workers.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::cli::question::QuestionFlags;
 use crate::input::{Doubt, File, Record, Records};
-use crate::proto::Solution;
-use crate::service::{Messages, Span};
-use crate::wire::{Answer, encode_board};
+use crate::proto::{Board, Solution};
+use crate::wire::Reply;
 use crate::workers::{Chunk, Ran, TURN_WORK};
 
-pub(super) struct Parsing {
+pub(super) struct Parsing<T> {
     pub(super) records: Records,
     pub(super) question: QuestionFlags,
+    /// Turns the boards into what the next stage takes, while they are still in the cache.
+    pub(super) prepare: fn(Vec<Board>) -> Vec<T>,
 }
 
 /// What the output needs to know of each record, by its line.
@@ -42,8 +43,8 @@ impl Places {
     }
 }
 
-impl Chunk for Parsing {
-    type Output = (Places, Messages);
+impl<T: Send + 'static> Chunk for Parsing<T> {
+    type Output = (Places, Vec<T>);
 
     fn records(&self) -> usize {
         self.records.len()
@@ -51,18 +52,16 @@ impl Chunk for Parsing {
 
     /// Parsing is linear in the text, which is cut small already, so it all fits in one turn.
     async fn run(&self, records: Range<usize>) -> Ran<Self::Output> {
-        let (mut bytes, mut spans) =
-            (Vec::with_capacity(self.records.text_bytes() / 2), Vec::with_capacity(records.len()));
+        let mut boards = Vec::with_capacity(records.len());
         let place = |index| {
             let place = match self.records.parse(index) {
                 Record::Board(mut board, doubt) => {
-                    let (start, doubt) = (bytes.len(), self.question.apply(&mut board).or(doubt));
-                    encode_board(board, &mut bytes);
-                    spans.push(Span::new(start..bytes.len(), None));
+                    let doubt = self.question.apply(&mut board).or(doubt);
+                    boards.push(board);
                     Place::Board(doubt)
                 }
                 Record::Bad { id, fault, doubt } => {
-                    Place::Refused(Box::new(Answer::refusal(&id, &fault).into()), doubt)
+                    Place::Refused(Box::new(Reply::refusal(&id, &fault).into()), doubt)
                 }
                 Record::Remark { text, is_error } => Place::Remark { text, is_error },
             };
@@ -70,8 +69,7 @@ impl Chunk for Parsing {
         };
         let places =
             Places { file: self.records.file.clone(), lines: records.map(place).collect() };
-        let (records, size) = (places.lines.len(), bytes.len());
-        let messages = Messages { bytes: bytes.into(), spans };
-        Ran { records, work: TURN_WORK, bytes: size, output: (places, messages) }
+        let (records, bytes) = (places.lines.len(), self.records.text_bytes());
+        Ran { records, work: TURN_WORK, bytes, output: (places, (self.prepare)(boards)) }
     }
 }

@@ -15,7 +15,7 @@ use crate::proto::{Solution, solution};
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
 const PRINT_AT_BYTES: usize = 64 << 10;
 
-type Solutions = BoxStream<'static, Result<Vec<Solution>, Error>>;
+pub(super) type Solutions = BoxStream<'static, Result<Vec<Solution>, Error>>;
 
 pub(super) struct Printer {
     format: Format,

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use bytes::Bytes;
 use clap::Args;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
 use crate::cli::{Error, read_file, secrets::parse_tokens};
-use crate::client::Client;
+use crate::{client::Client, proto::Board, wire::encode_board};
 
 #[derive(Args)]
 #[group(skip)]
@@ -82,6 +83,17 @@ impl Flags {
         }
         Ok((endpoint, url))
     }
+}
+
+pub(super) fn encode(boards: Vec<Board>) -> Vec<Bytes> {
+    let mut bytes = Vec::new();
+    let lengths = Vec::from_iter(boards.into_iter().map(|board| {
+        let start = bytes.len();
+        encode_board(board, &mut bytes);
+        bytes.len() - start
+    }));
+    let mut bytes = Bytes::from(bytes);
+    lengths.into_iter().map(|length| bytes.split_to(length)).collect()
 }
 
 /// For the client's word that it is reconnecting.

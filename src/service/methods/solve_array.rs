@@ -7,7 +7,9 @@ use bytes::Bytes;
 use prost::Message;
 
 use crate::proto::{BoardArray, SolutionArray};
-use crate::service::{WorkerLimits, call::Call, error::CallError, framing, metrics::Tally};
+use crate::service::{
+    call::Call, error::CallError, framing, metrics::Tally, worker_limits::WorkerLimits,
+};
 use crate::wire::{self, Array, ArrayAnswers};
 use crate::workers::{Chunk, Ran, TURN_WORK};
 
@@ -16,7 +18,7 @@ pub(super) async fn handle(call: &Call, request: Bytes) -> Result<Vec<u8>, CallE
     let open = async {
         let message =
             BoardArray::decode(request).map_err(|error| wire::not_a("BoardArray", error))?;
-        Array::new(&message, limits.settings).map(|array| Boards(array, limits))
+        Array::new(&message, limits.settings).map(|array| ArrayChunk(array, limits))
     };
     let mut pipeline = call.pipeline();
     pipeline.push(call.lane.spawn(open).await??);
@@ -29,9 +31,9 @@ pub(super) async fn handle(call: &Call, request: Bytes) -> Result<Vec<u8>, CallE
     Ok(framing::framed(&SolutionArray::from(answers)))
 }
 
-struct Boards(Array, Arc<WorkerLimits>);
+struct ArrayChunk(Array, Arc<WorkerLimits>);
 
-impl Chunk for Boards {
+impl Chunk for ArrayChunk {
     type Output = (ArrayAnswers, Tally);
 
     fn records(&self) -> usize {
@@ -40,17 +42,9 @@ impl Chunk for Boards {
 
     async fn run(&self, records: Range<usize>) -> Ran<Self::Output> {
         let (Self(array, limits), mut tally) = (self, Tally::default());
-        let bytes = array.working_bytes(records.clone());
-        let _room = match array.include_mean {
-            true => (None, limits.room_for_long_work(bytes).await),
-            false => (limits.room_for(bytes).await, None),
-        };
-        let answers = array.answer(records, TURN_WORK, |outcome| tally.add(outcome)).await;
-        Ran {
-            records: answers.boards(),
-            work: answers.work,
-            bytes: answers.bytes(),
-            output: (answers, tally),
-        }
+        let count = |outcome| tally.add(outcome);
+        let (answers, progress) = array.answer(records, TURN_WORK, &**limits, count).await;
+        let (records, work) = (progress.answered, progress.work);
+        Ran { records, work, bytes: answers.bytes(), output: (answers, tally) }
     }
 }

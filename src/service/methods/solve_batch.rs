@@ -2,10 +2,10 @@
 
 use bytes::Bytes;
 
-use crate::service::boards::{QUICK_BYTES, Sink};
+use crate::service::boards::{Output, QUICK_BYTES};
 use crate::service::framing::{self, HEADER_BYTES, Messages, Span};
 use crate::service::{call::Call, error::CallError};
-use crate::wire::{Answer, fields};
+use crate::wire::{Reply, fields};
 
 const MAX_BOARDS: usize = 100_000;
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
@@ -18,10 +18,10 @@ const ITEMS: u8 = 1;
 #[derive(Default)]
 struct Solutions(Vec<u8>);
 
-impl Sink for Solutions {
+impl Output for Solutions {
     #[inline]
-    fn push(&mut self, answer: Answer<'_>) {
-        answer.encode(&mut self.0, |length, out| {
+    fn push(&mut self, reply: Reply<'_>) {
+        reply.encode(&mut self.0, |length, out| {
             fields::write_head(fields::bytes_key(ITEMS), length as u32, out);
         });
     }
@@ -38,13 +38,13 @@ pub(super) async fn handle(call: &Call, batch: Bytes) -> Result<Vec<u8>, CallErr
     };
     let (boards, budget) = (messages.spans.len(), &call.state.answers);
     let mut pipeline = call.pipeline();
-    pipeline.push(call.boards::<Solutions>(messages));
+    pipeline.push(call.chunk::<Solutions>(messages));
 
     let (mut response, mut charge) = (vec![0; HEADER_BYTES], budget.charge(0));
     let limit = budget.limit().clamp(EXEMPT_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
     let mut overdraft = None;
     while let Some(done) = pipeline.next().await {
-        let Solutions(solutions) = call.count(done?, |answers| &answers.tally).sink;
+        let Solutions(solutions) = call.count(done?, |answers| &answers.tally).output;
         let bytes = response.len() - HEADER_BYTES + solutions.len();
         if bytes > limit {
             let answered = call.answered();

@@ -2,19 +2,19 @@
 
 use std::pin::pin;
 
-use crate::service::boards::{Boards, Sink};
+use crate::service::boards::{MessageChunk, Output};
 use crate::service::{call::Call, error::CallError, framing, intake::Intake, outbox::Outbox};
-use crate::wire::Answer;
+use crate::wire::Reply;
 use crate::workers::Pipeline;
 
 /// Answers as gRPC messages.
 #[derive(Default)]
 struct Solutions(Vec<u8>);
 
-impl Sink for Solutions {
+impl Output for Solutions {
     #[inline(always)]
-    fn push(&mut self, answer: Answer<'_>) {
-        answer.encode(&mut self.0, |length, out| out.extend_from_slice(&framing::header(length)));
+    fn push(&mut self, reply: Reply<'_>) {
+        reply.encode(&mut self.0, |length, out| out.extend_from_slice(&framing::header(length)));
     }
 
     fn bytes(&self) -> usize {
@@ -29,7 +29,7 @@ pub(super) async fn handle(
     mut outbox: Outbox,
 ) -> Result<(), CallError> {
     let small_requests = &call.state.small_requests;
-    let mut pipeline: Pipeline<Boards<Solutions>> = call.pipeline();
+    let mut pipeline: Pipeline<MessageChunk<Solutions>> = call.pipeline();
     let mut draining = pin!(call.state.draining.cancelled());
     let mut end: Option<Result<(), CallError>> = None;
     // Invariants:
@@ -52,7 +52,7 @@ pub(super) async fn handle(
             Some(done) = pipeline.next(), if has_room => {
                 let error = done.map_or_else(|panicked| Some(panicked.into()), |done| {
                     let answers = call.count(done, |answers| &answers.tally);
-                    outbox.push(answers.sink.0);
+                    outbox.push(answers.output.0);
                     answers.error
                 });
                 if let Some(error) = error {
@@ -63,7 +63,7 @@ pub(super) async fn handle(
             () = &mut draining, if end.is_none() => end = Some(Err(CallError::Draining)),
             messages = intake.next(), if end.is_none() && has_room && may_read => match messages {
                 Ok(Some(messages)) => {
-                    let boards = call.boards(messages);
+                    let boards = call.chunk(messages);
                     if boards.may_hold_the_thread() {
                         // The window is reopened first, so that the client refills it meanwhile.
                         tokio::task::yield_now().await;

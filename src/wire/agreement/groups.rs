@@ -4,10 +4,12 @@ use fastrand::Rng;
 use prost::Message;
 
 use super::check_grouped;
+use crate::engine::{Settings, Unlimited, solve_as_group};
 use crate::proto::{self, board::Layout, board_array::Shape};
+use crate::search::GroupMoves;
 use crate::statistics::run_to_end;
 use crate::vector::Backend;
-use crate::wire::{Array, Engine, Settings};
+use crate::wire::{Array, EncodedBoards};
 
 /// Rows and columns, up to a little more than any search in registers takes.
 fn shape(rng: &mut Rng) -> (i32, i32) {
@@ -39,8 +41,27 @@ fn rules(rng: &mut Rng) -> Option<proto::Rules> {
     Some(proto::Rules { start_off_board, chain_jumps, ..Default::default() })
 }
 
+fn house_rules(rng: &mut Rng) -> Option<proto::Rules> {
+    let (die_sides, overshoot) = (rng.u32(1..=17), rng.i32(0..4));
+    Some(proto::Rules {
+        die_sides,
+        overshoot,
+        start_off_board: rng.bool(),
+        chain_jumps: rng.bool(),
+    })
+}
+
 fn board(layout: Layout, rules: Option<proto::Rules>) -> proto::Board {
     proto::Board { layout: Some(layout), rules, ..Default::default() }
+}
+
+fn solve_encoded(boards: &[Vec<u8>], settings: Settings) -> GroupMoves {
+    let (mut bytes, mut places) = (Vec::new(), Vec::new());
+    for board in boards {
+        places.push(bytes.len()..bytes.len() + board.len());
+        bytes.extend(board);
+    }
+    solve_as_group(&EncodedBoards { bytes: &bytes, places: &places }, boards.len(), settings)
 }
 
 /// One engine takes them all, so that left-overs of earlier groups would show.
@@ -56,13 +77,38 @@ fn groups_take_most_small_boards_of_any_shape_and_no_bad_one() {
                 let grid = Layout::Grid(proto::Grid { cells, columns: columns as u32 });
                 board(grid, rules(&mut rng)).encode_to_vec()
             }));
-            let boards = Vec::from_iter(boards.iter().map(Vec::as_slice));
             let settings = Settings { backend, ..Default::default() };
-            let found = Engine::with(settings, |engine| engine.solve_group(&boards));
+            let found = solve_encoded(&boards, settings);
             boards.iter().zip(found).for_each(|(board, found)| check_grouped(board, found));
             taken += found.iter().flatten().count();
         }
         assert!(taken > 4500, "{backend:?} took {taken}");
+    }
+}
+
+#[test]
+fn groups_take_other_dice_bouncing_and_chains() {
+    for backend in Backend::supported() {
+        let (mut rng, mut taken) = (Rng::with_seed(9), 0);
+        for round in 0..600 {
+            let (reach, shared) = (rng.choice([9, 600]).unwrap(), house_rules(&mut rng));
+            let boards = Vec::from_iter((0..16).map(|_| {
+                let (rows, columns) =
+                    if round % 3 == 0 { (rng.i32(1..5), 4) } else { shape(&mut rng) };
+                let cells = cells(&mut rng, rows * columns, reach);
+                let rules = if round % 5 == 0 { house_rules(&mut rng) } else { shared };
+                board(Layout::Grid(proto::Grid { cells, columns: columns as u32 }), rules)
+            }));
+            let encoded = Vec::from_iter(boards.iter().map(Message::encode_to_vec));
+            let settings = Settings { backend, ..Default::default() };
+            for found in
+                [solve_encoded(&encoded, settings), solve_as_group(&&boards[..], 16, settings)]
+            {
+                encoded.iter().zip(found).for_each(|(board, found)| check_grouped(board, found));
+                taken += found.iter().flatten().count();
+            }
+        }
+        assert!(taken > 7000, "{backend:?} took {taken}");
     }
 }
 
@@ -72,8 +118,8 @@ fn groups_take_tracks() {
     let track = board(Layout::Track(track), None).encode_to_vec();
     for backend in Backend::supported() {
         let settings = Settings { backend, ..Default::default() };
-        let found = Engine::with(settings, |engine| engine.solve_group(&[&track]));
-        assert_eq!(found[0], Some(("", 16)), "{backend:?}");
+        let found = solve_encoded(std::slice::from_ref(&track), settings);
+        assert_eq!(found[0], Some(16), "{backend:?}");
     }
 }
 
@@ -81,7 +127,8 @@ fn groups_take_tracks() {
 fn an_array_of_any_width_is_answered_as_its_boards_are_alone() {
     let mut rng = Rng::with_seed(8);
     for round in 0..300 {
-        let ((rows, columns), rules) = (shape(&mut rng), rules(&mut rng));
+        let ((rows, columns), rules) =
+            (shape(&mut rng), [rules, house_rules][round % 5 / 3](&mut rng));
         let (squares, reach) = (rows * columns, rng.choice([9, 600]).unwrap());
         let (width, are_tracks) = (1 << (round % 4), round % 3 == 0);
         let (mut values, mut expected) = (Vec::new(), Vec::new());
@@ -123,8 +170,12 @@ fn an_array_of_any_width_is_answered_as_its_boards_are_alone() {
             ..Default::default()
         };
         for backend in Backend::supported() {
-            let array = Array::new(&message, Settings { backend, ..Default::default() }).unwrap();
-            let answers = run_to_end(array.answer(0..array.boards, u64::MAX, |_| {}));
+            let Ok(array) = Array::new(&message, Settings { backend, ..Default::default() }) else {
+                assert!(rules.unwrap().die_sides > squares as u32, "only bouncing can be refused");
+                continue;
+            };
+            let (answers, _) =
+                run_to_end(array.answer(0..array.boards, u64::MAX, &Unlimited, |_| {}));
             let solved = proto::SolutionArray::from(answers);
             assert_eq!(solved.moves, expected, "{backend:?}, round {round}");
         }

@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 
 use prost::Message;
 
-use super::{Engine, Settings, decode, guard, scan::Scanner};
-use crate::game::{Board, Fault};
+use super::{EncodedBoards, decode, guard};
+use crate::engine::{Settings, Wanted, load_lent, solve_as_group};
+use crate::game::Board;
 use crate::search::Solver;
 use crate::vector::Backend;
 
@@ -29,19 +30,14 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
     let expected = decode::load_encoded(encoded, MAX_SQUARES, &mut reference);
     let took = Backend::supported().map(|backend| {
         let settings = Settings { backend, max_squares: MAX_SQUARES };
-        let grouped = Engine::with(settings, |engine| engine.solve_group(&[encoded])[0]);
-        check_grouped(encoded, grouped);
-        let mut board = FULL_BOARD.clone();
-        let Some(question) = Scanner::default().load(encoded, settings, &mut board) else {
+        let whole = 0..encoded.len();
+        let source = EncodedBoards { bytes: encoded, places: &[whole] };
+        check_grouped(encoded, solve_as_group(&source, 1, settings)[0]);
+        let Some((question, board)) = load_lent(&source, settings, FULL_BOARD.clone()) else {
             return false;
         };
-        if let Some(Fault::TooManySquares { .. }) = question.fault.as_deref() {
-            // Refused unread, so prost may find something else wrong first.
-            assert!(expected.fault.is_some());
-            return true;
-        }
         assert_eq!(question, expected, "{backend:?} {encoded:?}");
-        if question.fault.is_none() {
+        if question.wanted.is_ok() {
             let parts =
                 |board: &Board| (board.squares(), board.rules(), board.jumps().collect::<Vec<_>>());
             assert_eq!(parts(&board), parts(&reference), "{backend:?} {encoded:?}");
@@ -55,15 +51,11 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
 }
 
 /// A board that a group answered must be a good one that asked for no more, with those moves.
-fn check_grouped(encoded: &[u8], grouped: Option<(&str, i32)>) {
-    let Some((id, moves)) = grouped else { return };
+fn check_grouped(encoded: &[u8], grouped: Option<i32>) {
+    let Some(moves) = grouped else { return };
     let mut board = Board::unloaded();
     let asked = decode::load_encoded(encoded, MAX_SQUARES, &mut board);
-    assert_eq!(
-        (&*asked.id, asked.route || asked.statistics, asked.fault),
-        (id, false, None),
-        "{encoded:?}"
-    );
+    assert_eq!(asked.wanted, Ok(Wanted::default()), "{encoded:?}");
     assert_eq!(moves.try_into().ok(), Solver::portable().fewest_moves(&board), "{board:?}");
 }
 
@@ -170,7 +162,9 @@ mod tests {
             let board = board(&mut rng);
             let mut encoded = Vec::new();
             crate::wire::encode_board(board.clone(), &mut encoded);
-            assert!(encoded == board.encode_to_vec() && agrees(&encoded), "{board:?}");
+            // Only prost's way can explain a rule that is not known.
+            let is_known = board.rules.is_none_or(|rules| rules.overshoot < 4);
+            assert!(encoded == board.encode_to_vec() && agrees(&encoded) == is_known, "{board:?}");
         }
     }
 
@@ -220,7 +214,7 @@ mod tests {
             let load = |encoded: &[u8]| {
                 agrees(encoded);
                 let mut board = crate::Board::unloaded();
-                assert_eq!(super::decode::load_encoded(encoded, u32::MAX, &mut board).fault, None);
+                super::decode::load_encoded(encoded, u32::MAX, &mut board).wanted.unwrap();
                 format!("{board:?}")
             };
             for unusual in [

@@ -6,9 +6,10 @@
 
 use std::arch::x86_64::*;
 
-use super::search::{MAX_SQUARES, PLANES, Plane, Small, leading_into};
-use super::{load, load_some, splat, store};
+use super::levels::{MAX_SQUARES, PLANES, Plane, Small, leading_into};
 use crate::game::{PLAIN_BYTE, Shape};
+use crate::search::outcome::{Declined, require};
+use crate::vector::avx512::{load, load_some, splat, store};
 
 /// A permutation reaches 128 cells, which must hold every row that a plane touches.
 const MAX_COLUMNS: usize = 32;
@@ -18,12 +19,13 @@ const WINDOW: usize = 64 + MAX_COLUMNS;
 const FRONT: usize = 128;
 
 /// For each width of grid and each square, its cell's place in its plane's window.
-static ZIGZAGS: [[u8; 64 * PLANES]; MAX_COLUMNS + 1] = {
+static CELL_PLACES: [[u8; 64 * PLANES]; MAX_COLUMNS + 1] = {
     let (mut places, mut index) = ([[0; _]; _], 0);
     while index < MAX_COLUMNS * MAX_SQUARES {
         let (columns, square) = (index / MAX_SQUARES + 1, index % MAX_SQUARES + 1);
-        let (row, step) = ((square - 1) / columns, (square - 1) % columns);
-        let before_end = row * columns + if row % 2 == 0 { columns - step } else { step + 1 };
+        // A cell's distance from the grid's end does not depend on the count of rows.
+        let tall = Shape { rows: MAX_SQUARES as u32, columns: columns as u32 };
+        let before_end = MAX_SQUARES * columns - tall.cell_of(square as u32) as usize;
         places[columns][square] = (square / 64 * 64 + WINDOW - before_end) as u8;
         index += 1;
     }
@@ -43,8 +45,8 @@ impl Cells {
     /// Returns the count of cells. A longer varint has a second byte too large for any plane.
     #[inline]
     #[target_feature(enable = "avx512vbmi2,bmi2,popcnt")]
-    pub(super) fn unpack(&mut self, packed: &[u8]) -> Option<usize> {
-        packed.last().filter(|&&byte| byte < 0x80)?;
+    pub(super) fn unpack(&mut self, packed: &[u8]) -> Result<usize, Declined> {
+        require(matches!(packed.last(), Some(..0x80)))?;
         let (mut count, mut carry, mut at) = (0, 0, 0);
         while at < packed.len() {
             let bytes = load_some(&packed[at..], u64::MAX);
@@ -57,35 +59,40 @@ impl Cells {
                 _mm512_maskz_compress_epi8(firsts, following),
             );
             (count, carry, at) = (count + firsts.count_ones() as usize, continued >> 63, at + 64);
-            (count <= MAX_SQUARES).then_some(())?;
+            require(count <= MAX_SQUARES)?;
         }
-        Some(count)
+        Ok(count)
     }
 
     /// The same for cells that are integers already.
     #[inline]
     #[target_feature(enable = "avx512bw")]
-    pub(super) fn narrow<T: Copy>(&mut self, cells: &[T], value: impl Fn(T) -> i64) -> Option<()> {
-        let firsts = self.firsts[FRONT..].get_mut(..cells.len())?;
+    pub(super) fn narrow<T: Copy>(
+        &mut self,
+        cells: &[T],
+        value: impl Fn(T) -> i64,
+    ) -> Result<(), Declined> {
+        let firsts = self.firsts[FRONT..].get_mut(..cells.len()).ok_or(Declined)?;
         for ((first, second), &cell) in firsts.iter_mut().zip(&mut self.seconds[FRONT..]).zip(cells)
         {
             // Whatever is out of range stays so.
             let value = value(cell).clamp(-2, MAX_SQUARES as i64 + 1) as i16;
             (*first, *second) = ((value << 1 ^ value >> 15) as u8, (value >> 6) as u8);
         }
-        Some(())
+        Ok(())
     }
 
     /// Fills the planes, or declines if any cell is neither plain nor a square.
     #[inline]
     #[target_feature(enable = "avx512vbmi,bmi2")]
-    pub(super) fn arrange(&self, shape: Shape, small: &mut Small) -> Option<()> {
-        let (squares, zigzag) = (shape.squares() as usize, ZIGZAGS.get(shape.columns as usize)?);
+    pub(super) fn arrange(&self, shape: Shape, small: &mut Small) -> Result<(), Declined> {
+        let squares = shape.squares() as usize;
+        let cell_places = CELL_PLACES.get(shape.columns as usize).ok_or(Declined)?;
         let end = FRONT + squares.min(MAX_SQUARES);
         let (on_board, mut bad) = (squares_up_to(squares), 0);
         let powers = _mm512_set1_epi64(0x8040_2010_0804_0201_u64 as i64);
         for (index, plane) in small.planes().iter_mut().enumerate() {
-            let (places, window) = (load(&zigzag[64 * index..]), end - WINDOW - 64 * index);
+            let (places, window) = (load(&cell_places[64 * index..]), end - WINDOW - 64 * index);
             let in_order = |bytes: &[u8]| {
                 _mm512_permutex2var_epi8(
                     load(&bytes[window..]),
@@ -108,30 +115,29 @@ impl Cells {
             store(&mut plane.bytes, bytes);
             store(&mut plane.bits, bits);
         }
-        (bad == 0).then_some(())
+        require(bad == 0)
     }
 }
 
 /// Declines an end that is off the board, or a source that has come before.
 #[inline(always)]
-pub(super) fn track<T: Into<i64>>(
+pub(super) fn track(
     squares: u32,
-    jumps: impl Iterator<Item = (T, T)>,
+    jumps: impl Iterator<Item = (i64, i64)>,
     small: &mut Small,
-) -> Option<()> {
+) -> Result<(), Declined> {
     let (planes, on_board) = (small.planes(), 1..=i64::from(squares));
     for (index, plane) in planes.iter_mut().enumerate() {
         *plane = Plane::plain(index);
     }
     let mut is_source = [false; 64 * PLANES];
     for (source, target) in jumps {
-        let (source, target) = (source.into(), target.into());
-        (on_board.contains(&source) && on_board.contains(&target)).then_some(())?;
-        (!std::mem::replace(&mut is_source[source as usize], true)).then_some(())?;
+        require(on_board.contains(&source) && on_board.contains(&target))?;
+        require(!std::mem::replace(&mut is_source[source as usize], true))?;
         let (plane, byte) = (&mut planes[source as usize / 64], source as usize % 64);
         (plane.bytes[byte], plane.bits[byte]) = (target as u8, 1 << (target / 64));
     }
-    Some(())
+    Ok(())
 }
 
 /// The set from square 1 to `last`.
@@ -142,4 +148,18 @@ fn squares_up_to(last: usize) -> __m512i {
     let whole_planes = splat(last_plane - 1);
     let from_zero = _mm512_mask_add_epi8(whole_planes, in_last, whole_planes, splat(last_plane));
     _mm512_andnot_si512(_mm512_maskz_set1_epi8(1, 1), from_zero)
+}
+
+/// The table needs no AVX-512, so this runs on every x86-64 processor.
+#[test]
+fn each_squares_cell_is_found_in_its_planes_window() {
+    for (rows, columns) in [(511, 1), (10, 10), (7, 13), (22, 22), (15, 32)] {
+        let shape = Shape { rows, columns };
+        for cell in 0..shape.squares() {
+            let square = shape.square_of(cell) as usize;
+            let window = FRONT + shape.squares() as usize - WINDOW - 64 * (square / 64);
+            let place = usize::from(CELL_PLACES[columns as usize][square]);
+            assert!(place < 128 && window + place == FRONT + cell as usize, "{shape:?} {square}");
+        }
+    }
 }

@@ -1,9 +1,12 @@
 //! Finds a grid's jumps in its packed cells, skipping plain cells 64 bytes at a time.
 //!
-//! A plain cell is the single byte `0x01`. A jump therefore starts at each other byte that does
-//! not continue a varint, and its cell is its offset less the continuing bytes before it.
+//! A packed cell is a varint: seven bits to a byte, with the top bit set on all but the last. Its
+//! lowest bit is the sign. A plain cell is the single byte `0x01`. A jump therefore starts at each
+//! other byte that does not continue a varint, and its cell is its offset less the continuing bytes
+//! before it.
 
 use crate::game::{PLAIN_BYTE, Shape};
+use crate::search::{Declined, require};
 use crate::vector::{Backend, Picker};
 
 /// A long grid is read in pieces of about this size, so that its jumps' offsets take little memory.
@@ -42,8 +45,8 @@ impl<'a> PackedCells<'a> {
         packed: &'a [u8],
         picker: &'a mut Picker,
         backend: Backend,
-    ) -> Option<Self> {
-        packed.last().filter(|&&byte| byte < 0x80)?;
+    ) -> Result<Self, Declined> {
+        require(matches!(packed.last(), Some(..0x80)))?;
         let (mut count, mut carry) = (packed.len(), 0);
         let jump_offsets = picker.pick::<STEP>(
             packed,
@@ -55,28 +58,29 @@ impl<'a> PackedCells<'a> {
                 not_plain & !(continued << 1 | std::mem::replace(&mut carry, continued >> 63))
             },
         );
-        Some(Self { packed, jump_offsets, count })
+        Ok(Self { packed, jump_offsets, count })
     }
 
-    /// Passes on each jump's cell and target. It declines with `None` at a cell that is bad, or
+    /// Passes on each jump's cell and target. It declines a cell that is bad, or
     /// longer than `MAX_BYTES`, which is 2 or 4.
     #[inline(always)]
     pub(super) fn each_jump<const MAX_BYTES: usize>(
         &self,
         shape: Shape,
         mut jump: impl FnMut(u32, u32),
-    ) -> Option<()> {
+    ) -> Result<(), Declined> {
         let mut continuing = 0;
         for &offset in self.jump_offsets {
             let bytes = &self.packed[offset as usize..];
-            let (zigzag, extra) =
+            let (encoded, extra) =
                 if MAX_BYTES == 2 { short_varint(bytes) } else { long_varint(bytes) };
             // Rotating the sign to the top makes every negative value too large.
-            let target = zigzag.rotate_right(1);
-            shape.has_square(target.into()).then(|| jump(offset - continuing, target))?;
+            let target = encoded.rotate_right(1);
+            require(shape.has_square(target.into()))?;
+            jump(offset - continuing, target);
             continuing += extra;
         }
-        Some(())
+        Ok(())
     }
 }
 

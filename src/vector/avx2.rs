@@ -1,24 +1,24 @@
-//! The AVX2 back end. Only this file is `unsafe`: it proves the processor's features and wraps
-//! loads and stores in bounds checks, and the algorithms beside it are safe code on top.
-
-#[deny(unsafe_code)]
-mod load;
-#[deny(unsafe_code)]
-mod search;
-#[deny(unsafe_code)]
-mod tables;
+//! AVX2: proof that the processor has it, and loads and stores that check their bounds.
 
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
-use super::WIDTH;
-use crate::game::{Board, Rules, Shape};
-use search::Small;
+/// Calls a function that is safe but for enabling this module's features, given their proof.
+macro_rules! with_avx2 {
+    ($proof:expr, $function:expr, $($argument:expr),*) => {{
+        let _: $crate::vector::avx2::Avx2 = $proof;
+        #[allow(unsafe_code)]
+        // SAFETY: the proof exists only on a processor that has the features.
+        let result = unsafe { $function($($argument),*) };
+        result
+    }};
+}
+pub(crate) use with_avx2;
 
 /// Exists only on a processor with every feature that this module enables.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Avx2 {
-    has_fast_pdep: bool,
+    pub(crate) has_fast_pdep: bool,
 }
 
 impl Avx2 {
@@ -58,79 +58,6 @@ impl Avx2 {
             )
         }
     }
-
-    pub(super) fn boards(self) -> Option<Box<Boards>> {
-        self.has_fast_pdep.then(|| {
-            let scratch = load::Scratch::new();
-            Box::new(Boards { boards: [Small::EMPTY; _], taken: 0, scratch })
-        })
-    }
-
-    #[inline]
-    pub(super) fn search_small(self, board: &Board) -> Option<i32> {
-        let mut boards = [Small::EMPTY];
-        self.has_fast_pdep.then_some(())?;
-        load::board(board, &mut boards[0])?;
-        boards[0].set_rules(board.rules())?;
-        // SAFETY: `self` proves the features.
-        unsafe { search::fewest_moves(&mut boards, 1)[0] }
-    }
-}
-
-/// Only an [`Avx2`] makes one, so it proves the same.
-pub(crate) struct Boards {
-    boards: [Small; WIDTH],
-    /// A bit for each index.
-    taken: u32,
-    scratch: load::Scratch,
-}
-
-impl Boards {
-    #[inline(always)]
-    pub(super) fn add_packed(
-        &mut self,
-        index: usize,
-        packed: &[u8],
-        shape_of: impl FnOnce(usize) -> Option<Shape>,
-        rules: Rules,
-    ) -> Option<()> {
-        // SAFETY: `self` proves the features.
-        unsafe { load::packed(packed, shape_of, &mut self.scratch, &mut self.boards[index]) }?;
-        self.take(index, rules)
-    }
-
-    #[inline(always)]
-    pub(super) fn add_cells<T: Copy>(
-        &mut self,
-        index: usize,
-        cells: &[T],
-        value: impl Fn(T) -> i64,
-        shape: Shape,
-        rules: Rules,
-    ) -> Option<()> {
-        // SAFETY: `self` proves the features.
-        unsafe { load::cells(cells, value, shape, &mut self.scratch, &mut self.boards[index]) }?;
-        self.take(index, rules)
-    }
-
-    #[inline(always)]
-    pub(super) fn add_board(&mut self, index: usize, board: &Board) -> Option<()> {
-        load::board(board, &mut self.boards[index])?;
-        self.take(index, board.rules())
-    }
-
-    #[inline(always)]
-    pub(super) fn solve(&mut self) -> [Option<i32>; WIDTH] {
-        // SAFETY: `self` proves the features.
-        unsafe { search::fewest_moves(&mut self.boards, std::mem::take(&mut self.taken)) }
-    }
-
-    #[inline(always)]
-    fn take(&mut self, index: usize, rules: Rules) -> Option<()> {
-        self.boards[index].set_rules(rules)?;
-        self.taken |= 1 << index;
-        Some(())
-    }
 }
 
 /// AMD's processors before Zen 3, and Hygon's, take hundreds of cycles over it.
@@ -156,40 +83,40 @@ fn processors_that_microcode_pdep_are_known() {
 /// The top bit of each of 64 bytes.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn top_bits(low: __m256i, high: __m256i) -> u64 {
+pub(crate) fn top_bits(low: __m256i, high: __m256i) -> u64 {
     u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32
 }
 
 /// Integers, for which any bits are a valid value and no byte is padding.
-trait Lane: Copy {}
+pub(crate) trait Lane: Copy {}
 impl Lane for u8 {}
 impl Lane for u16 {}
 impl Lane for u64 {}
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn load<T: Lane>(from: &[T]) -> __m256i {
+pub(crate) fn load<T: Lane>(from: &[T]) -> __m256i {
     // SAFETY: the slice is checked to span 32 bytes, and the load needs no alignment.
     unsafe { _mm256_loadu_si256(from[..32 / size_of::<T>()].as_ptr().cast()) }
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn load_half<T: Lane>(from: &[T]) -> __m128i {
+pub(crate) fn load_half<T: Lane>(from: &[T]) -> __m128i {
     // SAFETY: the slice is checked to span 16 bytes, and the load needs no alignment.
     unsafe { _mm_loadu_si128(from[..16 / size_of::<T>()].as_ptr().cast()) }
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn store<T: Lane>(to: &mut [T], vector: __m256i) {
+pub(crate) fn store<T: Lane>(to: &mut [T], vector: __m256i) {
     // SAFETY: the slice is checked to span 32 bytes, and the store needs no alignment.
     unsafe { _mm256_storeu_si256(to[..32 / size_of::<T>()].as_mut_ptr().cast(), vector) }
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn store_half<T: Lane>(to: &mut [T], vector: __m128i) {
+pub(crate) fn store_half<T: Lane>(to: &mut [T], vector: __m128i) {
     // SAFETY: the slice is checked to span 16 bytes, and the store needs no alignment.
     unsafe { _mm_storeu_si128(to[..16 / size_of::<T>()].as_mut_ptr().cast(), vector) }
 }

@@ -6,10 +6,11 @@
 
 use std::arch::x86_64::*;
 
-use super::search::{MAX_JUMPS, MAX_SQUARES, Small};
+use super::levels::{MAX_JUMPS, MAX_SQUARES, Small};
 use super::tables::{BYTE_PICKS, LANE_PICKS, MAX_COLUMNS, Picks, mirrored};
-use super::{load, load_half, store, store_half, top_bits};
-use crate::game::{Board, PLAIN, PLAIN_BYTE, Shape};
+use crate::game::{Board, PLAIN, PLAIN_BYTE, Rules, Shape};
+use crate::search::outcome::{Declined, require};
+use crate::vector::avx2::{load, load_half, store, store_half, top_bits};
 
 /// Packed bytes taken at a time. The rest of a block of 64 is only looked at.
 const STRIDE: usize = 56;
@@ -46,18 +47,20 @@ impl Scratch {
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub(super) fn packed(
     packed: &[u8],
-    shape_of: impl FnOnce(usize) -> Option<Shape>,
+    shape_of: impl FnOnce(usize) -> Result<Shape, Declined>,
     Scratch { packed_end, found, .. }: &mut Scratch,
     small: &mut Small,
-) -> Option<()> {
-    packed.last().filter(|&&byte| byte < 0x80 && packed.len() <= MAX_SQUARES + MAX_JUMPS)?;
+) -> Result<(), Declined> {
+    require(matches!(packed.last(), Some(..0x80)) && packed.len() <= MAX_SQUARES + MAX_JUMPS)?;
     let end = &packed[packed.len().saturating_sub(64)..];
     packed_end[64 - end.len()..64].copy_from_slice(end);
     let (mut marks, mut jumps, mut carry, mut at) = (BitWriter::at(FRONT), 0, 0, 0);
     while at < packed.len() {
         let rest = &packed[at..];
-        let block: &[u8; 64] =
-            rest.first_chunk().or_else(|| packed_end[64 - rest.len()..].first_chunk())?;
+        let block: &[u8; 64] = rest
+            .first_chunk()
+            .or_else(|| packed_end[64 - rest.len()..].first_chunk())
+            .ok_or(Declined)?;
         let (low, high) = (load(block), load(&block[32..]));
         let plain = _mm256_set1_epi8(PLAIN_BYTE as i8);
         let are_plain = top_bits(_mm256_cmpeq_epi8(low, plain), _mm256_cmpeq_epi8(high, plain));
@@ -89,8 +92,10 @@ pub(super) fn cells<T: Copy>(
     shape: Shape,
     Scratch { cells: padded, found, .. }: &mut Scratch,
     small: &mut Small,
-) -> Option<()> {
-    for (lane, &cell) in padded[..MAX_SQUARES].get_mut(..cells.len())?.iter_mut().zip(cells) {
+) -> Result<(), Declined> {
+    for (lane, &cell) in
+        padded[..MAX_SQUARES].get_mut(..cells.len()).ok_or(Declined)?.iter_mut().zip(cells)
+    {
         // Whatever is out of range stays so.
         *lane = value(cell).clamp(i16::MIN.into(), i16::MAX.into()) as u16;
     }
@@ -113,10 +118,10 @@ pub(super) fn cells<T: Copy>(
 
 /// A board that is loaded already has its jumps in order.
 #[inline(always)]
-pub(super) fn board(board: &Board, small: &mut Small) -> Option<()> {
+pub(super) fn board(board: &Board, small: &mut Small) -> Result<(), Declined> {
     let jumps = board.jump_table();
     (small.squares, small.jumps) = (board.squares() as usize, jumps.count() as usize);
-    (small.squares <= MAX_SQUARES && small.jumps <= MAX_JUMPS).then_some(())?;
+    require(small.squares <= MAX_SQUARES && small.jumps <= MAX_JUMPS)?;
     let words = &jumps.sources().words()[..MAX_SQUARES / 32];
     for (bytes, word) in small.sources.as_chunks_mut().0.iter_mut().zip(words) {
         *bytes = word.to_le_bytes();
@@ -124,7 +129,8 @@ pub(super) fn board(board: &Board, small: &mut Small) -> Option<()> {
     for (lane, &target) in small.targets.iter_mut().zip(&jumps.targets()[..MAX_JUMPS]) {
         *lane = (target as u16).wrapping_sub(1);
     }
-    Some(())
+    // The board has shortened its chains already.
+    small.set_rules(Rules { chain_jumps: false, ..board.rules() })
 }
 
 impl Found {
@@ -138,23 +144,25 @@ impl Found {
         jumping: u64,
         picks: &Picks,
         eight: impl Fn(usize) -> __m128i,
-    ) -> Option<usize> {
-        let values = self.values.get_mut(FRONT + jumps..)?.first_chunk_mut::<72>()?;
+    ) -> Result<usize, Declined> {
+        let values = self.values[FRONT + jumps..].first_chunk_mut::<72>().ok_or(Declined)?;
         for at in (0..N).step_by(8) {
             let shuffle = load_half(&picks.0[(jumping >> at) as usize % 256]);
             let before = _bzhi_u64(jumping, at as u32).count_ones() as usize;
             store_half(&mut values[before..], _mm_shuffle_epi8(eight(at), shuffle));
         }
-        Some(jumps + jumping.count_ones() as usize).filter(|&jumps| jumps <= MAX_JUMPS)
+        Some(jumps + jumping.count_ones() as usize)
+            .filter(|&jumps| jumps <= MAX_JUMPS)
+            .ok_or(Declined)
     }
 
     /// Puts the jumps in the order of their squares, two rows at a time. Each store may run past
     /// its row, and the next overwrites the excess.
     #[inline]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    fn arrange(&self, shape: Shape, small: &mut Small) -> Option<()> {
+    fn arrange(&self, shape: Shape, small: &mut Small) -> Result<(), Declined> {
         let (squares, columns) = (shape.squares() as usize, shape.columns as usize);
-        (squares <= MAX_SQUARES && columns <= MAX_COLUMNS).then_some(())?;
+        require(squares <= MAX_SQUARES && columns <= MAX_COLUMNS)?;
         (small.squares, small.jumps) = (squares, self.count);
         small.sources[..MAX_SQUARES / 8].fill(0);
         let backwards = _mm_setr_epi8(14, 15, 12, 13, 10, 11, 8, 9, 6, 7, 4, 5, 2, 3, 0, 1);
@@ -162,7 +170,9 @@ impl Found {
         let (mut sources, mut placed, mut counts) = (BitWriter::at(0), 0, 0);
         while sources.length < squares {
             let cell = FRONT + squares - sources.length - 2 * columns;
-            let word = u64::from_le_bytes(*self.marks[cell / 8 % INDICES..].first_chunk()?);
+            let word = u64::from_le_bytes(
+                *self.marks[cell / 8 % INDICES..].first_chunk().ok_or(Declined)?,
+            );
             let row =
                 |above: usize| _bzhi_u32((word >> (cell % 8) >> above) as u32, columns as u32);
             let (upper, lower) = (row(0), row(columns));
@@ -177,14 +187,14 @@ impl Found {
             store(&mut targets[lower..], _mm256_shuffle_epi8(swapped, backwards));
             (placed, counts) = (placed + lower + upper, counts | lower | upper);
         }
-        (counts < LANES).then_some(())
+        require(counts < LANES)
     }
 }
 
 /// Turns the values into the bits of their squares, or declines if any is not a square.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn check(small: &mut Small, decode: impl Fn(__m256i) -> __m256i) -> Option<()> {
+fn check(small: &mut Small, decode: impl Fn(__m256i) -> __m256i) -> Result<(), Declined> {
     let mut lanes = _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     let (jumps, mut highest) = (_mm256_set1_epi16(small.jumps as i16), _mm256_setzero_si256());
     let vectors = if small.jumps <= 2 * LANES { 2 } else { MAX_JUMPS / LANES };
@@ -196,7 +206,7 @@ fn check(small: &mut Small, decode: impl Fn(__m256i) -> __m256i) -> Option<()> {
         store(values, bits);
     }
     let excess = _mm256_subs_epu16(highest, _mm256_set1_epi16(small.squares as i16 - 1));
-    (_mm256_testz_si256(excess, excess) == 1).then_some(())
+    require(_mm256_testz_si256(excess, excess) == 1)
 }
 
 /// Appends up to 56 bits at a time, without reading back what it wrote.

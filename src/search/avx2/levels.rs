@@ -1,7 +1,7 @@
 //! Breadth-first search of small boards, a whole level at a time and with no branch inside one.
 //!
 //! It runs backwards. `winning` is the set of squares from which some number of moves wins; one
-//! more move wins from the six squares behind any square that lands a piece in that set.
+//! more move wins from the squares within a roll behind any square that lands a piece in that set.
 //! Going forwards, each jump would set a bit at its target, one by one. Going backwards, each
 //! only reads the bit at its target, and a byte shuffle reads 32 at once.
 //!
@@ -9,14 +9,15 @@
 
 use std::arch::x86_64::*;
 
-use super::{load, load_half, store};
-use crate::game::Rules;
-use crate::vector::small::each;
+use crate::game::{Overshoot, Rules};
+use crate::search::outcome::{Declined, each, require};
+use crate::vector::avx2::{load, load_half, store};
 
 pub(super) const MAX_SQUARES: usize = 512;
 /// The jumps' bits travel in one word.
 pub(super) const MAX_JUMPS: usize = 64;
 const WORDS: usize = MAX_SQUARES / 64;
+const MAX_SIDES: u32 = 16;
 
 /// A board and its search. In a set, square `s` is bit `s - 1`.
 #[derive(Clone)]
@@ -36,6 +37,7 @@ pub(super) struct Small {
     pub(super) jumps: usize,
     /// The squares that the first roll can land on.
     first_move: u64,
+    sides: u32,
 }
 
 /// Looks up the targets of 32 jumps in a set.
@@ -106,13 +108,59 @@ impl Small {
         squares: 0,
         jumps: 0,
         first_move: 0,
+        sides: 0,
     };
 
     /// Declines, for a board that is loaded, a game that this search does not know.
     #[inline(always)]
-    pub(super) fn set_rules(&mut self, rules: Rules) -> Option<()> {
-        self.first_move = 0b11_1111 << u32::from(!rules.start_off_board);
-        (rules.are_plain() && self.squares > 1).then_some(())
+    pub(super) fn set_rules(&mut self, rules: Rules) -> Result<(), Declined> {
+        let Rules { die_sides, start_off_board, overshoot, chain_jumps } = rules;
+        require(self.squares > 1 && die_sides <= MAX_SIDES)?;
+        require(rules.check(self.squares as u32).is_ok())?;
+        match overshoot {
+            Overshoot::Stay | Overshoot::Win => {}
+            // A roll that bounces could have won instead, unless the last square has a jump.
+            Overshoot::Bounce => require(!self.is_source(self.squares - 1))?,
+        }
+        self.sides = die_sides;
+        self.first_move = ((1 << die_sides) - 1) << u32::from(!start_off_board);
+        if chain_jumps { self.shorten_chains() } else { Ok(()) }
+    }
+
+    /// Points each jump at the end of its chain. It declines a cycle.
+    #[inline(always)]
+    fn shorten_chains(&mut self) -> Result<(), Declined> {
+        self.count_ranks(self.squares.div_ceil(64));
+        let targets = self.targets[..self.jumps].iter().rev();
+        let chained = targets.fold(0, |bits, &to| bits << 1 | u64::from(self.is_source(to.into())));
+        for jump in each::<MAX_JUMPS>(chained) {
+            let (mut end, mut steps) = (usize::from(self.targets[jump]), 0);
+            while self.is_source(end) && self.target_of(end) != end {
+                (end, steps) = (self.target_of(end), steps + 1);
+                require(steps <= self.jumps)?;
+            }
+            self.targets[jump] = end as u16;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn is_source(&self, bit: usize) -> bool {
+        self.sources_in(bit / 64 % WORDS) >> (bit % 64) & 1 != 0
+    }
+
+    #[inline(always)]
+    fn target_of(&self, source: usize) -> usize {
+        let word = source / 64 % WORDS;
+        let before = self.sources_in(word) & ((1 << (source % 64)) - 1);
+        self.targets[(self.ranks[word] + before.count_ones()) as usize].into()
+    }
+
+    #[inline(always)]
+    fn count_ranks(&mut self, words: usize) {
+        for word in 1..words {
+            self.ranks[word] = self.ranks[word - 1] + self.sources_in(word - 1).count_ones();
+        }
     }
 
     #[inline(always)]
@@ -123,9 +171,7 @@ impl Small {
     #[inline]
     #[target_feature(enable = "avx2,popcnt")]
     fn begin<const W: usize, const P: usize>(&mut self) {
-        for word in 1..W {
-            self.ranks[word] = self.ranks[word - 1] + self.sources_in(word - 1).count_ones();
-        }
+        self.count_ranks(W);
         for probe in 0..P {
             self.probes[probe].aim::<W>(&self.targets[32 * probe..]);
         }
@@ -165,7 +211,11 @@ impl Small {
             let (sources, bad) =
                 (load(&self.sources[32 * vector..]), load(&self.bad[4 * vector..]));
             landings = _mm256_xor_si256(bad, _mm256_or_si256(winning, sources));
-            let behind = six_behind(landings, above);
+            // A constant turns the shifts of the usual die into quicker instructions.
+            let behind = match self.sides {
+                6 => a_roll_behind(landings, above, 6),
+                sides => a_roll_behind(landings, above, sides),
+            };
             gained = _mm256_or_si256(gained, _mm256_andnot_si256(winning, behind));
             store(&mut self.winning[32 * vector..], _mm256_or_si256(winning, behind));
         }
@@ -214,16 +264,20 @@ fn single_bit(index: i32) -> __m256i {
     _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_sub_epi32(_mm256_set1_epi32(index), lanes))
 }
 
-/// The union of `set` shifted down by one to six bits, with `above` as the bits that follow it.
+/// The union of `set` shifted down by 1 to `sides` bits, with `above` as the bits that follow it.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn six_behind(set: __m256i, above: __m256i) -> __m256i {
-    let two = _mm256_or_si256(set, _mm256_srli_epi64::<1>(set));
-    let four = _mm256_or_si256(two, _mm256_srli_epi64::<2>(two));
-    let six = _mm256_or_si256(_mm256_srli_epi64::<1>(four), _mm256_srli_epi64::<3>(four));
+fn a_roll_behind(set: __m256i, above: __m256i, sides: u32) -> __m256i {
+    let bits = |count: u32| _mm256_set1_epi64x(count.into());
+    let (mut within, mut rolls) = (_mm256_srli_epi64::<1>(set), 1);
+    while rolls < sides {
+        let more = rolls.min(sides - rolls);
+        within = _mm256_or_si256(within, _mm256_srlv_epi64(within, bits(more)));
+        rolls += more;
+    }
     // Shifts stop at each word. The next word's lowest square reaches farthest back into this
     // one, and negating sets every bit from that square up.
     let next = _mm256_alignr_epi8::<8>(_mm256_permute2x128_si256::<0x21>(set, above), set);
     let crossing = _mm256_or_si256(next, _mm256_sub_epi64(_mm256_setzero_si256(), next));
-    _mm256_or_si256(six, _mm256_slli_epi64::<58>(crossing))
+    _mm256_or_si256(within, _mm256_sllv_epi64(crossing, bits(64 - sides)))
 }

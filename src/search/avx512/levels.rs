@@ -6,9 +6,9 @@
 
 use std::arch::x86_64::*;
 
-use super::{load, splat, store};
-use crate::game::Rules;
-use crate::vector::{WIDTH, small::each};
+use crate::game::{Overshoot, Rules};
+use crate::search::outcome::{Declined, GroupMoves, WIDTH, each, require};
+use crate::vector::avx512::{load, splat, store};
 
 pub(super) const PLANES: usize = 8;
 pub(super) const MAX_SQUARES: usize = 64 * PLANES - 1;
@@ -32,10 +32,19 @@ pub(super) struct Plane {
     pub(super) bits: [u8; 64],
 }
 
+#[inline(always)]
+pub(super) fn knows(rules: Rules) -> bool {
+    let Rules { die_sides, start_off_board: _, overshoot, chain_jumps } = rules;
+    match overshoot {
+        Overshoot::Stay | Overshoot::Win => die_sides == 6 && !chain_jumps,
+        Overshoot::Bounce => false,
+    }
+}
+
 /// The fewest moves, or -1, for the boards whose bits are set in `waiting`. They take turns, so
 /// that the processor overlaps their levels.
 #[target_feature(enable = "avx512vbmi,bmi1,bmi2")]
-pub(super) fn fewest_moves(boards: &mut [Small; WIDTH], mut waiting: u32) -> [Option<i32>; WIDTH] {
+pub(super) fn fewest_moves(boards: &mut [Small; WIDTH], mut waiting: u32) -> GroupMoves {
     for index in each::<WIDTH>(waiting) {
         let Small { winning, squares, .. } = &mut boards[index];
         store(winning, _mm512_maskz_set1_epi8(1 << (*squares % 64), 1 << (*squares / 64)));
@@ -67,10 +76,10 @@ impl Small {
 
     /// Declines a game that this search does not know. The planes are left for a loader to fill.
     #[inline(always)]
-    pub(super) fn reset(&mut self, squares: u32, rules: Rules) -> Option<()> {
+    pub(super) fn reset(&mut self, squares: u32, rules: Rules) -> Result<(), Declined> {
         self.squares = squares as usize;
         self.first_move = 0x0101_0101_0101 << if rules.start_off_board { 8 } else { 16 };
-        (rules.are_plain() && (2..=MAX_SQUARES).contains(&self.squares)).then_some(())
+        require(knows(rules) && (2..=MAX_SQUARES).contains(&self.squares))
     }
 
     /// Those in use.

@@ -1,0 +1,40 @@
+//! What boards cost. Work is in rough nanoseconds, and memory in bytes.
+
+use crate::game::Board;
+
+/// Counting each byte of an answer as work keeps a turn's output near 64 KiB.
+const WORK_PER_ANSWER_BYTE: u64 = 16;
+const BYTES_PER_MOVE: u64 = 12;
+/// A route that is written out, and then encoded.
+const MOST_ROUTE_BYTES: usize = 12 << 20;
+
+/// The most memory that loading a board of this size takes, as measured on the costliest.
+pub(crate) fn loading_bytes(size: usize) -> usize {
+    size.saturating_mul(14)
+}
+
+/// The same for searching: a queue, a route's links, some bitmaps, and the route itself.
+pub(crate) fn searching_bytes(squares: u32) -> usize {
+    9 * squares as usize + (32 * squares as usize).min(MOST_ROUTE_BYTES)
+}
+
+/// Reading a board and writing its id. For a board in a group, that is most of the work.
+#[inline(always)]
+pub(super) fn handling(size: usize, id: &str) -> u64 {
+    100 + size as u64 + WORK_PER_ANSWER_BYTE * id.len() as u64
+}
+
+#[inline]
+pub(super) fn search(board: &Board) -> u64 {
+    u64::from(board.squares()) * if board.rules().die_sides < 6 { 4 } else { 1 }
+}
+
+/// What a route adds to the search.
+pub(super) fn route(board: &Board, moves: u32) -> u64 {
+    7 * search(board) + WORK_PER_ANSWER_BYTE * BYTES_PER_MOVE * u64::from(moves)
+}
+
+/// This is far from exact, but long statistics also pause by themselves.
+pub(super) fn long_statistics(board: &Board) -> u64 {
+    30_000 + 500 * u64::from(board.squares())
+}

@@ -1,0 +1,224 @@
+//! Solves small boards together, each by the search that should be quicker for it.
+//!
+//! Boards that come together are mostly alike, so each group goes by how the last one went.
+
+use super::load::{Loader, shape_of};
+use super::packed::PackedCells;
+#[cfg(target_arch = "x86_64")]
+use super::registers::Registers;
+use super::roles::{Layout, Pairs, Puzzle, Settings, Source, Wanted};
+use crate::game::{PLAIN, Rules};
+use crate::search::{Declined, GroupMoves, Sweep, WIDTH, require};
+use crate::vector::{Backend, prefetch};
+
+/// Fewer boards are quicker to search one by one.
+const LEAST_BOARDS: usize = 4;
+/// More than any small board needs, unless it repeats its jumps.
+const MOST_BYTES: usize = 16 << 10;
+/// After a group that mostly failed, this many boards go straight to the queue.
+const BOARDS_TO_SKIP: u32 = 2048;
+/// A game this short shows that the boards have changed, and that groups are worth trying again.
+const SHORT_GAME: i32 = 20;
+const BOARDS_FETCHED_AHEAD: usize = 4;
+
+pub(super) struct Group {
+    #[cfg(target_arch = "x86_64")]
+    registers: Registers,
+    /// Whether the last group's games were too long for the searches in registers.
+    #[cfg(target_arch = "x86_64")]
+    were_long: bool,
+    sweep: Sweep,
+    /// A byte for each cell of a grid, with the top bit set if the cell jumps.
+    marks: Vec<u8>,
+    boards_to_skip: u32,
+}
+
+impl Group {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub(super) fn new(backend: Backend) -> Self {
+        Self {
+            #[cfg(target_arch = "x86_64")]
+            registers: Registers::new(backend),
+            #[cfg(target_arch = "x86_64")]
+            were_long: false,
+            sweep: Sweep::new(),
+            marks: Vec::new(),
+            boards_to_skip: 0,
+        }
+    }
+
+    pub(super) fn is_worth_trying(&self, boards: usize) -> bool {
+        boards >= LEAST_BOARDS && self.boards_to_skip == 0
+    }
+
+    #[inline]
+    pub(super) fn note_solved_alone(&mut self, moves: i32) {
+        let is_short = (0..=SHORT_GAME).contains(&moves);
+        self.boards_to_skip = if is_short { 0 } else { self.boards_to_skip.saturating_sub(1) };
+    }
+
+    /// `puzzles` are those of `source` from `first` on.
+    #[inline(never)]
+    pub(super) fn solve<S: Source>(
+        &mut self,
+        (source, first): (&S, usize),
+        puzzles: &[Option<Puzzle<'_, S::Cell, impl Pairs>>],
+        loader: &mut Loader,
+        settings: Settings,
+    ) -> GroupMoves {
+        let (found, added) = settings.backend.specialize(
+            #[inline(always)]
+            |backend| {
+                let (settings, mut added) = (Settings { backend, ..settings }, 0);
+                for (index, puzzle) in puzzles.iter().enumerate() {
+                    fetch(puzzles.get(index + BOARDS_FETCHED_AHEAD));
+                    if let Some(puzzle) = puzzle
+                        && suits(puzzle, source.size(first + index), settings)
+                    {
+                        let value = |cell| source.value(cell);
+                        added +=
+                            usize::from(self.add(index, puzzle, value, loader, settings).is_ok());
+                    }
+                }
+                (self.search(), added)
+            },
+        );
+        // Games that keep going backwards outlast the sweep, and trying it only wastes time.
+        if added >= LEAST_BOARDS && 2 * found.iter().flatten().count() < added {
+            self.boards_to_skip = BOARDS_TO_SKIP;
+        }
+        found
+    }
+
+    #[inline(always)]
+    fn add<C: Copy>(
+        &mut self,
+        index: usize,
+        puzzle: &Puzzle<'_, C, impl Pairs>,
+        value: impl Fn(C) -> i64 + Copy,
+        loader: &mut Loader,
+        settings: Settings,
+    ) -> Result<(), Declined> {
+        #[cfg(target_arch = "x86_64")]
+        if !self.were_long && self.registers.add(index, puzzle, value, loader, settings).is_ok() {
+            return Ok(());
+        }
+        if puzzle.rules.chain_jumps {
+            return self.add_chained(index, puzzle, value, loader, settings);
+        }
+        let (Self { sweep, marks, .. }, Loader { picker, numbering, .. }) = (self, loader);
+        match puzzle.layout {
+            Layout::Cells { cells, shape } => sweep.add(
+                index,
+                shape.squares(),
+                puzzle.rules,
+                #[inline(always)]
+                |mut slot| {
+                    let square_of = &numbering.of(shape).square_of_cell;
+                    marks.clear();
+                    marks.extend(
+                        cells
+                            .iter()
+                            .map(|&cell| if value(cell) == i64::from(PLAIN) { 0 } else { 0xff }),
+                    );
+                    let jumping = picker.pick::<8>(
+                        marks,
+                        #[inline(always)]
+                        |block, skip| settings.backend.top_bits(block) >> skip,
+                    );
+                    for &cell in jumping {
+                        let target = value(cells[cell as usize]);
+                        require(shape.has_square(target))?;
+                        slot.add(square_of[cell as usize].into(), target as u32);
+                    }
+                    Ok(())
+                },
+            ),
+            Layout::Packed { bytes, columns } => {
+                let cells = PackedCells::find::<8>(bytes, picker, settings.backend)?;
+                let shape = shape_of(cells.count, columns, settings.max_squares)?;
+                sweep.add(
+                    index,
+                    shape.squares(),
+                    puzzle.rules,
+                    #[inline(always)]
+                    |mut slot| {
+                        let square_of = &numbering.of(shape).square_of_cell;
+                        cells.each_jump::<2>(
+                            shape,
+                            #[inline(always)]
+                            |cell, target| slot.add(square_of[cell as usize].into(), target),
+                        )
+                    },
+                )
+            }
+            Layout::Track { squares, ref jumps } => sweep.add(
+                index,
+                squares,
+                puzzle.rules,
+                #[inline(always)]
+                |mut slot| {
+                    for (source, target) in jumps.clone() {
+                        slot.try_add(source, target)?;
+                    }
+                    Ok(())
+                },
+            ),
+        }
+    }
+
+    /// The sweep follows no chains, so the board is loaded first to shorten them.
+    #[inline(never)]
+    fn add_chained<C: Copy>(
+        &mut self,
+        index: usize,
+        puzzle: &Puzzle<'_, C, impl Pairs>,
+        value: impl Fn(C) -> i64,
+        loader: &mut Loader,
+        settings: Settings,
+    ) -> Result<(), Declined> {
+        loader.load(&puzzle.layout, value, settings)?;
+        let (board, rules) = (&mut loader.board, Rules { chain_jumps: false, ..puzzle.rules });
+        board.finish(puzzle.rules).or(Err(Declined))?;
+        self.sweep.add(index, board.squares(), rules, |mut slot| {
+            board.jumps().for_each(|(source, target)| slot.add(source, target));
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn search(&mut self) -> GroupMoves {
+        let swept = if self.sweep.is_empty() { [None; WIDTH] } else { self.sweep.solve() };
+        #[cfg(target_arch = "x86_64")]
+        let swept = {
+            let mut found = self.registers.solve();
+            found.iter_mut().zip(swept).for_each(|(found, swept)| *found = found.or(swept));
+            let excess = found.iter().flatten().map(|moves| moves - self.registers.most_moves());
+            self.were_long = excess.sum::<i32>() > 0;
+            found
+        };
+        swept
+    }
+}
+
+/// Whether the board asks only for its moves, and may be small enough.
+#[inline(always)]
+fn suits<C, J>(puzzle: &Puzzle<'_, C, J>, size: usize, settings: Settings) -> bool {
+    let most_squares = match puzzle.layout {
+        // A packed cell of a small grid takes one byte or two.
+        Layout::Packed { .. } => 2 * Sweep::MAX_SQUARES,
+        _ => settings.max_squares.min(Sweep::MAX_SQUARES),
+    };
+    puzzle.wanted == Wanted::default()
+        && puzzle.layout.most_squares() <= most_squares
+        && size <= MOST_BYTES
+}
+
+/// Another core received the cells, so they are not in this one's cache.
+#[inline(always)]
+fn fetch<C, J>(puzzle: Option<&Option<Puzzle<'_, C, J>>>) {
+    if let Some(Some(Puzzle { layout: Layout::Cells { cells, .. }, .. })) = puzzle {
+        let wanted = 0..cells.len().min(Sweep::MAX_SQUARES as usize);
+        wanted.step_by(64 / size_of::<C>()).for_each(|cell| prefetch(cells, cell));
+    }
+}

@@ -1,0 +1,94 @@
+//! Loads one borrowed board by itself.
+
+use super::packed::{self, PackedCells};
+use super::roles::{Layout, Pairs, Settings};
+use crate::game::{Board, Numbering, Shape};
+use crate::search::{Declined, require};
+use crate::vector::Picker;
+
+/// A board to load into, and the scratch memory that loading takes.
+pub(super) struct Loader {
+    pub(super) board: Board,
+    pub(super) picker: Picker,
+    pub(super) numbering: Numbering,
+}
+
+impl Loader {
+    pub(super) fn new() -> Self {
+        Self {
+            board: Board::unloaded(),
+            picker: Picker::default(),
+            numbering: Numbering::default(),
+        }
+    }
+
+    /// The board still needs its rules. A bad one is declined, and so is an unusually packed cell.
+    #[inline(never)]
+    pub(super) fn load<C: Copy>(
+        &mut self,
+        layout: &Layout<'_, C, impl Pairs>,
+        value: impl Fn(C) -> i64,
+        settings: Settings,
+    ) -> Result<(), Declined> {
+        settings.backend.specialize(
+            #[inline(always)]
+            |backend| self.load_with(layout, value, Settings { backend, ..settings }),
+        )
+    }
+
+    #[inline(always)]
+    fn load_with<C: Copy>(
+        &mut self,
+        layout: &Layout<'_, C, impl Pairs>,
+        value: impl Fn(C) -> i64,
+        settings: Settings,
+    ) -> Result<(), Declined> {
+        let Self { board, numbering, .. } = self;
+        match *layout {
+            Layout::Cells { shape, .. } if shape.squares() > settings.max_squares => Err(Declined),
+            Layout::Cells { cells, shape } if shape.squares() <= Board::SMALL_SQUARES => {
+                require(board.load_small_grid(numbering.of(shape), |cell| value(cells[cell])))
+            }
+            Layout::Cells { cells, shape } => {
+                board.load_grid(shape, cells, value).or(Err(Declined))
+            }
+            Layout::Packed { bytes, columns } => self.load_packed(bytes, columns, settings),
+            Layout::Track { squares, ref jumps } => {
+                board.load_track(squares, jumps.clone(), settings.max_squares).or(Err(Declined))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn load_packed(
+        &mut self,
+        bytes: &[u8],
+        columns: u32,
+        settings: Settings,
+    ) -> Result<(), Declined> {
+        let Settings { backend, max_squares } = settings;
+        let shape = shape_of(packed::count(bytes, backend), columns, max_squares)?;
+        self.board.load_cells(
+            shape,
+            #[inline(always)]
+            |jumps| {
+                let mut first = 0;
+                for piece in packed::pieces(bytes) {
+                    let cells = PackedCells::find::<2>(piece, &mut self.picker, backend)?;
+                    cells.each_jump::<4>(
+                        shape,
+                        #[inline(always)]
+                        |cell, target| jumps.add(shape.square_of(first + cell), target),
+                    )?;
+                    first += cells.count as u32;
+                }
+                Ok(())
+            },
+        )
+    }
+}
+
+#[inline(always)]
+pub(super) fn shape_of(cells: usize, columns: u32, max_squares: u32) -> Result<Shape, Declined> {
+    Shape::new(cells, columns, max_squares).or(Err(Declined))
+}

@@ -1,0 +1,79 @@
+//! Chooses between the searches in registers, and hands them each layout.
+
+use super::load::{Loader, shape_of};
+use super::roles::{Layout, Pairs, Puzzle, Settings};
+use crate::search::{Avx2Group, Avx512Group, Declined, GroupMoves, WIDTH};
+use crate::vector::Backend;
+
+pub(super) struct Registers {
+    avx2: Option<Box<Avx2Group>>,
+    avx512: Option<Box<Avx512Group>>,
+    /// Whether the AVX-512 search was the last to be offered a board.
+    is_wide: bool,
+}
+
+impl Registers {
+    pub(super) fn new(backend: Backend) -> Self {
+        let (avx2, avx512) = match backend {
+            Backend::Portable => (None, None),
+            Backend::Avx2(avx2) => (Avx2Group::new(avx2), None),
+            Backend::Avx512(avx2, avx512) => (Avx2Group::new(avx2), Some(Avx512Group::new(avx512))),
+        };
+        Self { avx2, avx512, is_wide: false }
+    }
+
+    /// These searches pay for each move. Past this many, the sweep is quicker.
+    pub(super) fn most_moves(&self) -> i32 {
+        if self.is_wide { 64 } else { 26 }
+    }
+
+    #[inline(always)]
+    pub(super) fn add<C: Copy>(
+        &mut self,
+        index: usize,
+        &Puzzle { ref layout, rules, .. }: &Puzzle<'_, C, impl Pairs>,
+        value: impl Fn(C) -> i64,
+        loader: &mut Loader,
+        settings: Settings,
+    ) -> Result<(), Declined> {
+        let shape = |columns| move |cells| shape_of(cells, columns, settings.max_squares);
+        let wide = self.avx512.as_mut().filter(|_| Avx512Group::knows(rules));
+        self.is_wide = wide.is_some();
+        if let Some(group) = wide {
+            return match *layout {
+                Layout::Cells { cells, shape } => {
+                    group.add_cells(index, cells, value, shape, rules)
+                }
+                Layout::Packed { bytes, columns } => {
+                    group.add_packed(index, bytes, shape(columns), rules)
+                }
+                Layout::Track { squares, ref jumps } => {
+                    group.add_track(index, squares, jumps.clone(), rules)
+                }
+            };
+        }
+        let group = self.avx2.as_mut().ok_or(Declined)?;
+        match *layout {
+            Layout::Cells { cells, shape } => group.add_cells(index, cells, value, shape, rules),
+            Layout::Packed { bytes, columns } => {
+                group.add_packed(index, bytes, shape(columns), rules)
+            }
+            // This search needs the jumps in order, as a loaded board has them.
+            Layout::Track { squares, ref jumps } => {
+                loader.board.load_track(squares, jumps.clone(), squares).or(Err(Declined))?;
+                loader.board.finish(rules).or(Err(Declined))?;
+                group.add_board(index, &loader.board)
+            }
+        }
+    }
+
+    /// Leaves both searches empty.
+    #[inline(always)]
+    pub(super) fn solve(&mut self) -> GroupMoves {
+        let mut found = self.avx2.as_mut().map_or([None; WIDTH], |group| group.solve());
+        if let Some(group) = &mut self.avx512 {
+            found.iter_mut().zip(group.solve()).for_each(|(found, wide)| *found = found.or(wide));
+        }
+        found
+    }
+}

@@ -1,0 +1,78 @@
+//! Small boards in AVX2 registers: [`load`] puts them there, and [`levels`] searches them.
+
+mod levels;
+mod load;
+mod tables;
+
+use super::outcome::{Declined, GroupMoves, WIDTH, require};
+use crate::game::{Board, Rules, Shape};
+use crate::vector::avx2::{Avx2, with_avx2};
+use levels::Small;
+
+/// The fewest moves, or -1.
+#[inline]
+pub(super) fn search_one(avx2: Avx2, board: &Board) -> Result<i32, Declined> {
+    require(avx2.has_fast_pdep)?;
+    let mut boards = [Small::EMPTY];
+    load::board(board, &mut boards[0])?;
+    with_avx2!(avx2, levels::fewest_moves, &mut boards, 1)[0].ok_or(Declined)
+}
+
+/// Each `add_` method makes a board the one at `index`, or declines it for its size, its rules or
+/// a bad cell. An index may be taken once before [`Self::solve`].
+pub(crate) struct Avx2Group {
+    avx2: Avx2,
+    boards: [Small; WIDTH],
+    /// A bit for each index.
+    taken: u32,
+    scratch: load::Scratch,
+}
+
+impl Avx2Group {
+    /// `None` on a processor that would be too slow at it.
+    pub(crate) fn new(avx2: Avx2) -> Option<Box<Self>> {
+        let scratch = load::Scratch::new();
+        avx2.has_fast_pdep
+            .then(|| Box::new(Self { avx2, boards: [Small::EMPTY; _], taken: 0, scratch }))
+    }
+
+    /// `shape_of` turns the count of cells into the grid's shape.
+    #[inline(always)]
+    pub(crate) fn add_packed(
+        &mut self,
+        index: usize,
+        packed: &[u8],
+        shape_of: impl FnOnce(usize) -> Result<Shape, Declined>,
+        rules: Rules,
+    ) -> Result<(), Declined> {
+        let Self { avx2, boards, scratch, .. } = self;
+        with_avx2!(*avx2, load::packed, packed, shape_of, scratch, &mut boards[index])?;
+        boards[index].set_rules(rules).map(|()| self.taken |= 1 << index)
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_cells<T: Copy>(
+        &mut self,
+        index: usize,
+        cells: &[T],
+        value: impl Fn(T) -> i64,
+        shape: Shape,
+        rules: Rules,
+    ) -> Result<(), Declined> {
+        let Self { avx2, boards, scratch, .. } = self;
+        with_avx2!(*avx2, load::cells, cells, value, shape, scratch, &mut boards[index])?;
+        boards[index].set_rules(rules).map(|()| self.taken |= 1 << index)
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_board(&mut self, index: usize, board: &Board) -> Result<(), Declined> {
+        load::board(board, &mut self.boards[index]).map(|()| self.taken |= 1 << index)
+    }
+
+    /// Leaves it empty.
+    #[inline(always)]
+    pub(crate) fn solve(&mut self) -> GroupMoves {
+        let taken = std::mem::take(&mut self.taken);
+        with_avx2!(self.avx2, levels::fewest_moves, &mut self.boards, taken)
+    }
+}

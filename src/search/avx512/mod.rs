@@ -1,0 +1,83 @@
+//! Small boards in AVX-512 registers: [`load`] puts them there, and [`levels`] searches them.
+
+mod levels;
+mod load;
+
+use super::outcome::{Declined, GroupMoves, WIDTH};
+use crate::game::{Rules, Shape};
+use crate::vector::avx512::{Avx512, with_avx512};
+use levels::Small;
+
+/// Its methods work as those of the AVX2 group do.
+pub(crate) struct Avx512Group {
+    avx512: Avx512,
+    boards: [Small; WIDTH],
+    /// A bit for each index.
+    taken: u32,
+    cells: load::Cells,
+}
+
+impl Avx512Group {
+    pub(crate) fn new(avx512: Avx512) -> Box<Self> {
+        Box::new(Self { avx512, boards: [Small::EMPTY; _], taken: 0, cells: load::Cells::EMPTY })
+    }
+
+    #[inline(always)]
+    pub(crate) fn knows(rules: Rules) -> bool {
+        levels::knows(rules)
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_packed(
+        &mut self,
+        index: usize,
+        packed: &[u8],
+        shape_of: impl FnOnce(usize) -> Result<Shape, Declined>,
+        rules: Rules,
+    ) -> Result<(), Declined> {
+        let cells = with_avx512!(self.avx512, load::Cells::unpack, &mut self.cells, packed)?;
+        self.add_grid(index, shape_of(cells)?, rules)
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_cells<T: Copy>(
+        &mut self,
+        index: usize,
+        cells: &[T],
+        value: impl Fn(T) -> i64,
+        shape: Shape,
+        rules: Rules,
+    ) -> Result<(), Declined> {
+        with_avx512!(self.avx512, load::Cells::narrow, &mut self.cells, cells, value)?;
+        self.add_grid(index, shape, rules)
+    }
+
+    #[inline(always)]
+    fn add_grid(&mut self, index: usize, shape: Shape, rules: Rules) -> Result<(), Declined> {
+        let board = &mut self.boards[index];
+        board.reset(shape.squares(), rules)?;
+        with_avx512!(self.avx512, load::Cells::arrange, &self.cells, shape, board)?;
+        self.taken |= 1 << index;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_track(
+        &mut self,
+        index: usize,
+        squares: u32,
+        jumps: impl Iterator<Item = (i64, i64)>,
+        rules: Rules,
+    ) -> Result<(), Declined> {
+        self.boards[index].reset(squares, rules)?;
+        load::track(squares, jumps, &mut self.boards[index])?;
+        self.taken |= 1 << index;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn solve(&mut self) -> GroupMoves {
+        let taken = std::mem::take(&mut self.taken);
+        with_avx512!(self.avx512, levels::fewest_moves, &mut self.boards, taken)
+    }
+}

@@ -1,0 +1,30 @@
+//! What the searches give back.
+
+/// How many small boards are solved together: one for each byte of a vector.
+pub(crate) const WIDTH: usize = 32;
+
+/// For each board of a group: its fewest moves, -1 if it cannot be won, or `None` if another
+/// search must decide.
+pub(crate) type GroupMoves = [Option<i32>; WIDTH];
+
+/// A fast path does not take this board, and a more general one must. This says nothing about
+/// whether the board is good: only the careful loaders find fault.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Declined;
+
+#[inline(always)]
+pub(crate) fn require(condition: bool) -> Result<(), Declined> {
+    if condition { Ok(()) } else { Err(Declined) }
+}
+
+/// The indices whose bits are set. The remainder spares callers a bounds check.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn each<const N: usize>(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut bits = bits.into();
+    std::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize % N);
+        bits &= bits.wrapping_sub(1);
+        index
+    })
+}
