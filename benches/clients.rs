@@ -27,6 +27,12 @@ fn main() {
         println!("from 20 ms away:");
         run(python("arrays.py").args([&relay.address.to_string(), "deep"]));
     }
+    if section("cliffs", "server CPU time a board, off the usual fast path") {
+        let pinned = harness::ladders_on("0", &[]);
+        run(python("cliffs.py")
+            .arg(pinned.address.to_string())
+            .arg(pinned.process.0.id().to_string()));
+    }
     if section("node", "leetcode boards a second, from an Int16Array to its answers") {
         run(Command::new("node")
             .args([concat!(env!("CARGO_MANIFEST_DIR"), "/examples/node/rate.js"), &address]));

@@ -36,15 +36,20 @@ impl Bitmap {
     }
 
     /// The squares in ascending order.
+    #[inline(always)]
     pub(crate) fn iter(&self) -> impl Iterator<Item = u32> + '_ {
-        self.words.iter().zip(0..).flat_map(|(&word, index): (_, u32)| {
-            let mut rest = word;
-            std::iter::from_fn(move || {
-                let square = (rest != 0).then(|| index * 32 + rest.trailing_zeros() + 1);
-                rest &= rest.wrapping_sub(1);
-                square
-            })
-        })
+        let (mut words, mut rest, mut before) = (self.words.iter(), 0, 0);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                while rest == 0 {
+                    (rest, before) = (*words.next()?, before + 32);
+                }
+                let square = before - 31 + rest.trailing_zeros();
+                rest &= rest - 1;
+                Some(square)
+            },
+        )
     }
 
     /// Which of the 32 squares after `at` are in the set, the nearest in the lowest bit.

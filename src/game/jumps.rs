@@ -50,26 +50,32 @@ impl Jumps {
         }
     }
 
-    /// For a small grid, whose cells `in_order` lists from square 1. No branch depends on a cell,
-    /// so this is quick however many of them jump. Returns whether every cell was valid.
+    /// For a small grid, whose cells `in_order` lists from square 1. The jumps then come in the
+    /// order that they are kept in. Returns whether every cell was valid.
     #[inline(always)]
     pub(super) fn fill_in_order(&mut self, in_order: &[u16], cell: impl Fn(usize) -> i64) -> bool {
         self.reset(in_order.len() as u32);
         self.make_room(in_order.len());
-        let (mut count, mut is_valid) = (0, true);
+        let (mut count, mut highest) = (0, 0);
         for (index, block) in in_order.chunks(32).enumerate() {
-            let mut sources = 0;
-            for (&at, bit) in block.iter().zip(0..) {
-                let target = cell(at.into());
-                let is_jump = target != i64::from(PLAIN);
-                is_valid &= !is_jump | ((target as u64).wrapping_sub(1) < in_order.len() as u64);
-                self.targets[count] = target as u32;
-                count += usize::from(is_jump);
-                sources |= u32::from(is_jump) << bit;
+            let mut values = [PLAIN; 32];
+            for (value, &at) in values.iter_mut().zip(block) {
+                // A value that does not fit becomes 0, which is no square either.
+                *value = cell(at.into()).try_into().unwrap_or(0);
             }
+            let flags =
+                values.iter().zip(0..).map(|(&value, bit)| u32::from(value != PLAIN) << bit);
+            let mut sources = flags.fold(0, |bits, flag| bits | flag);
             self.sources.set_word(index, sources);
+            let targets = &mut self.targets[count..][..sources.count_ones() as usize];
+            count += targets.len();
+            for target in targets {
+                *target = values[sources.trailing_zeros() as usize % 32] as u32;
+                highest = target.wrapping_sub(1).max(highest);
+                sources &= sources - 1;
+            }
         }
-        is_valid
+        highest < in_order.len() as u32
     }
 
     #[inline(always)]

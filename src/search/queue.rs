@@ -140,10 +140,14 @@ impl<const TRACE: bool> Search<'_, TRACE> {
         // Without a route the order is free, which saves a branch that cannot be predicted.
         self.positions[self.queued] = base + u32::BITS - plain.leading_zeros();
         self.queued += usize::from(plain != 0);
+        let mut previous = 0;
         while jumps != 0 {
-            if self.push(target(jumps.trailing_zeros()), parent) {
+            let position = target(jumps.trailing_zeros());
+            if self.push(position, parent) {
                 return true;
             }
+            // A wall of snakes often has one target, which needs only one place in the queue.
+            self.queued -= usize::from(std::mem::replace(&mut previous, position) == position);
             jumps &= jumps - 1;
         }
         false

@@ -18,6 +18,8 @@ const BLOCK_ROWS: usize = 4;
 const BLOCKS: usize = (MAX_SQUARES as usize + 1) / BLOCK_ROWS;
 /// Boards that have not settled by then are quicker to search one by one.
 const MAX_SWEEPS: usize = 24;
+/// Each sweep copies every jump. Past this many copies for each square, the queue is also quicker.
+const MAX_COPIES_A_SQUARE: usize = 5;
 /// A cost of this much or more, or no way to win at all.
 const FAR: u8 = u8::MAX;
 
@@ -112,7 +114,8 @@ impl Sweep {
         let places = self.rows * WIDTH;
         self.standing[..places].fill(FAR);
         let mut moves = [None; WIDTH];
-        for _ in 0..MAX_SWEEPS {
+        let jumps = self.blocks.counts[..self.rows / BLOCK_ROWS].iter().sum::<u32>() as usize;
+        for _ in 0..MAX_SWEEPS.min(MAX_COPIES_A_SQUARE * places / jumps.max(1)) {
             let Self { standing, landing, blocks, rows, .. } = self;
             // A constant keeps the sliding minimum of the usual die in registers.
             let least_changed = match self.sides {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::admission::{Admission, Reservation, SMALL_BYTES};
 use super::{Config, compression::Compression, error::CallError, memory};
 use crate::engine::{Memory, Settings, cost};
+use crate::statistics::pause;
 use crate::vector::Backend;
 
 pub(super) struct WorkerLimits {
@@ -55,6 +56,9 @@ impl Memory for WorkerLimits {
 
     async fn reserve(&self, bytes: usize) -> Option<Reservation> {
         let reservation = (bytes > SMALL_BYTES).then(|| self.pool.reserve(bytes))?;
+        // Pausing lets a crowd of costly boards all ask, so that most wait here and not for a
+        // worker, where ordinary boards would have to queue behind them.
+        pause().await;
         reservation.granted().await;
         Some(reservation)
     }

@@ -26,6 +26,11 @@ impl Meter {
     }
 }
 
+/// Gives the worker back for a turn.
+pub(crate) async fn pause() {
+    Meter::default().spend(OPERATIONS_PER_PAUSE).await;
+}
+
 /// Runs work that waits for nothing but its own pauses.
 pub(crate) fn run_to_end<T>(work: impl Future<Output = T>) -> T {
     let mut work = pin!(work);

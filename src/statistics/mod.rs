@@ -15,7 +15,7 @@ pub(crate) use analysis::{Game, JumpEffect, MAX_PLAYERS, Race};
 use chain::Chain;
 pub(crate) use dice::{Dice, MAX_DICE};
 use meter::Meter;
-pub(crate) use meter::run_to_end;
+pub(crate) use meter::{pause, run_to_end};
 pub(crate) use tails::Tails;
 
 const MAX_SQUARES: u64 = 20_000;

@@ -10,6 +10,8 @@
 //! This is much the quicker method for ordinary boards. It declines those with traps, with very
 //! many snakes or with astronomical means, and it never pauses.
 
+use std::cmp::Ordering;
+
 use super::dice::{Dice, FAIR_THROWS, Throw};
 use super::elimination::LONGEST_MEAN_TO_SUBTRACT;
 use crate::game::{Board, Overshoot, Rules};
@@ -43,6 +45,8 @@ pub(crate) struct Tails {
     means: Vec<f64>,
     /// By place: the variance that a piece gathers until it goes backwards or wins.
     variances: Vec<f64>,
+    /// By landing: the mean and the variance of its place.
+    landed_figures: Vec<[f64; 2]>,
     /// A figure for each row of the system.
     by_row: Vec<f64>,
     /// The arithmetic that the last board took.
@@ -83,7 +87,7 @@ impl Tails {
             self.operations = last;
             return None;
         }
-        let game = Game { last, reach: reach as usize, throws, weight };
+        let game = Game { last, reach: reach as usize, throws, weight, per_weight: 1.0 / weight };
         self.table.resize(last + 2 + count, [0.0; _]);
         self.system.resize((count + 1) * width, 0.0);
         for first in (0..width).step_by(LANES) {
@@ -121,8 +125,9 @@ impl Tails {
         };
         landings.clear();
         landings.extend(0..last + 1);
-        for (source, target) in board.jumps() {
-            landings[source as usize] = if target > source { target } else { stand_in(target) };
+        let jumps = board.jump_table();
+        for (source, &target) in jumps.sources().iter().zip(jumps.targets()) {
+            landings[source as usize] = if target >= source { target } else { stand_in(target) };
         }
         for excess in 1..reach {
             landings.push(match overshoot {
@@ -140,27 +145,32 @@ impl Tails {
     #[inline(always)]
     fn sweep_columns(&mut self, game: &Game<'_>, first: usize) {
         let (table, count) = (&mut self.table[..], self.tails.len());
-        let unit = |column: usize| -> Row {
-            std::array::from_fn(|lane| f64::from(first + lane == column))
-        };
-        (table[game.last], table[game.last + 1]) = (unit(count), [0.0; _]);
-        for (tail, row) in table[game.last + 2..].iter_mut().enumerate() {
-            *row = unit(tail);
-        }
-        let turns_lane = unit(count + 1);
-        for position in (0..game.last).rev() {
-            let ahead = &self.landings[position..][..=game.reach];
-            let (turns, per_weight) = game.weigh(position, ahead);
-            let mut sum = turns_lane;
-            for_lanes(|lane| sum[lane] *= turns);
-            // The nearest landing goes last, because its row has only just been written.
-            for throw in game.throws.iter().rev() {
-                let row = &table[ahead[throw.total as usize] as usize];
-                for_lanes(|lane| sum[lane] += throw.weight * row[lane]);
+        let landings = &self.landings[..];
+        table[game.last..].fill([0.0; _]);
+        let mut turns_lane = [0.0; LANES];
+        for (lane, column) in (first..first + LANES).enumerate() {
+            match column.cmp(&count) {
+                Ordering::Less => table[game.last + 2 + column][lane] = 1.0,
+                Ordering::Equal => table[game.last][lane] = 1.0,
+                Ordering::Greater => turns_lane[lane] = f64::from(column == count + 1),
             }
-            for_lanes(|lane| sum[lane] *= per_weight);
-            table[position] = sum;
         }
+        game.for_positions(
+            landings,
+            #[inline(always)]
+            |position, Weights { ending, per_moving, .. }| {
+                let ahead = &landings[position..][..=game.reach];
+                let mut sum = turns_lane;
+                for_lanes(|lane| sum[lane] *= ending);
+                // The nearest landing goes last, because its row has only just been written.
+                for throw in game.throws.iter().rev() {
+                    let row = &table[ahead[throw.total as usize] as usize];
+                    for_lanes(|lane| sum[lane] += throw.weight * row[lane]);
+                }
+                for_lanes(|lane| sum[lane] *= per_moving);
+                table[position] = sum;
+            },
+        );
     }
 
     /// Leaves the multipliers below the diagonal, and the pivots' reciprocals on it.
@@ -195,26 +205,38 @@ impl Tails {
     #[inline(always)]
     fn sweep_means(&mut self, game: &Game<'_>) {
         self.variances.resize(self.means.len(), 0.0);
+        self.landed_figures.resize(self.landings.len(), [0.0; 2]);
         let (means, variances) = (&mut self.means[..], &mut self.variances[..]);
+        let (landings, landed) = (&self.landings[..], &mut self.landed_figures[..]);
         means[game.last..game.last + 2].fill(0.0);
         variances[game.last..].fill(0.0);
-        for position in (0..game.last).rev() {
-            let ahead = &self.landings[position..][..=game.reach];
-            let (mut mean, per_weight) = game.weigh(position, ahead);
-            for throw in game.throws.iter().rev() {
-                mean += throw.weight * means[ahead[throw.total as usize] as usize];
-            }
-            mean *= per_weight;
-            let mut variance = 0.0;
-            for throw in game.throws.iter().rev() {
-                let place = ahead[throw.total as usize] as usize;
-                let may_stay = position + game.reach > game.last && place == game.last + 1;
-                let change = if may_stay { 0.0 } else { means[place] - mean };
-                let surprise = change + f64::from(throw.ends_turn || place == game.last);
-                variance += throw.weight * (surprise * surprise + variances[place]);
-            }
-            (means[position], variances[position]) = (mean, variance * per_weight);
+        for (figures, &place) in landed.iter_mut().zip(landings).skip(game.last) {
+            *figures = [means[place as usize], 0.0];
         }
+        game.for_positions(
+            landings,
+            #[inline(always)]
+            |position, Weights { ending, per_moving, may_stay }| {
+                let places = &landings[position..][..=game.reach];
+                let ahead = &mut landed[position..][..=game.reach];
+                ahead[1] = [means[places[1] as usize], variances[places[1] as usize]];
+                let (mut mean, mut variance, mut surprises) = (ending, 0.0, 0.0);
+                for throw in game.throws.iter().rev() {
+                    mean += throw.weight * ahead[throw.total as usize][0];
+                    variance += throw.weight * ahead[throw.total as usize][1];
+                }
+                mean *= per_moving;
+                for throw in game.throws {
+                    let place = places[throw.total as usize] as usize;
+                    let stays = may_stay && place == game.last + 1;
+                    let change = if stays { 0.0 } else { ahead[throw.total as usize][0] - mean };
+                    let surprise = change + f64::from(throw.ends_turn || place == game.last);
+                    surprises += throw.weight * surprise * surprise;
+                }
+                (means[position], variances[position]) =
+                    (mean, (variance + surprises) * per_moving);
+            },
+        );
     }
 
     /// Solves the system again for the variances, with the same factors.
@@ -236,23 +258,40 @@ struct Game<'a> {
     throws: &'a [Throw],
     /// Of all the throws together.
     weight: f64,
+    per_weight: f64,
+}
+
+/// The throws from one position.
+struct Weights {
+    /// The weight of those that end a turn.
+    ending: f64,
+    /// The reciprocal of the weight of those that move the piece.
+    per_moving: f64,
+    may_stay: bool,
 }
 
 impl Game<'_> {
-    /// The weight of the throws that end a turn, and the reciprocal of that of the throws that move
-    /// the piece. `ahead` has the place that each total leads to.
+    /// Visits every position but the last, from the top down.
     #[inline(always)]
-    fn weigh(&self, position: usize, ahead: &[u32]) -> (f64, f64) {
-        if position + self.reach <= self.last && self.throws[self.throws.len() - 1].ends_turn {
-            return (self.weight, 1.0 / self.weight);
+    fn for_positions(&self, landings: &[u32], mut visit: impl FnMut(usize, Weights)) {
+        // Below this, every throw moves the piece and ends its turn.
+        let all_end_turns = self.throws[self.throws.len() - 1].ends_turn;
+        let ordinary = if all_end_turns { (self.last + 1).saturating_sub(self.reach) } else { 0 };
+        for position in (ordinary..self.last).rev() {
+            let (mut ending, mut moving) = (0.0, 0.0);
+            for throw in self.throws {
+                let place = landings[position + throw.total as usize] as usize;
+                ending += throw.weight * f64::from(throw.ends_turn || place == self.last);
+                moving += throw.weight * f64::from(place != self.last + 1);
+            }
+            visit(position, Weights { ending, per_moving: 1.0 / moving, may_stay: true });
         }
-        let (mut ending, mut moving) = (0.0, 0.0);
-        for throw in self.throws {
-            let place = ahead[throw.total as usize] as usize;
-            ending += throw.weight * f64::from(throw.ends_turn || place == self.last);
-            moving += throw.weight * f64::from(place != self.last + 1);
+        for position in (0..ordinary).rev() {
+            visit(
+                position,
+                Weights { ending: self.weight, per_moving: self.per_weight, may_stay: false },
+            );
         }
-        (ending, 1.0 / moving)
     }
 }
 
