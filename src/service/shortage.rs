@@ -18,6 +18,8 @@ use super::{memory, roster::Peer, state::State};
 const GRACE: Duration = Duration::from_secs(3);
 /// What is left of the grace once memory is urgent. It shrinks to nothing nearer the limit.
 const MOMENT: Duration = Duration::from_millis(100);
+/// A busy I/O thread may take this long to free what has been closed.
+const SETTLING: Duration = Duration::from_secs(2);
 /// The shares of the limit at which memory is short, and at which the grace is dropped.
 const SHORT: f64 = 5.0 / 8.0;
 const URGENT: f64 = 13.0 / 16.0;
@@ -49,7 +51,8 @@ pub(super) fn watch(state: &Weak<State>) {
 struct Watch {
     /// The connections of the calls that the last check ended without grace.
     just_ended: Vec<Peer>,
-    urgent_since: Option<Instant>,
+    /// When a heavy call was last seen, or else when memory became urgent.
+    heavy_until: Option<Instant>,
 }
 
 impl Watch {
@@ -81,13 +84,15 @@ impl Watch {
         let lingering = lingering.filter(|(_, standing)| standing.waits_on_client());
         lingering.for_each(|(call, _)| close(state, &call.peer));
         self.just_ended.drain(..).for_each(|peer| close(state, &peer));
-        if now - *self.urgent_since.get_or_insert(now) > GRACE / 3 {
-            close_unused_connections(state, &calls);
-        }
 
-        // A modest call is safe while a heavier one is left, even one that is already being closed.
-        if calls.iter().any(|(_, standing)| standing.holds_much()) {
+        // Modest calls are spared until ending the heavy ones has had time to free their memory.
+        let has_heavy = calls.iter().any(|(_, standing)| standing.holds_much());
+        self.heavy_until.take_if(|_| has_heavy);
+        let is_settling = now - *self.heavy_until.get_or_insert(now) < SETTLING;
+        if has_heavy || (is_settling && share < 0.75) {
             calls.retain(|(_, standing)| standing.holds_much());
+        } else {
+            close_unused_connections(state, &calls);
         }
         let moment = MOMENT.mul_f64((1.0 - 2.0 * share).max(0.0));
         calls.retain(|(_, call)| {

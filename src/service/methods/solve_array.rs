@@ -18,7 +18,8 @@ pub(super) async fn handle(call: &Call, request: Bytes) -> Result<Vec<u8>, CallE
     let open = async {
         let message =
             BoardArray::decode(request).map_err(|error| wire::not_a("BoardArray", error))?;
-        Array::new(&message, limits.settings).map(|array| ArrayChunk(array, limits))
+        Array::new(&message, message.values.clone(), limits.settings)
+            .map(|array| ArrayChunk(array, limits))
     };
     let mut pipeline = call.pipeline();
     pipeline.push(call.lane.spawn(open).await??);
@@ -31,7 +32,7 @@ pub(super) async fn handle(call: &Call, request: Bytes) -> Result<Vec<u8>, CallE
     Ok(framing::framed(&SolutionArray::from(answers)))
 }
 
-struct ArrayChunk(Array, Arc<WorkerLimits>);
+struct ArrayChunk(Array<Bytes>, Arc<WorkerLimits>);
 
 impl Chunk for ArrayChunk {
     type Output = (ArrayAnswers, Tally);
