@@ -71,4 +71,7 @@ pub use statistics::Statistics;
 #[cfg(fuzzing)]
 pub use wire::agreement::{guard_bounds_prost, scanner_agrees_with_prost};
 #[cfg(feature = "proto")]
+#[doc(hidden)]
+pub use wire::embedded;
+#[cfg(feature = "proto")]
 pub use wire::{analyze, solve, solve_array};

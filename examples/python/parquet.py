@@ -1,17 +1,26 @@
-"""Adds a `moves` column to a Parquet file of square boards. Usage: parquet.py HOST:PORT IN OUT"""
+"""Adds `moves` and `error` columns to a Parquet file, whose `cells` column holds the boards.
 
-import math
+It works a batch at a time, so the file may be larger than memory.
+
+Usage: parquet.py [HOST:PORT] IN OUT
+"""
+
 import sys
 
 import ladders
-import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-address, source, destination = sys.argv[1:]
-frame = pd.read_parquet(source)
-cells = np.stack(frame["cells"].to_list())
-side = math.isqrt(cells.shape[1])
-with ladders.Client(address) as client:
-    frame["moves"] = client.solve_grids(cells.reshape(len(frame), side, side))
-frame.to_parquet(destination)
-print(frame[["id", "moves"]].head(3))
+*addresses, source, destination = sys.argv[1:]
+# Without a buffer size, pyarrow would read each row group whole.
+boards = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
+added = [pa.field("moves", pa.int32()), pa.field("error", pa.string())]
+schema = pa.schema([*boards.schema_arrow, *added])
+client = ladders.Client(addresses) if addresses else ladders.Client.local()
+rows = bad = 0
+with client, pq.ParquetWriter(destination, schema) as writer:
+    for batch in boards.iter_batches(batch_size=16_384):
+        solved = client.solve_column(batch.column("cells"))
+        writer.write_table(pa.table([*batch.columns, *solved.columns], schema=schema))
+        rows, bad = rows + len(batch), bad + solved["moves"].null_count
+print(f"{rows} rows, of which {bad} are bad")

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use bytes::Bytes;
-
 use super::{decode, reply::Outcome};
 use crate::engine::{
     self, Answer, Block, BlockShape, Figures, Memory, Progress, Settings, Sink, Unlimited, Wanted,
@@ -35,14 +33,14 @@ const BAD: i32 = -2;
 /// # Ok::<(), ladders::BoardError>(())
 /// ```
 pub fn solve_array(array: &proto::BoardArray) -> Result<proto::SolutionArray, BoardError> {
-    let array = Array::new(array, Settings::default())?;
-    Ok(run_to_end(array.answer(0..array.boards, u64::MAX, &Unlimited, |_| {})).0.into())
+    let array = Array::new(array, &array.values[..], Settings::default())?;
+    Ok(run_to_end(array.answer_uncounted(0..array.boards, u64::MAX)).0.into())
 }
 
 /// An array whose shape, size and rules have been checked.
-pub(crate) struct Array {
+pub(crate) struct Array<V> {
     pub(crate) boards: usize,
-    values: Bytes,
+    values: V,
     value_bytes: usize,
     shape: BlockShape,
     rules: Rules,
@@ -59,8 +57,23 @@ pub(crate) struct ArrayAnswers {
     errors: Vec<proto::IndexedError>,
 }
 
-impl Array {
-    pub(crate) fn new(message: &proto::BoardArray, settings: Settings) -> Result<Self, Fault> {
+impl Array<&[u8]> {
+    pub(super) async fn answer_uncounted(
+        &self,
+        boards: Range<usize>,
+        enough: u64,
+    ) -> (ArrayAnswers, Progress) {
+        self.answer(boards, enough, &Unlimited, |_| {}).await
+    }
+}
+
+impl<V: AsRef<[u8]>> Array<V> {
+    /// `bytes` stand for the message's values.
+    pub(crate) fn new(
+        message: &proto::BoardArray,
+        bytes: V,
+        settings: Settings,
+    ) -> Result<Self, Fault> {
         let malformed = |text: String| Err(Fault::Unreadable(text));
         let (shape, squares, values) = match message.shape {
             Some(board_array::Shape::Grid(proto::GridShape {
@@ -88,7 +101,7 @@ impl Array {
         };
         let squares =
             check_squares(squares.try_into().unwrap_or(usize::MAX), settings.max_squares)?;
-        let (width, length) = (u64::from(message.value_bytes), message.values.len() as u64);
+        let (width, length) = (u64::from(message.value_bytes), bytes.as_ref().len() as u64);
         if !matches!(width, 1 | 2 | 4 | 8) {
             return malformed(format!("value_bytes is {width}; use 1, 2, 4 or 8"));
         }
@@ -104,7 +117,7 @@ impl Array {
         rules.check(squares)?;
         Ok(Self {
             boards: boards as usize,
-            values: message.values.clone(),
+            values: bytes,
             value_bytes: width as usize,
             shape,
             rules,
@@ -136,7 +149,8 @@ impl Array {
 
     fn block<const N: usize>(&self) -> Block<'_, [u8; N], impl Fn([u8; N]) -> i64 + Copy> {
         let figures = if self.include_mean { Figures::Means } else { Figures::None };
-        let (values, wanted) = (self.values.as_chunks().0, Wanted { route: false, figures });
+        let (values, wanted) =
+            (self.values.as_ref().as_chunks().0, Wanted { route: false, figures });
         Block { values, value: integer::<N>, shape: self.shape, rules: self.rules, wanted }
     }
 }

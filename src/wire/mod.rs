@@ -8,6 +8,7 @@ pub(crate) mod agreement;
 mod analysis;
 mod array;
 mod decode;
+pub mod embedded;
 mod encode;
 pub(crate) mod fields;
 mod guard;

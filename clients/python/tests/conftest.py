@@ -55,7 +55,10 @@ def serve() -> Iterator[Serve]:
         server.kill()
 
 
-@pytest.fixture
-def client(serve: Serve) -> Iterator[ladders.Client]:
-    with ladders.Client(serve().address, timeout=120) as client:
-        yield client
+@pytest.fixture(params=["served", "local"])
+def client(request: pytest.FixtureRequest, serve: Serve) -> Iterator[ladders.Client]:
+    if request.param == "local":
+        yield ladders.Client.local(timeout=120)
+    else:
+        with ladders.Client(serve().address, timeout=120) as client:
+            yield client

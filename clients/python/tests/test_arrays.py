@@ -99,6 +99,8 @@ def test_bad_boards_raise_once_and_name_the_first(client: ladders.Client) -> Non
         ([[[-1], [-1]], [[-1], [-1, 2]]], r"boards\[1\] has rows of different lengths"),
         ([[[-1, None]]], "holds object"),
         (np.ma.masked_equal([[[-1, 0]]], 0), "masked"),
+        ([[[-1, 2]], np.ma.masked_equal([[-1, 2]], 2)], r"boards\[1\] has masked"),
+        ([[np.ma.masked_equal([-1, 2], 2)]], r"boards\[0\] has masked"),
     ],
 )
 def test_what_is_not_boards_says_why(
@@ -125,6 +127,8 @@ def test_analysis(client: ladders.Client) -> None:
     assert by_track == client.analyze_grid(np.array([[-1, -1], [-1, 3]]), players=2)
     assert by_track.statistics.mean_moves == pytest.approx(6)
     assert list(by_track.race.win_probabilities) == pytest.approx([6 / 11, 5 / 11])
+    with pytest.raises(ValueError, match="masked"):
+        client.analyze_grid(np.ma.masked_equal([[-1, -1], [-1, 3]], 3))
     assert client.analyze_track([], squares=9, dice=2).traps == [8]
     with pytest.raises(ladders.CallError, match="one for each side"):
         client.analyze_track([], squares=9, side_weights=[1, 2])

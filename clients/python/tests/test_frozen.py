@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 import grpc
 import ladders
@@ -86,7 +87,7 @@ def test_a_slow_answer_is_not_taken_for_frozen() -> None:
 
     # Like ours, this server takes any number of pings.
     server = grpc.server(ThreadPoolExecutor(), options=[("grpc.http2.max_ping_strikes", 0)])
-    methods = {"SolveArray": grpc.unary_unary_rpc_method_handler(solve_slowly)}
+    methods: Any = {"SolveArray": grpc.unary_unary_rpc_method_handler(solve_slowly)}
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler("ladders.v1.Solver", methods)]
     )

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use prost::Message;
 
 use super::check_grouped;
-use crate::engine::{Settings, Unlimited, solve_as_group};
+use crate::engine::{Settings, solve_as_group};
 use crate::proto::{self, board::Layout, board_array::Shape};
 use crate::search::GroupMoves;
 use crate::statistics::run_to_end;
@@ -170,12 +170,15 @@ fn an_array_of_any_width_is_answered_as_its_boards_are_alone() {
             ..Default::default()
         };
         for backend in Backend::supported() {
-            let Ok(array) = Array::new(&message, Settings { backend, ..Default::default() }) else {
+            let Ok(array) = Array::new(
+                &message,
+                &message.values[..],
+                Settings { backend, ..Default::default() },
+            ) else {
                 assert!(rules.unwrap().die_sides > squares as u32, "only bouncing can be refused");
                 continue;
             };
-            let (answers, _) =
-                run_to_end(array.answer(0..array.boards, u64::MAX, &Unlimited, |_| {}));
+            let (answers, _) = run_to_end(array.answer_uncounted(0..array.boards, u64::MAX));
             let solved = proto::SolutionArray::from(answers);
             assert_eq!(solved.moves, expected, "{backend:?}, round {round}");
         }

@@ -1,13 +1,14 @@
-"""Solves arrays of Snakes and Ladders boards on a ladders server.
+"""Solves arrays of Snakes and Ladders boards, in this process or on ladders servers.
 
-with ladders.Client("127.0.0.1:50051") as client:
+with ladders.Client.local() as client:  # or ladders.Client("127.0.0.1:50051")
     moves = client.solve_grids(boards)               # [n, rows, columns] -> int32 [n]
     moves = client.solve_tracks(jumps, squares=100)  # [n, jumps, 2]
 
 `ladders.v1` has the generated messages and stub.
 """
 
-from ladders._client import BAD, Client, Means, Rules
+from ladders._arrays import BAD, Means, Rules
+from ladders._client import Client
 from ladders._errors import BadBoardsError, CallError, Error
 
 __all__ = ["BAD", "BadBoardsError", "CallError", "Client", "Error", "Means", "Rules"]

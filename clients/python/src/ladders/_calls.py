@@ -1,16 +1,20 @@
 """Keeps a few unary calls in flight over several addresses, and retries them."""
 
 import math
+import os
 import queue
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import grpc
 
+from ladders import _values
 from ladders._errors import CallError
 from ladders._replicas import FIRST_PAUSE, Code, Replica
+from ladders._solver import Job, Request
+from ladders.v1 import solver_pb2 as pb
 
 # A proxy that loses its replica says one of the last three.
 _TRANSIENT = {Code.UNAVAILABLE, Code.CANCELLED, Code.INTERNAL, Code.UNKNOWN}
@@ -18,48 +22,57 @@ _TRANSIENT = {Code.UNAVAILABLE, Code.CANCELLED, Code.INTERNAL, Code.UNKNOWN}
 _USUAL_CALLS, _CALLS_A_REPLICA = 8, 2
 
 
+# A forked child must never close or free its parent's channels, whose locks may be held.
+_inherited: list[list[Replica]] = []
+
+
 class Calls:
+    copies_values = True
+
     def __init__(
         self,
         addresses: Sequence[str],
-        credentials: grpc.ChannelCredentials | None,
-        timeout: float | None,
-        retry_for: float,
+        tls: bool | grpc.ChannelCredentials,
         token: str | None,
+        options: Mapping[str, Any],
+        retry_for: float,
     ) -> None:
-        self._replicas = [Replica(address, credentials) for address in addresses]
+        self._addresses, self._tls, self._options = list(addresses), tls, options
         self._metadata = None if token is None else (("authorization", f"Bearer {token}"),)
-        self._timeout = math.inf if timeout is None else timeout
         self._retry_for = retry_for
-        # glibc keeps free memory up to twice the largest block under 32 MiB that it has freed.
-        # With less, each call's buffers are fresh pages. This block is freed untouched.
-        bytes(31 << 20)
+        self._process, self._channels = os.getpid(), list[Replica]()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_channels": []}
+
+    def _own_replicas(self) -> list[Replica]:
+        if self._process != os.getpid():
+            _inherited.append(self._channels)
+            self._process, self._channels = os.getpid(), []
+        return self._channels
+
+    def _connect(self) -> list[Replica]:
+        if not self._own_replicas():
+            credentials = grpc.ssl_channel_credentials() if self._tls is True else self._tls or None
+            self._channels = [Replica(each, credentials, self._options) for each in self._addresses]
+        return self._channels
 
     def close(self) -> None:
-        for replica in self._replicas:
+        for replica in self._own_replicas():
             replica.channel.close()
 
-    def run(
-        self,
-        method: str,
-        parts: Iterable[range],
-        request: Callable[[range], bytes],
-        receive: Callable[[range, bytes], object],
-    ) -> None:
-        """Calls `method` for each part, and passes on the responses as they come.
-
-        A part that is too large for the server is halved. Whatever ends this cancels its calls.
-        """
-        replicas, path = self._replicas, f"/ladders.v1.Solver/{method}"
+    def run(self, job: Job, deadline: float) -> None:
+        """A part that is too large for the server is halved."""
+        replicas, path = self._connect(), f"/ladders.v1.Solver/{job.method}"
         if all(replica.failure for replica in replicas):
             for replica in replicas:
                 replica.answered()
         stubs: dict[Replica, Any] = {each: each.channel.unary_unary(path) for each in replicas}
-        fresh, again = iter(parts), deque[range]()
+        fresh, again = iter(job.parts), deque[range]()
         running: dict[grpc.Future[bytes], tuple[range, Replica]] = {}
         probes: dict[grpc.Future[bytes], Replica] = {}
         finished = queue.SimpleQueue[Any]()
-        deadline, give_up_at = time.monotonic() + self._timeout, math.inf
+        give_up_at = math.inf
         # A failure halves the calls allowed, in case the server is full. Each success adds one.
         allowed = most = max(_USUAL_CALLS, _CALLS_A_REPLICA * len(replicas))
         part = next(fresh, None)
@@ -67,7 +80,7 @@ class Calls:
             while part is not None or running:
                 now = time.monotonic()
                 if now >= deadline:
-                    raise TimeoutError(f"not all was answered within {self._timeout} seconds")
+                    raise TimeoutError
                 for replica in replicas:
                     if replica.is_due_a_probe(now) and replica not in probes.values():
                         probe = replica.probe()
@@ -77,7 +90,8 @@ class Calls:
                 if part is not None and usable and len(running) < allowed:
                     load = Counter(replica for _, replica in running.values())
                     replica = min(usable, key=load.__getitem__)
-                    future = stubs[replica].future(request(part), metadata=self._metadata)
+                    request = _encode(job.request(part))
+                    future = stubs[replica].future(request, metadata=self._metadata)
                     running[future] = part, replica
                     future.add_done_callback(finished.put)
                     part = again.popleft() if again else next(fresh, None)
@@ -96,11 +110,13 @@ class Calls:
                     continue
                 ended, replica = running.pop(future)
                 if code == Code.OK:
-                    receive(ended, future.result())
+                    job.receive(ended, future.result())
                     replica.answered()
                     allowed, give_up_at = min(allowed + 1, most), math.inf
                 elif code == Code.RESOURCE_EXHAUSTED and len(ended) > 1:
                     again.extend([ended[: len(ended) // 2], ended[len(ended) // 2 :]])
+                elif code == Code.RESOURCE_EXHAUSTED and job.refuse:
+                    job.refuse(ended.start, future.details() or "")
                 elif code in _TRANSIENT and (now < give_up_at or running):
                     again.append(ended)
                     replica.failed(CallError(code, future.details() or ""), now)
@@ -113,3 +129,10 @@ class Calls:
         finally:
             for unfinished in [*running, *probes]:
                 unfinished.cancel()
+
+
+def _encode(request: Request) -> bytes:
+    if request.values is None:
+        return request.message
+    field = _values.bytes_field(pb.BoardArray.VALUES_FIELD_NUMBER, request.values)
+    return b"".join([request.message, *field])

@@ -1,60 +1,27 @@
 """The client."""
 
+import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypedDict, Unpack, overload
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 import grpc
 import numpy as np
 from numpy.typing import NDArray
 
 from ladders import _values
+from ladders._arrays import Means, Rules, Session
 from ladders._calls import Calls
 from ladders._errors import BadBoardsError
+from ladders._local import Local
+from ladders._solver import Job, Request, Solver
 from ladders._values import Boards
 from ladders.v1 import solver_pb2 as pb
 
-BAD = -2
-"""The moves of a bad board. Those of a board that cannot be won are -1."""
-
-_CALL_BYTES = 1 << 20
-_CALL_BOARDS = 100_000
-# Means and whole messages take far longer, and progress is reported only between calls.
-_MEANS_CALL_SQUARES = 100_000
-_MESSAGES_CALL_BOARDS = 1000
-_REASONS = 100
-_OVERSHOOTS = ("stay", "win", "bounce")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """How a board is played. The default is LeetCode 909."""
-
-    die_sides: int = 6
-    start_off_board: bool = False
-    overshoot: Literal["stay", "win", "bounce"] = "stay"
-    chain_jumps: bool = False
-
-    def _message(self) -> pb.Rules:
-        if self.overshoot not in _OVERSHOOTS:
-            raise ValueError(f"overshoot is {self.overshoot!r}; use one of {_OVERSHOOTS}")
-        if self.die_sides < 1:
-            raise ValueError(f"a die cannot have {self.die_sides} sides; use 1 to 100")
-        return pb.Rules(
-            die_sides=self.die_sides,
-            start_off_board=self.start_off_board,
-            overshoot=pb.Rules.Overshoot.Value(f"OVERSHOOT_{self.overshoot.upper()}"),
-            chain_jumps=self.chain_jumps,
-        )
-
-
-class Means(NamedTuple):
-    """The last two are infinite where a game may never end, and NaN for a bad board."""
-
-    moves: NDArray[np.int32]
-    mean_moves: NDArray[np.float64]
-    standard_deviation: NDArray[np.float64]
+# Values that the first release pickled name this module for these two classes.
+__all__ = ["Client", "Means", "Rules"]
 
 
 class _Options(TypedDict, total=False):
@@ -74,10 +41,12 @@ class _GameOptions(TypedDict, total=False):
 class Client:
     """A connection to one or more servers, each given as `host:port`. Threads may share it.
 
+    It may be pickled, unless `tls` is a credentials object, and it may be used after a fork.
+
     `tls` is True for the usual authorities, or what `grpc.ssl_channel_credentials` returns.
     `timeout` bounds each method as a whole, and raises `TimeoutError`. Failed calls are retried
     until `retry_for` seconds pass without an answer, and then raise `CallError`. `token` is sent
-    as a bearer token with every call.
+    as a bearer token with every call. `options` are grpcio's channel options.
     """
 
     def __init__(
@@ -88,6 +57,7 @@ class Client:
         timeout: float | None = None,
         retry_for: float = 20.0,
         token: str | None = None,
+        options: Mapping[str, Any] | Iterable[tuple[str, Any]] = (),
     ) -> None:
         addresses = [addresses] if isinstance(addresses, str) else addresses
         if not addresses or any(address.startswith(("http:", "https:")) for address in addresses):
@@ -95,8 +65,18 @@ class Client:
         token = token and token.strip()
         if token is not None and not re.fullmatch(r"[!-~]+", token):
             raise ValueError("a token is printable ASCII with no spaces; give only the token")
-        credentials = grpc.ssl_channel_credentials() if tls is True else tls or None
-        self._calls = Calls(addresses, credentials, timeout, retry_for, token)
+        self._solver: Solver = Calls(addresses, tls, token, dict(options), retry_for)
+        self._timeout = timeout
+
+    @classmethod
+    def local(cls, *, workers: int | None = None, timeout: float | None = None) -> Self:
+        """A client that needs no server. It solves in this process, on every core by default.
+
+        It needs the package `ladders-local`.
+        """
+        client = cls.__new__(cls)
+        client._solver, client._timeout = Local(workers), timeout
+        return client
 
     def __enter__(self) -> Self:
         return self
@@ -105,7 +85,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._calls.close()
+        self._solver.close()
 
     @overload
     def solve_grids(
@@ -123,9 +103,10 @@ class Client:
         With `means`, also how long each game lasts with a fair die. Bad boards raise
         `BadBoardsError`, unless `on_bad="mark"`. `progress` gets the boards done and the total.
         """
-        rows, columns = shape = _values.board_shape(boards, are_tracks=False)
+        boards = _values.by_position(boards)
+        rows, columns = _values.board_shape(boards, are_tracks=False)
         array = pb.BoardArray(grid=pb.GridShape(rows=rows, columns=columns), include_mean=means)
-        return self._solve(boards, shape, rows * columns, array, **options)
+        return self._solve(boards, array, **options)
 
     @overload
     def solve_tracks(
@@ -144,23 +125,37 @@ class Client:
         self, jumps: Boards, squares: int, *, means: bool = False, **options: Unpack[_Options]
     ) -> NDArray[np.int32] | Means:
         """As `solve_grids`, for `[n, jumps, 2]` sources and targets. A pair of zeros is padding."""
+        jumps = _values.by_position(jumps)
         shape = _values.board_shape(jumps, are_tracks=True)
         track = pb.TrackShape(squares=squares, jumps=shape[0])
         array = pb.BoardArray(track=track, include_mean=means)
-        return self._solve(jumps, shape, squares, array, **options)
+        return self._solve(jumps, array, **options)
+
+    def solve_column(
+        self,
+        column: Any,  # noqa: ANN401
+        *,
+        rules: Rules | None = None,
+        means: bool = False,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> Any:  # noqa: ANN401
+        """A `pyarrow.Table` with a row for each row of a column from Arrow, pandas or Polars.
+
+        A row is a nested list, or a flat list of a square board's cells, of any size. The table
+        has `moves`, which is null for a bad or null row, and `error`, which says why. With
+        `means`, it also has `mean_moves` and `standard_deviation`.
+        """
+        try:
+            from ladders import _columns
+        except ImportError as error:
+            raise ImportError("solve_column needs pyarrow; run `pip install pyarrow`") from error
+        with self._session() as session:
+            return _columns.solve(session, column, (rules or Rules())._message(), means, progress)
 
     def solve_messages(self, boards: Sequence[pb.Board]) -> list[pb.Solution]:
         """For what arrays cannot carry, such as routes. A bad board gets `Solution.error`."""
-        solutions = [pb.Solution()] * len(boards)
-
-        def request(part: range) -> bytes:
-            return pb.BoardBatch(boards=boards[part.start : part.stop]).SerializeToString()
-
-        def receive(part: range, response: bytes) -> None:
-            solutions[part.start : part.stop] = pb.SolutionBatch.FromString(response).solutions
-
-        self._calls.run("SolveBatch", _parts(len(boards), _MESSAGES_CALL_BOARDS), request, receive)
-        return solutions
+        with self._session() as session:
+            return session.solve_messages(boards)
 
     def analyze_grid(self, board: Boards, **options: Unpack[_GameOptions]) -> pb.Analysis:
         """How one `[rows, columns]` board plays. The schema describes the options and result."""
@@ -192,17 +187,17 @@ class Client:
         board.rules.CopyFrom((rules or Rules())._message())
         game = pb.Game(board=board, players=players, dice=dice, side_weights=side_weights)
         game.highest_throws_again = highest_throws_again
-        request, found = game.SerializeToString(), pb.Analysis()
-        self._calls.run(
+        request, found = Request(game.SerializeToString()), pb.Analysis()
+        job = Job(
             "Analyze", [range(1)], lambda _: request, lambda _, got: found.ParseFromString(got)
         )
+        with self._session() as session:
+            session.solver.run(job, session.deadline)
         return found
 
     def _solve(
         self,
         boards: Boards,
-        shape: tuple[int, int],
-        squares: int,
         array: pb.BoardArray,
         *,
         rules: Rules | None = None,
@@ -212,38 +207,28 @@ class Client:
         if on_bad not in ("raise", "mark"):
             raise ValueError(f'on_bad is {on_bad!r}; use "raise" or "mark"')
         array.rules.CopyFrom((rules or Rules())._message())
-        total, done, reasons = len(boards), 0, dict[int, str]()
-        figures = total if array.include_mean else 0
-        found = Means(np.empty(total, np.int32), np.empty(figures), np.empty(figures))
+        done = 0
 
-        def request(part: range) -> bytes:
-            values = _values.take(boards, part, shape, are_tracks=array.HasField("track"))
-            values = _values.narrow(values, squares)
-            array.value_bytes = values.itemsize
-            field = _values.bytes_field(pb.BoardArray.VALUES_FIELD_NUMBER, values)
-            return b"".join([array.SerializeToString(), *field])
-
-        def receive(part: range, response: bytes) -> None:
-            nonlocal done, reasons
-            solved, place = pb.SolutionArray.FromString(response), slice(part.start, part.stop)
-            found.moves[place] = np.frombuffer(solved.moves, "<i4")
-            found.mean_moves[place] = np.frombuffer(solved.mean_moves, "<f8")
-            found.standard_deviation[place] = np.frombuffer(solved.standard_deviation, "<f8")
-            if solved.errors:
-                reasons |= {part[bad.index]: bad.error.message for bad in solved.errors}
-                reasons = dict(sorted(reasons.items())[:_REASONS])
-            done += len(part)
+        def advance(count: int) -> None:
+            nonlocal done
+            done += count
             if progress:
-                progress(done, total)
+                progress(done, len(boards))
 
-        board_bytes = shape[0] * shape[1] * _values.narrowest(-1, squares).itemsize
-        most = _MEANS_CALL_SQUARES // max(squares, 1) if array.include_mean else _CALL_BOARDS
-        parts = _parts(total, max(min(_CALL_BYTES // board_bytes, most, _CALL_BOARDS), 1))
-        self._calls.run("SolveArray", parts, request, receive)
+        with self._session() as session:
+            found, reasons = session.solve_array(
+                boards, array, marks_oversized=on_bad == "mark", advance=advance
+            )
         if reasons and on_bad == "raise":
             raise BadBoardsError(found.moves, reasons)
         return found if array.include_mean else found.moves
 
-
-def _parts(total: int, size: int) -> Iterator[range]:
-    return (range(first, min(first + size, total)) for first in range(0, total, size))
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        deadline = time.monotonic() + (math.inf if self._timeout is None else self._timeout)
+        try:
+            yield Session(self._solver, deadline)
+        except TimeoutError:
+            if time.monotonic() < deadline:
+                raise
+            raise TimeoutError(f"not all was answered within {self._timeout} seconds") from None

@@ -1,6 +1,9 @@
 """The connection to each address, and whether it is answering."""
 
+import ipaddress
+import logging
 import random
+from collections.abc import Mapping
 from typing import Any
 
 import grpc
@@ -25,7 +28,18 @@ _OPTIONS: dict[str, Any] = {
     "grpc.min_reconnect_backoff_ms": 5000,
     # Retries are made here, so the channel need not keep a copy of each request.
     "grpc.enable_retries": 0,
+    # Shared connections would be found again in a forked child, where they no longer work.
+    "grpc.use_local_subchannel_pool": 1,
 }
+_log = logging.getLogger("ladders")
+
+
+def _is_loopback(address: str) -> bool:
+    host = address.removeprefix("dns:").lstrip("/").rpartition(":")[0].strip("[]")
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 class Replica:
@@ -34,8 +48,13 @@ class Replica:
     A frozen process still accepts connections, and would hold up any boards sent to it.
     """
 
-    def __init__(self, address: str, credentials: grpc.ChannelCredentials | None) -> None:
-        options = list(_OPTIONS.items())
+    def __init__(
+        self, address: str, credentials: grpc.ChannelCredentials | None, chosen: Mapping[str, Any]
+    ) -> None:
+        # grpcio would send even loopback addresses through `http_proxy`.
+        proxy = {"grpc.enable_http_proxy": int(not _is_loopback(address))}
+        options = list({**_OPTIONS, **proxy, **chosen}.items())
+        self._address = address
         self.channel = (
             grpc.secure_channel(address, credentials, options)
             if credentials
@@ -50,6 +69,8 @@ class Replica:
         self.failure = self._failing_since = None
 
     def failed(self, failure: CallError, now: float) -> None:
+        if self._failing_since is None:
+            _log.warning("%s: %s; retrying", self._address, failure)
         self.failure, self._failing_since = failure, self._failing_since or now
         pause = min(max(now - self._failing_since, FIRST_PAUSE), _LONGEST_PAUSE)
         # Jitter keeps the clients of one dead server from all returning at once.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,30 @@ Boards = Integers | Sequence[Any]
 _WIDTHS = [np.dtype(f"<i{width}") for width in (1, 2, 4, 8)]
 
 
+def by_position(boards: Boards) -> Boards:
+    """A pandas column is indexed by its labels, which a filter leaves with gaps."""
+    column: Any = boards
+    return column.to_numpy() if hasattr(column, "iloc") else boards
+
+
+def is_block(boards: Boards) -> TypeGuard[Integers]:
+    return isinstance(boards, np.ndarray) and boards.dtype != object
+
+
+def _check_unmasked(board: object, name: str) -> None:
+    """NumPy would read the hidden values of a masked array that is inside a list."""
+    parts = board if isinstance(board, list | tuple) else [board]
+    if any(isinstance(part, np.ma.MaskedArray) and np.ma.is_masked(part) for part in parts):
+        raise ValueError(f"{name} has masked values; fill them first")
+
+
 def board_shape(boards: Boards, *, are_tracks: bool) -> tuple[int, int]:
     """The shape of each board. Tracks in a list may differ in length, and are padded."""
     wanted = "[n, jumps, 2]" if are_tracks else "[n, rows, columns]"
-    if np.ma.is_masked(boards):
-        raise ValueError("the array has masked values; fill them first")
+    if isinstance(boards, np.ndarray):
+        _check_unmasked(boards, "the array")
     try:
-        if isinstance(boards, np.ndarray) and boards.dtype != object:
+        if is_block(boards):
             shape = boards.shape[1:]
         elif are_tracks:
             shape = (max(map(len, boards), default=0), 2)
@@ -33,8 +50,14 @@ def board_shape(boards: Boards, *, are_tracks: bool) -> tuple[int, int]:
 
 
 def take(boards: Boards, part: range, shape: tuple[int, int], *, are_tracks: bool) -> Integers:
-    """Those boards as one array, which is a view if it can be."""
+    """Those boards as one array, a view if possible. Tracks are padded to their longest."""
     sliced = boards[part.start : part.stop]
+    if not is_block(sliced):
+        sliced = list(sliced)
+        for index, board in zip(part, sliced, strict=True):
+            _check_unmasked(board, f"boards[{index}]")
+        if are_tracks:
+            shape = (max(1, *map(len, sliced)), 2)
     try:
         values = np.asarray(sliced)
     except ValueError:
@@ -67,10 +90,10 @@ def narrowest(low: int, high: int) -> np.dtype[Any]:
     return next((dtype for dtype in fitting if high <= np.iinfo(dtype).max), _WIDTHS[-1])
 
 
-def narrow(values: Integers, squares: int) -> Integers:
-    """Signed, little-endian, contiguous, and as small as loses nothing."""
+def narrow(values: Integers, squares: int | None) -> Integers:
+    """Signed, little-endian and contiguous. Given `squares`, also as small as loses nothing."""
     dtype = values.dtype.newbyteorder("<")
-    if dtype.kind == "u" or dtype.itemsize > narrowest(-1, squares).itemsize:
+    if dtype.kind == "u" or (squares and dtype.itemsize > narrowest(-1, squares).itemsize):
         low, high = int(values.min()), int(values.max())
         dtype = narrowest(low, high)
         if high > np.iinfo(dtype).max:

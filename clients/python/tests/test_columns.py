@@ -1,0 +1,99 @@
+"""Columns from Arrow, pandas and Polars."""
+
+from typing import Any
+
+import ladders
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from test_arrays import fewest_moves, random_grids
+
+BAD_ROWS: list[tuple[Any, str]] = [
+    (None, "no layout"),
+    ([], "no squares"),
+    ([[-1, 0], [-1, 3]], "row 1, column 2: 0 is not a square"),
+    ([[-1, -1], [-1]], "row 2 has 1 cells"),
+    ([[-1, -1], [None, 3]], "row 2, column 1: null"),
+    ([[-1, -1], None], "row 2 is null"),
+]
+
+
+def mixed() -> tuple[list[Any], list[int | None], list[str | None]]:
+    """Good boards of several shapes, with bad ones among them."""
+    grids = [grid for shape in [(3, 3), (2, 5), (10, 10)] for grid in random_grids(40, *shape)]
+    rows: list[Any] = [(grid.tolist(), fewest_moves(grid), None) for grid in grids]
+    rows += [(board, None, reason) for board, reason in BAD_ROWS] * 3
+    order = np.random.default_rng(1).permutation(len(rows))
+    boards, moves, reasons = map(list, zip(*(rows[index] for index in order), strict=True))
+    return boards, moves, reasons
+
+
+def check(table: pa.Table, moves: list[int | None], reasons: list[str | None]) -> None:
+    assert table.schema == pa.schema({"moves": pa.int32(), "error": pa.string()})
+    assert table["moves"].to_pylist() == moves
+    for found, reason in zip(table["error"].to_pylist(), reasons, strict=True):
+        assert found is None if reason is None else reason in found
+
+
+def test_every_kind_of_column(client: ladders.Client) -> None:
+    boards, moves, reasons = mixed()
+    arrow = pa.array(boards, pa.list_(pa.list_(pa.int8())))
+    for column in [
+        arrow,
+        arrow.cast(pa.large_list(pa.large_list(pa.int64()))),
+        arrow.cast(pa.list_(pa.list_(pa.float64()))),
+        pa.chunked_array([arrow[:0], arrow[:7], arrow[7:90], arrow[90:], arrow[:0]]),
+        pd.Series(boards, index=range(500, 500 - len(boards), -1)),
+        pd.Series(arrow, dtype=pd.ArrowDtype(arrow.type)),
+        pl.Series(boards),
+    ]:
+        check(client.solve_column(column), moves, reasons)
+    check(client.solve_column(arrow[13:77]), moves[13:77], reasons[13:77])
+    check(client.solve_column(arrow[:0]), [], [])
+    check(client.solve_column(pa.nulls(2)), [None] * 2, ["no layout"] * 2)
+    with pytest.raises(TypeError, match="holds string"):
+        client.solve_column(pa.array(["[[-1]]"]))
+
+
+def test_flat_rows_and_fixed_sizes(client: ladders.Client) -> None:
+    flat = [[-1] * 100, [-1, -1, -1], None, [-1, -1, -1, 3], [-1, None, -1, 3]]
+    reasons = [None, "3 cells do not make a square", "no layout", None, "row 1, column 2: null"]
+    check(client.solve_column(pa.array(flat)), [17, None, None, 1, None], reasons)
+    grids = random_grids(50, 4, 6)
+    moves: list[int | None] = [fewest_moves(grid) for grid in grids]
+    check(client.solve_column(pl.Series(grids)[5:]), moves[5:], [None] * 45)
+
+
+def test_objects_that_no_arrow_type_holds(client: ladders.Client) -> None:
+    masked = np.ma.masked_equal([[-1, -1], [-1, 3]], 3)
+    rows = [np.full((3, 3), -1), [-1] * 4, "text", [[-1, "x"]], masked, np.nan, [[-1, 2**70]]]
+    reasons = [None, None, "no layout", "a string", "null", "no layout", "is not a square"]
+    check(client.solve_column(pd.Series(rows)), [2, 1, *[None] * 5], reasons)
+    hidden = pd.Series([np.ma.masked_equal([-1, -1, -1, 3], 3)])
+    check(client.solve_column(hidden), [None], ["null"])
+
+
+def test_every_bad_row_has_its_reason(client: ladders.Client) -> None:
+    column = pa.array([[-1, 5 + index, -1, 3] for index in range(40_000)])
+    table = client.solve_column(pa.chunked_array([column[:20_000], column[20_000:]]))
+    check(table, [None] * 40_000, [f": {5 + index} is not" for index in range(40_000)])
+
+
+def test_rules_means_and_progress(client: ladders.Client) -> None:
+    reports, coin = list[tuple[int, int]](), ladders.Rules(die_sides=2, overshoot="bounce")
+    column = pa.array([[[-1, -1, -1]], [[-1]], None, [[-1, -1, 1]]])
+    table = client.solve_column(
+        column, rules=coin, means=True, progress=lambda *r: reports.append(r)
+    )
+    assert table["moves"].to_pylist() == [1, None, None, -1]
+    assert table["mean_moves"].to_pylist() == [2, None, None, np.inf]
+    assert table["standard_deviation"][0].as_py() == pytest.approx(2**0.5)
+    assert "could bounce" in table["error"][1].as_py() and reports[-1] == (4, 4)
+
+
+def test_solve_grids_takes_a_filtered_pandas_column(client: ladders.Client) -> None:
+    grids = random_grids(10, 5, 5)
+    column = pd.Series(list(grids))
+    assert client.solve_grids(column[3:]).tolist() == [fewest_moves(grid) for grid in grids[3:]]
