@@ -10,7 +10,7 @@ use clap::{Args, value_parser};
 use super::{Error, question::RuleFlags, warn};
 use crate::game::{DEFAULT_MAX_SQUARES, Shape};
 use crate::input::{self, Doubt, File, Options, Record, Records};
-use crate::proto::Board;
+use crate::proto::{Board, Jump, board::Layout};
 
 #[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Input")]
@@ -18,6 +18,9 @@ pub(super) struct ReadingFlags {
     /// Each file is one board of this many squares, given as its jumps: 4 -> 14, 17 -> 7
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     squares: Option<u32>,
+    /// The jumps count the squares from 0; answers still count them from 1
+    #[arg(long, requires = "squares")]
+    zero_based: bool,
     /// Each row or flat array is one board of this shape, such as 10x10
     #[arg(long, value_name = "RxC", value_parser = shape, conflicts_with = "squares")]
     shape: Option<Shape>,
@@ -42,7 +45,7 @@ impl ReadingFlags {
         mut files: Vec<PathBuf>,
         sink: &mut dyn FnMut(Records) -> bool,
     ) -> Result<(), Error> {
-        let Self { squares, shape, ignore_unknown_fields } = self;
+        let Self { squares, zero_based, shape, ignore_unknown_fields } = self;
         if files.is_empty() {
             files.push("-".into());
         }
@@ -54,31 +57,72 @@ impl ReadingFlags {
                     std::fs::File::open(&path).map(|file| Box::new(file) as _),
                 ),
             };
-            let options = Options { squares, shape, ignore_unknown_fields };
+            let options = Options { squares, zero_based, shape, ignore_unknown_fields };
             file.and_then(|file| input::read(&name, file, options, sink))
                 .map_err(Error::cannot(format!("read {name}")))?;
         }
         Ok(())
     }
 
-    /// Gives the first board to `work`, for a command that takes one. If either fails on the
-    /// board, that is reported, and there is no result.
+    /// Reads for `solve`, where each file has boards of its own. Returns a warning if the files seem
+    /// to be the two halves of one board.
+    pub(super) fn read_apart(
+        self,
+        files: Vec<PathBuf>,
+        sink: &mut dyn FnMut(Records) -> bool,
+    ) -> Result<Option<String>, Error> {
+        let (mut only_ladders, mut only_snakes) = (None, None);
+        self.read(files, &mut |records| {
+            if self.squares.is_some()
+                && let Some(jumps @ [_, ..]) =
+                    jumps_of(&mut records.parse(0)).as_deref().map(Vec::as_slice)
+            {
+                let ladders = jumps.iter().filter(|jump| jump.source < jump.target).count();
+                for (name, wanted) in [(&mut only_ladders, jumps.len()), (&mut only_snakes, 0)] {
+                    *name = name.take().or((ladders == wanted).then(|| records.file.name.clone()));
+                }
+            }
+            sink(records)
+        })?;
+        Ok(only_ladders.zip(only_snakes).map(|(ladders, snakes)| {
+            format!(
+                "warning: {ladders} has only ladders and {snakes} only snakes, but each file is solved as \
+                 a board of its own; if they are one board, join them, or give both to `ladders analyze`\n"
+            )
+        }))
+    }
+
+    /// Gives the first board to `work`, for a command that takes one. Several lists of jumps make
+    /// one board together. If reading or `work` fails, that is reported, and there is no result.
     pub(super) fn with_first_board<T, E: Display>(
         self,
-        file: Option<PathBuf>,
+        files: Vec<PathBuf>,
         rules: RuleFlags,
         work: impl FnOnce(Board) -> Result<T, E>,
     ) -> Result<Option<T>, Error> {
-        let (mut first, mut goes_on, mut has_error) = (None, false, false);
-        self.read(Vec::from_iter(file), &mut |records| {
+        if files.len() > 1 && self.squares.is_none() {
+            return Err(Error::Usage("several files make one board only as lists of jumps; add --squares N, or give one file".into()));
+        }
+        let (mut first, mut goes_on, mut has_error) =
+            (None::<(Arc<File>, u64, Record)>, false, false);
+        self.read(files, &mut |records| {
             for index in 0..records.len().min(3) {
-                match records.parse(index) {
-                    Record::Remark { text, is_error } => {
+                match (records.parse(index), &mut first) {
+                    (Record::Remark { text, is_error }, _) => {
                         has_error |= is_error;
                         warn(&remark(&records.file.name, records.line(index), is_error, text));
                     }
-                    _ if first.is_some() => goes_on = true,
-                    record => first = Some((records.file.clone(), records.line(index), record)),
+                    (_, Some(_)) if self.squares.is_none() => goes_on = true,
+                    (_, Some((.., Record::Bad { .. }))) => {}
+                    (mut record @ Record::Board(..), Some((.., earlier))) => {
+                        if let (Some(all), Some(more)) = (jumps_of(earlier), jumps_of(&mut record))
+                        {
+                            all.append(more);
+                        }
+                    }
+                    (record, _) => {
+                        first = Some((records.file.clone(), records.line(index), record))
+                    }
                 }
             }
             first.is_none()
@@ -105,6 +149,15 @@ impl ReadingFlags {
     }
 }
 
+fn jumps_of(record: &mut Record) -> Option<&mut Vec<Jump>> {
+    match record {
+        Record::Board(Board { layout: Some(Layout::Track(track)), .. }, _) => {
+            Some(&mut track.jumps)
+        }
+        _ => None,
+    }
+}
+
 /// A line for standard error about a place in a file.
 pub(super) fn remark(file: &str, line: u64, is_error: bool, text: impl Display) -> String {
     format!("{file}:{line}: {}{text}\n", if is_error { "" } else { "warning: " })
@@ -115,38 +168,15 @@ pub(super) fn remark(file: &str, line: u64, is_error: bool, text: impl Display) 
 pub(super) struct Doubts {
     file: Option<Arc<File>>,
     voiced: Vec<std::mem::Discriminant<Doubt>>,
-    has_sure_record: bool,
-    has_explained_error: bool,
-}
-
-pub(super) enum Verdict {
-    Print {
-        advice: Option<Doubt>,
-    },
-    /// One more error of a file that is all in the wrong form, as has been said.
-    Drop,
 }
 
 impl Doubts {
-    #[inline]
-    pub(super) fn weigh(
-        &mut self,
-        file: &Arc<File>,
-        doubt: Option<Doubt>,
-        is_error: bool,
-    ) -> Verdict {
+    pub(super) fn is_new(&mut self, file: &Arc<File>, doubt: Doubt) -> bool {
         if !self.file.as_ref().is_some_and(|known| Arc::ptr_eq(known, file)) {
-            *self = Self { file: Some(file.clone()), ..Self::default() };
-        }
-        self.has_sure_record |= doubt.is_none();
-        let Some(doubt) = doubt else { return Verdict::Print { advice: None } };
-        let is_wrong_form =
-            is_error && !self.has_sure_record && matches!(doubt, Doubt::Jumps | Doubt::Flat(_));
-        if is_wrong_form && std::mem::replace(&mut self.has_explained_error, true) {
-            return Verdict::Drop;
+            *self = Self { file: Some(file.clone()), voiced: Vec::new() };
         }
         let is_new = !self.voiced.contains(&std::mem::discriminant(&doubt));
         self.voiced.extend(is_new.then(|| std::mem::discriminant(&doubt)));
-        Verdict::Print { advice: is_new.then_some(doubt) }
+        is_new
     }
 }

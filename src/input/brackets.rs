@@ -1,5 +1,6 @@
 //! Finds where bracketed records start and end. No byte is looked at more than a few times.
 
+use super::comments::{Context, trivia_length};
 use super::{MAX_RECORD_BYTES, Source, cursor};
 
 /// How far a bracket's first value may be from it.
@@ -26,29 +27,6 @@ pub(super) struct Extent {
     pub(super) has_parentheses: bool,
 }
 
-/// One space, line break or comment, where any `#`, `//` or closed `/*` starts a comment.
-fn trivia_length(source: &mut Source<'_>, at: usize) -> usize {
-    match source.has_at(at, b"/*") {
-        true => source.comment_end(at + 2).map_or(0, |end| end - at),
-        false => cursor::trivia_length(|offset| source.peek(at + offset)),
-    }
-}
-
-/// The same in prose, where `#2`, `C#`, a URL's `//` and a glob's `/*` are text.
-pub(super) fn prose_trivia_length(source: &mut Source<'_>, at: usize) -> usize {
-    let before =
-        at.checked_sub(1).and_then(|before| source.peek(before)).unwrap_or(source.last_byte());
-    let is_within_word = before.is_ascii_alphanumeric() || b":/*._~\"'".contains(&before);
-    let is_text = match source.peek(at) {
-        Some(b'#') => {
-            is_within_word || source.peek(at + 1).is_some_and(|next| next.is_ascii_digit())
-        }
-        Some(b'/') => is_within_word || source.has_at(at, b"/*.") || source.has_at(at, b"/*/"),
-        _ => false,
-    };
-    if is_text { 0 } else { trivia_length(source, at) }
-}
-
 /// The offset after the spaces and comments at `at`.
 pub(super) fn skip_prose_trivia(
     source: &mut Source<'_>,
@@ -56,7 +34,7 @@ pub(super) fn skip_prose_trivia(
     across_lines: bool,
 ) -> usize {
     while source.peek(at).is_some_and(|byte| across_lines || !matches!(byte, b'\n' | b'\r'))
-        && let length @ 1.. = prose_trivia_length(source, at)
+        && let length @ 1.. = trivia_length(source, at, Context::Text)
     {
         at += length;
     }
@@ -66,7 +44,7 @@ pub(super) fn skip_prose_trivia(
 /// Consumes trivia and `separators`, and returns the byte after them.
 pub(super) fn skip_to_value(source: &mut Source<'_>, separators: &[u8]) -> Option<u8> {
     loop {
-        match (source.peek(0)?, trivia_length(source, 0)) {
+        match (source.peek(0)?, trivia_length(source, 0, Context::Record)) {
             (byte, 0) if separators.contains(&byte) => source.consume(1),
             (byte, 0) => return Some(byte),
             (_, length) => source.consume(length),
@@ -88,18 +66,27 @@ pub(super) fn leading(source: &mut Source<'_>, at: usize) -> Option<Opening> {
 pub(super) fn opening(source: &mut Source<'_>, start: usize) -> Option<Opening> {
     let outer = source.peek(start).filter(|byte| b"[{(".contains(byte))?;
     let (mut at, mut depth, mut inner, mut has_words) = (start, 0, outer, false);
+    // A value that is missing says nothing of the depth, so the next one decides.
+    let mut has_gap = false;
     let first = loop {
         at = skip_prose_trivia(source, at, true);
         let byte = source.peek(at).filter(|_| at - start < MAX_OPENING_BYTES && depth <= 3)?;
         match cursor::word_length(|offset| source.peek(at + offset)) {
             // Go writes its types as `[][]int`.
+            0 if source.has_at(at, b"[],") && at > start => (at, has_gap) = (at + 3, true),
             0 if source.has_at(at, b"[]") && at > start => (at, has_words) = (at + 2, true),
+            0 if byte == b',' && !has_words => (at, has_gap) = (at + 1, true),
             0 if b"[{(".contains(&byte) => (at, depth, inner) = (at + 1, depth + 1, byte),
             0 => break byte,
+            length if cursor::is_missing_value(&source.buffered()[at..at + length]) => {
+                (at, has_gap) = (at + length, true)
+            }
             length => (at, has_words) = (at + length, true),
         }
     };
-    let is_number = first.is_ascii_digit() || matches!(first, b'-' | b'+' | 0xe2 | 0xef);
+    let is_number = first.is_ascii_digit()
+        || matches!(first, b'-' | b'+' | 0xe2 | 0xef)
+        || (has_gap && first == b']' && depth > 1);
     let is_quote = !has_words && matches!(first, b'"' | b'\'');
     match depth {
         1 if outer == b'{' && is_quote => {
@@ -146,7 +133,7 @@ pub(super) fn extent(source: &mut Source<'_>) -> Option<Extent> {
             }
             b'\n' | b'\r' if starts_another(source, at + 1, is_object, previous) => break,
             b'=' if !is_object => break,
-            _ => match trivia_length(source, at) {
+            _ => match trivia_length(source, at, Context::Record) {
                 0 => {
                     let opens = b"[{(".contains(&byte) && !source.has_at(at, b"[]");
                     found.rows += usize::from(opens && depth == 1);

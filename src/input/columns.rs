@@ -1,64 +1,44 @@
 //! Delimited text with an `id` column and a `board` column, as data frames export it.
 
+use std::io::{self, Read};
+
+use csv::{ByteRecord, ReaderBuilder};
+
 use super::row::{Splitter, trimmed};
-use super::{Record, Source, excerpt};
+use super::{MAX_RECORD_BYTES, Record, Source, excerpt};
 
 struct Header {
-    delimiter: Option<u8>,
     names: Vec<String>,
     id: usize,
     board: usize,
 }
 
 impl Header {
-    fn of(splitter: &mut Splitter, line: &[u8]) -> Option<Self> {
-        let delimiter = Some(Splitter::delimiter_of(line).filter(|_| !line.contains(&b'['))?);
-        let names: Vec<_> = splitter
-            .split(line, delimiter)
-            .iter()
-            .map(|name| trimmed(name).to_lowercase())
-            .collect();
+    fn of(fields: &ByteRecord) -> Option<Self> {
+        let short = fields.iter().map(|name| if name.contains(&b'[') { &[] } else { name });
+        let names = Vec::from_iter(short.map(|name| trimmed(name).to_lowercase()));
         let id = names.iter().position(|name| name == "id")?;
         let board = names.iter().position(|name| name == "board" || name == "matrix")?;
-        Some(Self { delimiter, names, id, board })
+        Some(Self { names, id, board })
     }
 }
 
+fn header_in(splitter: &mut Splitter, line: &[u8]) -> Option<(Header, u8)> {
+    let delimiter = Splitter::delimiter_of(line).filter(|_| !line.contains(&b'['))?;
+    Some((Header::of(splitter.split(line, Some(delimiter)))?, delimiter))
+}
+
 pub(super) fn is_header(splitter: &mut Splitter, line: &[u8]) -> bool {
-    Header::of(splitter, line).is_some()
+    header_in(splitter, line).is_some()
 }
 
 pub(super) fn read(source: &mut Source<'_>) {
-    let (mut splitter, mut header) = (Splitter::new(), None::<Header>);
+    let mut splitter = Splitter::new();
     while source.peek(0).is_some() {
-        let (line, end) =
-            (source.line(), if header.is_some() { row_end(source) } else { source.line_end(0) });
-        let text = source.buffered()[..end].to_vec();
-        source.consume(end);
-        source.consume_line();
-        // Files that were joined repeat their header.
-        if let Some(found) = Header::of(&mut splitter, &text) {
-            if header.is_none() {
-                mention_other_columns(&found, line, source);
-            }
-            header = Some(found);
-        } else if let Some(Header { delimiter, names, id, board }) = &header {
-            let fields: Vec<_> = splitter.split(&text, *delimiter).iter().collect();
-            // A board that was not quoted has fallen apart at its own commas.
-            let extra = fields.len().saturating_sub(names.len());
-            let id =
-                fields.get(id + if id > board { extra } else { 0 }).copied().unwrap_or_default();
-            let is_fence = text.trim_ascii() == b"```";
-            if !is_fence && fields.iter().any(|field| !field.trim_ascii().is_empty()) {
-                let board = fields.get(*board..=board + extra).unwrap_or_default().join(&b',');
-                match str::from_utf8(id) {
-                    Ok(id) => source.add_text(line, &board, id.into()),
-                    Err(_) => source.add(
-                        line,
-                        Record::unreadable("the id is not UTF-8; save the file as UTF-8"),
-                    ),
-                }
-            }
+        let (line, text) = source.take_line();
+        if let Some((header, delimiter)) = header_in(&mut splitter, &text) {
+            mention_other_columns(&header, line, source);
+            read_rows(header, delimiter, source);
         }
     }
     if !source.has_records() {
@@ -66,26 +46,87 @@ pub(super) fn read(source: &mut Source<'_>) {
     }
 }
 
-/// A quoted board may go on over lines, as NumPy prints one, up to the next quote.
-fn row_end(source: &mut Source<'_>) -> usize {
-    let end = source.line_end(0);
-    if memchr::memchr_iter(b'"', &source.buffered()[..end]).count().is_multiple_of(2) {
-        return end;
-    }
-    let next_quote =
-        (end..).map_while(|at| Some(at).zip(source.peek(at))).find(|&(_, byte)| byte == b'"');
-    // If that opens a board, the quote here was a slip, and costs only its own row.
-    match next_quote {
-        Some((at, _)) if !source.has_at(at, b"\"[") => source.line_end(at),
-        _ => end,
+fn read_rows(mut header: Header, delimiter: u8, source: &mut Source<'_>) {
+    let lines = Lines { source, delimiter, ready: Default::default(), first: None, bytes: 0 };
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    let (mut reader, mut record) = (builder.from_reader(lines), ByteRecord::new());
+    while let Ok(true) = reader.read_byte_record(&mut record) {
+        let Lines { source, first, bytes, .. } = reader.get_mut();
+        let (line, text) = (first.take().unwrap_or(source.line()), record.as_slice().trim_ascii());
+        if std::mem::take(bytes) > MAX_RECORD_BYTES {
+            source.add_oversized(line);
+        } else if let Some(repeated) = Header::of(&record) {
+            // Files that were joined repeat their header.
+            header = repeated;
+        } else if !text.is_empty() && text != b"```" {
+            add_row(&header, &Vec::from_iter(&record), line, source);
+        }
     }
 }
 
-fn mention_other_columns(
-    Header { names, id, board, .. }: &Header,
+fn add_row(
+    Header { names, id, board }: &Header,
+    fields: &[&[u8]],
     line: u64,
     source: &mut Source<'_>,
 ) {
+    // A board that was not quoted has fallen apart at its own commas.
+    let extra = fields.len().saturating_sub(names.len());
+    let id = fields.get(id + if id > board { extra } else { 0 }).copied().unwrap_or_default();
+    let board = fields.get(*board..=board + extra).unwrap_or_default().join(&b',');
+    match str::from_utf8(id) {
+        Ok(id) => source.add_text(line, &board, id.into()),
+        Err(_) => {
+            source.add(line, Record::unreadable("the id is not UTF-8; save the file as UTF-8"))
+        }
+    }
+}
+
+/// Gives the CSV reader one line at a time, so that it never waits for more than a record.
+struct Lines<'a, 'b> {
+    source: &'a mut Source<'b>,
+    delimiter: u8,
+    ready: io::Cursor<Vec<u8>>,
+    /// The line on which the record in hand began, and its size so far.
+    first: Option<u64>,
+    bytes: usize,
+}
+
+impl Lines<'_, '_> {
+    fn next_line(&mut self) -> Vec<u8> {
+        let (end, source) = (self.source.line_end(0), &mut *self.source);
+        let mut text = source.buffered()[..end].to_vec();
+        let starts = [&[self.delimiter, b'"', b'['][..], &[self.delimiter, b'[', b'[']];
+        let has_board = || {
+            text.starts_with(b"\"[")
+                || starts.iter().any(|start| memchr::memmem::find(&text, start).is_some())
+        };
+        // A quote that is still open at the next board was a slip, and must cost only its own row.
+        if self.first.is_some() && (has_board() || self.bytes > MAX_RECORD_BYTES) {
+            return b"\"\n".into();
+        } else if source.peek(0).is_none() {
+            return Vec::new();
+        }
+        self.first = self.first.or(Some(source.line()).filter(|_| end > 0));
+        self.bytes += end + usize::from(self.first.is_some());
+        source.consume(end);
+        source.consume_line();
+        text.push(b'\n');
+        text
+    }
+}
+
+impl Read for Lines<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.ready.position() == self.ready.get_ref().len() as u64 {
+            self.ready = io::Cursor::new(self.next_line());
+        }
+        self.ready.read(buffer)
+    }
+}
+
+fn mention_other_columns(Header { names, id, board }: &Header, line: u64, source: &mut Source<'_>) {
     let mut others = names
         .iter()
         .enumerate()

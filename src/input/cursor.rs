@@ -1,39 +1,17 @@
 //! The tokens of JSON and of matrix literals in common languages.
 //!
 //! The `_length` functions serve `brackets` too, so that both stages agree on what is a
-//! comment or a string. Each takes the bytes ahead by offset, and returns 0 for no match.
+//! string or a name. Each takes the bytes ahead by offset, and returns 0 for no match.
 
 use std::borrow::Cow;
 
+use super::comments::{Context, trivia_length};
 use super::excerpt;
 use crate::game::Fault;
 
 /// What word processors and web pages put in place of a minus sign.
 pub(super) const MINUS_SIGNS: [char; 7] =
     ['\u{2212}', '\u{2010}', '\u{2011}', '\u{2012}', '\u{2013}', '\u{2014}', '\u{ff0d}'];
-
-/// One space, line break or comment. A Markdown fence counts as a comment.
-#[inline]
-pub(super) fn trivia_length(mut peek: impl FnMut(usize) -> Option<u8>) -> usize {
-    match peek(0) {
-        Some(b' ' | b'\t' | b'\n' | b'\r') => 1,
-        Some(b'/') if peek(1) == Some(b'*') => {
-            let end = (2..)
-                .find(|&at| peek(at).is_none_or(|byte| byte == b'*' && peek(at + 1) == Some(b'/')));
-            end.map_or(0, |end| if peek(end).is_some() { end + 2 } else { 0 })
-        }
-        Some(first @ (b'#' | b'/' | b'`'))
-            if first == b'#'
-                || (peek(1) == Some(first) && (first == b'/' || peek(2) == Some(first))) =>
-        {
-            (1..).find(|&at| peek(at).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))).unwrap_or(0)
-        }
-        // A no-break space, and a byte order mark where files were joined.
-        Some(0xc2) if peek(1) == Some(0xa0) => 2,
-        Some(0xef) if peek(1) == Some(0xbb) && peek(2) == Some(0xbf) => 3,
-        _ => 0,
-    }
-}
 
 /// A quoted string. An unclosed one ends with its line.
 #[inline]
@@ -79,6 +57,22 @@ pub(super) fn number(token: &[u8]) -> Option<f64> {
     value.is_finite().then_some(value)
 }
 
+/// What programs write in place of a value that they do not have.
+pub(super) fn is_missing_value(word: &[u8]) -> bool {
+    let words = ["null", "none", "nil", "nan", "na", "n/a", "#n/a", "<na>", "inf", "undefined"];
+    let word = word.strip_prefix(b"np.").unwrap_or(word);
+    words.iter().any(|missing| word.eq_ignore_ascii_case(missing.as_bytes()))
+}
+
+/// Whether a number such as `2.000` could be two thousand on a board of this many squares.
+pub(super) fn may_be_thousands(text: &str, value: f64, squares: usize) -> bool {
+    (text.ends_with(".000") || text.ends_with(",000"))
+        && (1.0..=squares as f64 / 1000.0).contains(&value)
+}
+
+pub(super) const THOUSANDS: &str =
+    "may have decimals or a thousands separator; write whole numbers with neither";
+
 pub(super) struct Cursor<'a> {
     text: &'a [u8],
     first_line: u64,
@@ -101,7 +95,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn skip_trivia(&mut self) -> Option<u8> {
-        while let length @ 1.. = trivia_length(|offset| self.rest.get(offset).copied()) {
+        while let length @ 1.. = trivia_length(&mut self.rest, 0, Context::Record) {
             self.take(length);
         }
         self.rest.first().copied()

@@ -12,6 +12,10 @@ pub(crate) enum Doubt {
     /// With the count of cells in a row, or 0 if that is not known.
     Flat(usize),
     SquareNumbers,
+    /// With the count of squares.
+    Destinations(usize),
+    EmptyRow,
+    Notebook,
     RuleFlagsIgnored,
 }
 
@@ -22,7 +26,9 @@ impl Doubt {
         const LEAST_FLAT_CELLS: u32 = 9;
         let Layout::Grid(Grid { cells, columns }) = layout else { return None };
         let has_no_plain = !cells.contains(&PLAIN);
-        if has_no_plain && cells.len() >= 4 && is_each_square_once(cells) {
+        if let Some(doubt) = Self::about_flat(layout) {
+            Some(doubt)
+        } else if has_no_plain && cells.len() >= 4 && is_each_square_once(cells) {
             Some(if *columns == 2 { Self::Jumps } else { Self::SquareNumbers })
         } else if has_no_plain && *columns == 2 {
             Some(Self::Jumps)
@@ -33,6 +39,16 @@ impl Doubt {
         } else {
             None
         }
+    }
+
+    /// For a board whose shape was given. In a list of every square's destination, most cells hold
+    /// their own place, and a grid's rows would put them in another order.
+    pub(super) fn about_flat(layout: &Layout) -> Option<Self> {
+        let Layout::Grid(Grid { cells, columns }) = layout else { return None };
+        let own_places = || cells.iter().zip(1..).filter(|&(&cell, place)| cell == place).count();
+        let has_rows = cells.len() > *columns as usize && cells.len() > 4;
+        (has_rows && !cells.contains(&PLAIN) && 2 * own_places() > cells.len())
+            .then_some(Self::Destinations(cells.len()))
     }
 }
 
@@ -55,6 +71,9 @@ impl fmt::Display for Doubt {
                 "every square's number appears exactly once, as if these were labels; \
                  a cell should hold -1, or the square that its jump leads to",
             ),
+            Self::Destinations(squares) => write!(f, "this may give each square's destination, from square 1; if it does, write it as one row and use --shape 1x{squares}"),
+            Self::EmptyRow => f.write_str("this row of empty cells is read as a board with no jumps; remove it if it is only a gap"),
+            Self::Notebook => f.write_str("this looks like a notebook; copy the board out of it, and add --squares N if it is a list of jumps"),
             Self::RuleFlagsIgnored => f.write_str("this board brings its own rules, so the rule flags are ignored for it and any like it"),
         }
     }

@@ -61,7 +61,7 @@ fn ends_its_line(source: &mut Source<'_>) -> bool {
 }
 
 /// Every line that is not blank or a comment is a record, so none needs looking into here.
-fn read_lines(source: &mut Source<'_>) {
+pub(super) fn read_lines(source: &mut Source<'_>) {
     while skip_to_value(source, b"").is_some() {
         let end = source.line_end(0);
         source.take_record(end);

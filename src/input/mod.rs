@@ -14,6 +14,7 @@ mod table;
 
 // What they are built from.
 mod brackets;
+mod comments;
 mod cursor;
 mod doubt;
 mod parse;
@@ -50,6 +51,8 @@ const MAX_PREAMBLE_LINE_BYTES: usize = 1 << 20;
 pub(crate) struct Options {
     /// Each file is the jumps of one board of this size.
     pub(crate) squares: Option<u32>,
+    /// Those jumps count the squares from 0.
+    pub(crate) zero_based: bool,
     /// Each row or flat array is one board of this shape.
     pub(crate) shape: Option<Shape>,
     pub(crate) ignore_unknown_fields: bool,
@@ -88,23 +91,16 @@ fn choose(source: &mut Source<'_>) -> fn(&mut Source<'_>) {
             let is_json = opening == Opening::Object || byte == b'[' || !preamble.has_text;
             return if is_json && !preamble.introduces { json::read } else { paste::read };
         }
-        let end = source.line_end_before(first, first + MAX_PREAMBLE_LINE_BYTES);
-        if end == first + MAX_PREAMBLE_LINE_BYTES {
+        let (line, end) = source.line_at(start, first + MAX_PREAMBLE_LINE_BYTES);
+        if end >= first + MAX_PREAMBLE_LINE_BYTES {
             return if is_flat { flat::read } else { paste::read };
         }
-        // A comment that ran over lines is no part of the row, but leading tabs are.
-        let indent = source.buffered()[start..first]
-            .iter()
-            .rev()
-            .take_while(|byte| b" \t".contains(byte))
-            .count();
-        let line = &source.buffered()[first - indent..end];
-        let row = splitter.row(0, line);
-        preamble.add(&source.buffered()[first..end], row.starts_a_table());
+        let row = splitter.row(0, &line);
+        preamble.add(&line, row.starts_a_table());
         // Too few rows of empty cells for a board may be a spreadsheet's blank lines.
         let is_row = !is_flat && row.starts_a_table() && row.texts == 0 && first < end;
         empty_rows += usize::from(is_row && row.numbers == 0);
-        if columns::is_header(&mut splitter, line) {
+        if columns::is_header(&mut splitter, &line) {
             return columns::read;
         } else if is_row && (row.numbers > 0 || empty_rows >= row.width()) {
             return table::read;

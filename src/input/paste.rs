@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::brackets::{self, Extent, Opening, skip_prose_trivia};
+use super::comments::{Context, trivia_length};
 use super::{Doubt, Record, Source, json};
 use crate::game::Fault;
 
@@ -20,7 +21,7 @@ pub(super) fn read(source: &mut Source<'_>) {
         if !byte.is_ascii_whitespace() {
             first_line.get_or_insert(source.line());
         }
-        if let trivia @ 1.. = brackets::prose_trivia_length(source, 0) {
+        if let trivia @ 1.. = trivia_length(source, 0, Context::Text) {
             source.consume(trivia);
             continue;
         }
@@ -64,7 +65,7 @@ fn starts_like_a_board(source: &mut Source<'_>, is_assigned: bool) -> bool {
         || (is_assigned && (source.has_at(0, b"[-1,") || source.has_at(0, b"{-1,")))
 }
 
-/// Calls and queues, such as `deque([1])`, `max([1, 2], [3])` and `[[1, 0]]`.
+/// Calls and queues, such as `deque([1])`, `max([1, 2], [3])`, `[[1, 0]]` and `queue{{1}}`.
 fn is_code(text: &[u8], Extent { is_closed, rows, has_parentheses, .. }: Extent) -> bool {
     let has_minus = text.iter().any(|&byte| byte == b'-' || !byte.is_ascii());
     let has_zero = || text.split(|byte| !byte.is_ascii_digit()).any(|number| number == b"0");
@@ -72,6 +73,6 @@ fn is_code(text: &[u8], Extent { is_closed, rows, has_parentheses, .. }: Extent)
         && if has_parentheses {
             rows < 2 || !has_minus
         } else {
-            rows < 2 && !has_minus && !text.contains(&b':') && has_zero()
+            rows < 2 && !has_minus && !text.contains(&b':') && (has_zero() || text[0] == b'{')
         }
 }

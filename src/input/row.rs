@@ -25,13 +25,14 @@ pub(super) struct Row {
     /// From the first cell that is not empty to the last.
     pub(super) filled: Range<usize>,
     pub(super) has_holes: bool,
+    /// Cells that hold a number, or a word such as `nan` that stands for one.
     pub(super) numbers: usize,
     pub(super) texts: usize,
     pub(super) has_minus_one: bool,
     /// The first cell that holds text, or a number that fits no cell, and its column.
     flaw: Option<(usize, Result<f64, String>)>,
-    /// The least cell like `1.000`, which may be one or a thousand.
-    pub(super) doubtful: Option<(String, f64)>,
+    /// The least cell like `1.000`, which may be one or a thousand on a large board.
+    doubtful: Option<(String, f64)>,
 }
 
 impl Splitter {
@@ -71,11 +72,7 @@ impl Splitter {
     }
 
     /// A line with brackets is a piece of some other form, and has no cells.
-    pub(super) fn row(&mut self, line: u64, text: &[u8]) -> Row {
-        // Not `#N/A` and its kin, which must be refused as cells.
-        let comment =
-            [&b"# "[..], b"//"].iter().filter_map(|mark| memchr::memmem::find(text, mark)).min();
-        let mut text = &text[..comment.unwrap_or(text.len())];
+    pub(super) fn row(&mut self, line: u64, mut text: &[u8]) -> Row {
         // A spreadsheet quotes a whole row that was pasted into one cell.
         if let [b'"', inner @ .., b'"'] = text
             && !inner.contains(&b'"')
@@ -109,10 +106,24 @@ impl Row {
 
     /// Why the row is not cells. `cell_of` turns its columns into cells of `shape`.
     pub(super) fn fault(&self, shape: Shape, cell_of: impl Fn(usize) -> usize) -> Option<Fault> {
+        if let Some((cell, value)) = &self.doubtful
+            && cursor::may_be_thousands(cell, *value, shape.squares() as usize)
+        {
+            return Some(Fault::Unreadable(format!(
+                "{} {}",
+                excerpt(cell.as_bytes()),
+                cursor::THOUSANDS
+            )));
+        }
         match self.flaw.as_ref()? {
             (column, Ok(number)) => shape.whole(cell_of(*column) as u32, *number).err(),
             (column, Err(text)) => Some(shape.not_whole(cell_of(*column) as u32, text)),
         }
+    }
+
+    /// Whether its cells count up from `first`, as the numbers of columns do.
+    pub(super) fn counts_up_from(&self, first: i32) -> bool {
+        self.width() > 1 && self.cells.iter().copied().eq((first..).take(self.width()))
     }
 
     fn push(&mut self, field: &[u8]) {
@@ -122,8 +133,9 @@ impl Row {
         let Some(number) = number else { return };
         self.has_holes |= !self.filled.is_empty() && self.filled.end != column;
         self.filled = if self.filled.is_empty() { column } else { self.filled.start }..column + 1;
-        self.numbers += usize::from(number.is_ok());
-        self.texts += usize::from(number.is_err());
+        let is_text = number.is_err() && !cursor::is_missing_value(trimmed(field).as_bytes());
+        self.numbers += usize::from(!is_text);
+        self.texts += usize::from(is_text);
         self.has_minus_one |= number == Ok(-1.0);
         match number {
             Ok(number) if f64::from(number as i32) == number => self.cells[column] = number as i32,
@@ -139,8 +151,8 @@ impl Row {
             return Some(Err(excerpt(cell.as_bytes())));
         };
         let is_least = self.doubtful.as_ref().is_none_or(|(_, least)| number < *least);
-        if number > 0.0 && (cell.ends_with(".000") || cell.ends_with(",000")) && is_least {
-            self.doubtful = Some((excerpt(cell.as_bytes()), number));
+        if cursor::may_be_thousands(&cell, number, usize::MAX) && is_least {
+            self.doubtful = Some((cell, number));
         }
         Some(Ok(number))
     }

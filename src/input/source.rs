@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 
+use super::comments::{Context, Lookahead, comment_length};
 use super::records::{Entry, File, Record, Records};
 use super::{MAX_RECORD_BYTES, Options};
 
@@ -27,6 +28,7 @@ pub(super) struct Source<'a> {
     without_comment_end: Range<u64>,
     records: Records,
     has_records: bool,
+    has_text: bool,
     ended: Option<io::Result<()>>,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Source<'a> {
             without_comment_end: 0..0,
             records,
             has_records: false,
+            has_text: false,
             ended: None,
         }
     }
@@ -69,6 +72,11 @@ impl<'a> Source<'a> {
     /// Whether anything has taken a place in the output.
     pub(super) fn has_records(&self) -> bool {
         self.has_records
+    }
+
+    /// Whether anything but blank space has been consumed.
+    pub(super) fn has_text(&self) -> bool {
+        self.has_text
     }
 
     /// What can be seen without waiting.
@@ -93,20 +101,30 @@ impl<'a> Source<'a> {
         text.iter().zip(offset..).all(|(&byte, offset)| self.peek(offset) == Some(byte))
     }
 
-    /// The offset after the first `*/` from `offset`, if that is near enough.
-    pub(super) fn comment_end(&mut self, offset: usize) -> Option<usize> {
-        let from = self.position + offset as u64;
-        if !self.without_comment_end.contains(&from) {
-            self.without_comment_end = from..from;
-        }
-        loop {
-            let at = (self.without_comment_end.end - self.position) as usize;
-            self.peek(at).filter(|_| at < offset + MAX_COMMENT_BYTES)?;
-            if self.has_at(at, b"*/") {
-                return Some(at + 2);
+    /// The line that starts at `at` without its comments, and the offset of its end. A comment may
+    /// carry it on over line breaks. It stops at `limit`.
+    pub(super) fn line_at(&mut self, mut at: usize, limit: usize) -> (Vec<u8>, usize) {
+        let (mut line, mut end) = (Vec::new(), self.line_end_before(at, limit));
+        while let Some(distance) = memchr::memchr3(b'#', b'/', b'`', &self.buffered()[at..end]) {
+            let (mark, length) =
+                (at + distance, comment_length(self, at + distance, Context::Text));
+            line.extend_from_slice(&self.buffered()[at..mark + usize::from(length == 0)]);
+            line.extend((length > 0).then_some(b' '));
+            at = mark + length.max(1);
+            if at > end {
+                end = self.line_end_before(at, limit.max(at));
             }
-            self.without_comment_end.end += 1;
         }
+        line.extend_from_slice(&self.buffered()[at..end]);
+        (line, end)
+    }
+
+    /// Consumes the next line. Returns its number, and its text without comments.
+    pub(super) fn take_line(&mut self) -> (u64, Vec<u8>) {
+        let (number, (line, end)) = (self.line, self.line_at(0, usize::MAX));
+        self.consume(end);
+        self.consume_line();
+        (number, line)
     }
 
     /// The offset of the next line break from `offset`, or of the farthest that can be seen.
@@ -132,6 +150,7 @@ impl<'a> Source<'a> {
             let follows_return = b'\r' == if at == 0 { self.last_byte } else { bytes[at - 1] };
             self.line += u64::from(bytes[at] == b'\r' || !follows_return);
         }
+        self.has_text = self.has_text || !bytes.trim_ascii().is_empty();
         self.last_byte = bytes.last().copied().unwrap_or(self.last_byte);
         self.position += length as u64;
         self.start += length;
@@ -222,5 +241,31 @@ impl<'a> Source<'a> {
             Err(error) => self.ended = Some(Err(error)),
         }
         Some(())
+    }
+}
+
+impl Lookahead for Source<'_> {
+    #[inline]
+    fn peek(&mut self, offset: usize) -> Option<u8> {
+        Source::peek(self, offset)
+    }
+
+    fn before(&mut self, offset: usize) -> u8 {
+        offset.checked_sub(1).and_then(|before| self.peek(before)).unwrap_or(self.last_byte)
+    }
+
+    fn comment_end(&mut self, offset: usize) -> Option<usize> {
+        let from = self.position + offset as u64;
+        if !self.without_comment_end.contains(&from) {
+            self.without_comment_end = from..from;
+        }
+        loop {
+            let at = (self.without_comment_end.end - self.position) as usize;
+            self.peek(at).filter(|_| at < offset + MAX_COMMENT_BYTES)?;
+            if self.has_at(at, b"*/") {
+                return Some(at + 2);
+            }
+            self.without_comment_end.end += 1;
+        }
     }
 }

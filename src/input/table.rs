@@ -18,13 +18,13 @@ pub(super) fn read(source: &mut Source<'_>) {
     let (mut splitter, mut run, mut words) = (Splitter::new(), Run::default(), Words::default());
     let mut follows_gap = false;
     while source.peek(0).is_some() {
-        let (line, end) = (source.line(), source.line_end(0));
-        let text = &source.buffered()[..end];
-        let row = splitter.row(line, text);
-        let is_bracketed = text.starts_with(b"{") || memchr::memmem::find(text, b"[[").is_some();
-        source.consume_line();
-        let continues =
-            run.rows.first().is_some_and(|first| row.width() == first.width() && row.numbers > 0);
+        let (line, text) = source.take_line();
+        let row = splitter.row(line, &text);
+        let is_bracketed = text.starts_with(b"{") || memchr::memmem::find(&text, b"[[").is_some();
+        let continues = match run.rows.first() {
+            Some(first) => row.width() == first.width() && row.numbers > 0,
+            None => row.width() == run.last_width && row.numbers > row.texts,
+        };
         if is_bracketed {
             run.close(source);
             words.close(run.last_width, source);
@@ -191,8 +191,9 @@ impl Run {
 }
 
 fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Layout, Fault> {
-    if let Some(ambiguity) = ambiguity_of(rows) {
-        return Err(Fault::Unreadable(ambiguity));
+    if has_numbered_headings(rows) {
+        let reason = "the first row and column look like numbered headings; remove them";
+        return Err(Fault::Unreadable(reason.into()));
     }
     // Without a margin to cut, an uneven row stays whole and is reported.
     let kept = |row: &Row| if columns.len() < width { columns.clone() } else { 0..row.width() };
@@ -207,25 +208,16 @@ fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Layout, 
     Ok(Layout::Grid(Grid { cells, columns: shape.columns }))
 }
 
-/// Why a complete table may not mean what it seems to.
-fn ambiguity_of(rows: &[Row]) -> Option<String> {
+fn has_numbered_headings(rows: &[Row]) -> bool {
     let counts = |labels: Vec<i32>| {
         let steps_by =
             |step| labels.windows(2).all(|pair| i64::from(pair[1]) - i64::from(pair[0]) == step);
         matches!(labels.iter().min(), Some(0 | 1)) && (steps_by(1) || steps_by(-1))
     };
-    if rows.len() > 2
+    rows.len() > 2
         && rows[0].filled.start == 1
         && counts(rows[0].cells[1..].to_vec())
         && counts(rows[1..].iter().map(|row| row.cells[0]).collect())
-    {
-        return Some("the first row and column look like numbered headings; remove them".into());
-    }
-    let mut doubtful = rows.iter().filter_map(|row| row.doubtful.as_ref());
-    let (cell, _) = doubtful.find(|(_, value)| 1000.0 * value <= rows.len().pow(2) as f64)?;
-    Some(format!(
-        "{cell} may have decimals or a thousands separator; write whole numbers with neither"
-    ))
 }
 
 /// Rows of empty cells alone are a spreadsheet's blank lines.

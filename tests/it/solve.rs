@@ -119,8 +119,17 @@ fn what_may_mean_something_else_is_said_once_for_each_file() {
             "error\n",
             "add --squares",
         ),
-        (&[], "{\"from\":4,\"to\":14}\n".repeat(5000), 1, "error\n", "add --squares"),
-        (&[], "[-1,-1,-1,3]\n".repeat(5000), 1, "error\n", "add --shape"),
+        (&[], "{\"from\":4,\"to\":14}\n".repeat(5000), 1, &"error\n".repeat(5000), "add --squares"),
+        (&[], "[-1,-1,-1,3]\n".repeat(5000), 1, &"error\n".repeat(5000), "add --shape"),
+        (
+            &["--shape=2x2"],
+            "-1,-1,-1,3\n,,,\n,,,\n".into(),
+            0,
+            "1\n1\n1\n",
+            ":2: warning: this row of empty",
+        ),
+        (&["--shape=2x2"], "1,2,3,4\n-1,-1,-1,3\n".into(), 0, "1\n", "taken for a header"),
+        (&["--shape=3x3"], "[1,2,9,4,5,6,7,8,9]".into(), 0, "1\n", "--shape 1x9"),
         (&[], "[[2,4],[4,1]]\n".repeat(2), 0, "1\n1\n", "warning: this looks like a list of jumps"),
         (&[], "[[-1]]\n[[9,9]]\n[[9,9]]\n".into(), 1, "0\nerror\nerror\n", "add --squares"),
         (
@@ -192,4 +201,22 @@ fn a_closed_pipe_ends_it_quietly() {
         assert_eq!(process.exit_status().code(), Some(0));
         assert_eq!(std::io::read_to_string(process.0.stderr.take().unwrap()).unwrap(), "");
     }
+}
+
+#[test]
+fn ladders_and_snakes_in_two_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let [ladders, snakes] = [("ladders", "3 22\n5 8"), ("snakes", "17 4")].map(|(name, text)| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name).to_str().unwrap().to_owned()
+    });
+    let with_both = |command| run(&[command, "--squares=30", &ladders, &snakes], "");
+    let report = with_both("analyze").stdout;
+    assert!(report.contains("Ladders: 3-22, 5-8\nSnakes:  17-4\n"), "{report}");
+    assert_eq!(with_both("draw").stdout, run(&["draw", "--squares=30"], "3 22\n5 8\n17 4").stdout);
+    let solved = with_both("solve");
+    assert_eq!((solved.code, &*solved.stdout), (0, "{\"moves\":3}\n{\"moves\":5}\n"));
+    assert!(solved.stderr.contains("has only ladders and"), "{solved:?}");
+    assert_eq!(run(&["analyze", &ladders, &snakes], "").code, 2);
+    assert_eq!(run(&["draw", "--squares=30", &ladders, &snakes, "-o", &snakes], "").code, 2);
 }

@@ -15,8 +15,9 @@ use crate::statistics::MAX_PLAYERS;
 
 #[derive(Args)]
 pub(super) struct Flags {
-    /// A board in any form that `solve` reads [default: standard input]
-    file: Option<PathBuf>,
+    /// A board in any form that `solve` reads, or several lists of its jumps [default: standard input]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// What to write
     #[arg(long, value_name = "FORMAT", default_value = "report")]
     output: Format,
@@ -50,7 +51,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
             Format::Json => format!("{}\n", json::analysis(&analysis)),
         })
     };
-    let Some(text) = flags.reading.with_first_board(flags.file, flags.rules, analyze)? else {
+    let Some(text) = flags.reading.with_first_board(flags.files, flags.rules, analyze)? else {
         return Ok(Outcome::SomeBoardsBad);
     };
     io::stdout().write_all(text.as_bytes()).map_err(Error::Output)?;

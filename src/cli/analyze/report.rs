@@ -2,18 +2,23 @@
 
 use crate::cli::words::{count, list};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Overshoot};
-use crate::proto::{Analysis, Game, JumpEffect, Race, rules};
+use crate::proto::{self, Analysis, Game, JumpEffect, Race, rules};
 use crate::{statistics, wire};
 
 const MOST_BARS: usize = 12;
 const LONGEST_BAR: f64 = 40.0;
 const MOST_JUMPS: usize = 6;
+const JUMPS_A_LINE: usize = 10;
 const MOST_TRAPS: usize = 10;
 
 pub(super) fn of(game: &Game, analysis: &Analysis) -> Result<String, BoardError> {
     let message = game.board.clone().unwrap_or_default();
     let board = Board::try_from(&message)?;
-    let mut sections = vec![rules_in_words(game, &board, &analysis.id), lengths(analysis)];
+    // Under chained jumps the board keeps only the end of each chain, and not what was read.
+    let as_given = Board::try_from(&proto::Board { rules: None, ..message })?;
+    let mut sections = vec![rules_in_words(game, &board, &analysis.id)];
+    sections.extend(Some(all_jumps(&as_given)).filter(|lines| !lines.is_empty()));
+    sections.push(lengths(analysis));
     sections.extend((!analysis.traps.is_empty()).then(|| traps(game, &board, analysis)));
     sections.extend(histogram(analysis));
     sections.extend(
@@ -54,6 +59,19 @@ fn rules_in_words(game: &Game, board: &Board, id: &str) -> Vec<String> {
         game.highest_throws_again.then(|| format!("  After a throw of {highest}, throw again.")),
     );
     lines.extend(rules.chain_jumps.then(|| "  A jump that ends on another takes that too.".into()));
+    lines
+}
+
+/// In a form that `--squares` reads, so that a misread is seen at once.
+fn all_jumps(board: &Board) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (label, goes_up) in [("Ladders:", true), ("Snakes: ", false)] {
+        let jumps = board.jumps().filter(|(source, target)| (source < target) == goes_up);
+        let jumps = Vec::from_iter(jumps.map(|(source, target)| format!("{source}-{target}")));
+        for (index, some) in jumps.chunks(JUMPS_A_LINE).enumerate() {
+            lines.push(format!("{:8} {}", if index == 0 { label } else { "" }, some.join(", ")));
+        }
+    }
     lines
 }
 

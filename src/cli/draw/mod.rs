@@ -24,8 +24,9 @@ const OTHER_FORMATS: [&str; 4] = ["png", "jpg", "jpeg", "pdf"];
 
 #[derive(Args)]
 pub(super) struct Flags {
-    /// A board in any form that `solve` reads [default: standard input]
-    file: Option<PathBuf>,
+    /// A board in any form that `solve` reads, or several lists of its jumps [default: standard input]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Where to write the picture [default: standard output]
     #[arg(short, long, value_name = "OUT.svg")]
     output: Option<PathBuf>,
@@ -48,7 +49,7 @@ pub(super) struct Flags {
 
 pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     let output = flags.output.as_deref().filter(|&path| path != "-");
-    output.map(|path| check_output(path, flags.file.as_deref())).transpose()?;
+    output.map(|path| check_output(path, &flags.files)).transpose()?;
     if flags.dice != DiceFlags::default() && !(flags.visits && flags.no_route) {
         return Err(Error::Usage(
             "the dice flags need --visits, and --no-route, because a route is for one plain die"
@@ -57,7 +58,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     }
     let Some(svg) = flags
         .reading
-        .with_first_board(flags.file.clone(), flags.rules, |board| draw(board, &flags))?
+        .with_first_board(flags.files.clone(), flags.rules, |board| draw(board, &flags))?
     else {
         return Ok(Outcome::SomeBoardsBad);
     };
@@ -70,7 +71,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     Ok(Outcome::Done)
 }
 
-fn check_output(path: &Path, input: Option<&Path>) -> Result<(), Error> {
+fn check_output(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
     let (name, extension) = (path.display(), path.extension().unwrap_or_default());
     if OTHER_FORMATS.iter().any(|format| extension.eq_ignore_ascii_case(format)) {
         return Err(Error::Usage(format!(
@@ -79,8 +80,10 @@ fn check_output(path: &Path, input: Option<&Path>) -> Result<(), Error> {
     }
     // Only plain files are opened, since opening a pipe has effects of its own.
     let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let input = input.filter(|&input| input != "-").map_or_else(|| Handle::stdin().ok(), handle);
-    if input.is_some() && input == handle(path) {
+    let reads_stdin = inputs.is_empty() || inputs.iter().any(|input| input == "-");
+    let stdin = reads_stdin.then(|| Handle::stdin().ok()).flatten();
+    let mut handles = inputs.iter().filter_map(|input| handle(input)).chain(stdin);
+    if handle(path).is_some_and(|output| handles.any(|input| input == output)) {
         return Err(Error::Usage(format!(
             "{name} is the input; write the picture to another file"
         )));

@@ -18,7 +18,7 @@ use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::{Error, Outcome, question::QuestionFlags, reading::ReadingFlags, runtime};
+use super::{Error, Outcome, question::QuestionFlags, reading::ReadingFlags, runtime, warn};
 use crate::engine::Engine;
 use crate::proto::Board;
 use crate::workers::{Budget, Chunk, Lane, Panicked, Pipeline, Pool};
@@ -83,7 +83,7 @@ fn solve<T: Send + 'static>(
     let (texts, to_parse) = mpsc::channel(2);
     let read = move || {
         let question = flags.question;
-        flags.reading.read(flags.files, &mut |records| {
+        flags.reading.read_apart(flags.files, &mut |records| {
             texts.blocking_send(Parsing { records, question, prepare }).is_ok()
         })
     };
@@ -105,7 +105,9 @@ fn solve<T: Send + 'static>(
         Ok::<_, Error>(parser.await.map_err(|_| Panicked)??)
     })?;
     // An error in reading follows the boards before it.
-    reader.join().map_err(|_| Panicked)??;
+    if let Some(warning) = reader.join().map_err(|_| Panicked)?? {
+        warn(&warning);
+    }
     Ok(printer.outcome())
 }
 

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::parsing::{Place, Places};
 use super::render::{Format, Lines};
-use crate::cli::reading::{Doubts, Verdict};
+use crate::cli::reading::Doubts;
 use crate::cli::{Error, Outcome, warn};
 use crate::proto::{Solution, solution};
 
@@ -65,9 +65,9 @@ impl Printer {
             };
             let is_error = !matches!(solution.outcome, Some(solution::Outcome::Moves(_)));
             self.any_bad |= is_error;
-            if let Verdict::Print { advice } = self.doubts.weigh(&file, doubt, is_error) {
-                self.lines.push(self.format, &solution, &file.name, line);
-                advice.inspect(|advice| self.lines.remark(&file.name, line, is_error, advice));
+            self.lines.push(self.format, &solution, &file.name, line);
+            if let Some(advice) = doubt.filter(|&doubt| self.doubts.is_new(&file, doubt)) {
+                self.lines.remark(&file.name, line, is_error, advice);
             }
             if self.lines.output.len() >= PRINT_AT_BYTES {
                 self.flush()?;

@@ -1,295 +1,307 @@
-//! Makes jumps of the numbers in a list, and checks them against its labels and counts.
+//! Finds every pair of numbers, and notes how it is written and what it stands under.
+//!
+//! It decides nothing about which pairs are jumps. That is for [`lists`](super::lists).
 
-use super::tokens::{Kind, Role, Token, Word};
-use crate::proto::Jump;
+use std::rc::Rc;
 
-/// A line, and what is wrong on it.
-type Mistake = (u64, String);
+use super::tokens::{Token, partner};
+use super::words::{Kind, Phrase, Role};
 
-struct Pair {
-    line: u64,
-    ends: [u32; 2],
-    kind: Option<Kind>,
+/// A line, and why a number on it is no part of a jump.
+pub(super) type Stray = (u64, String);
+
+pub(super) struct Pair {
+    pub(super) line: u64,
+    pub(super) ends: [u32; 2],
     /// `ends` are the bottom and the top, and not the source and the target.
-    is_upright: bool,
+    pub(super) is_upright: bool,
+    /// What the entry itself says that it is.
+    pub(super) own_kind: Option<Kind>,
+    pub(super) heading: Heading,
+    /// The innermost bracket that holds this pair and others, by its place among the tokens.
+    pub(super) bracket: Option<usize>,
+    pub(super) look: Look,
+}
+
+/// The entries of one list are alike in this.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Look {
+    /// The ends are named, or joined by an arrow, a dash, a colon or the like.
+    pub(super) is_linked: bool,
+    pub(super) has_words_after: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Heading {
+    pub(super) phrase: Rc<Phrase>,
+    /// It tells this heading from another with the same words.
+    pub(super) place: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) pairs: Vec<Pair>,
+    /// Numbers that stood alone: the line, the value, and how many pairs came before.
+    pub(super) lone: Vec<(u64, u32, usize)>,
+    pub(super) strays: Vec<Stray>,
 }
 
 /// A number that has no name, and the mark before it.
 struct Loose {
     line: u64,
     value: u32,
-    joint: Joint,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Joint {
-    Link { is_backwards: bool },
-    Separator(char),
+    joint: Token,
 }
 
 #[derive(Default)]
 struct Pairing {
-    pairs: Vec<Pair>,
-    /// Numbers since the last bracket, word or outer line break.
+    found: Found,
+    /// Numbers since the last bracket, phrase or outer line break.
     loose: Vec<Loose>,
     /// One end of a jump, with its line, that waits for the other.
     named: Option<(u64, Role, u32)>,
-    /// Numbers that stood alone: the line, the value, and how many pairs came before.
-    counts: Vec<(u64, u32, usize)>,
-    /// The label in force, and how many pairs came before it.
-    label: (Option<Kind>, usize),
-    /// The labels outside the open brackets.
-    outer_labels: Vec<(Option<Kind>, usize)>,
+    heading: Heading,
+    /// The count of pairs before a heading that may be for its own line alone.
+    inline_since: Option<usize>,
+    /// For each open bracket: its place, the heading outside it, and the count of pairs before it.
+    brackets: Vec<(usize, Heading, usize)>,
+    /// The pairs that have no bracket yet, by index.
+    unbracketed: Vec<usize>,
+    next_kind: Option<Kind>,
     /// Whether a `kind` field follows its jump's ends, as the first one shows.
     kind_fields_trail: Option<bool>,
 }
 
-pub(super) fn jumps(
-    tokens: &[(u64, Token)],
-    squares: u32,
-    ignore_unknown_fields: bool,
-) -> Result<Vec<Jump>, Mistake> {
-    let (mut pairing, mut joint, mut rest) = (Pairing::default(), Joint::Separator(' '), tokens);
-    while let [(line, token), after @ ..] = rest {
-        let (line, before) = (*line, &tokens[..tokens.len() - rest.len()]);
-        rest = after;
+pub(super) fn unpaired(line: u64, value: u32) -> Stray {
+    (line, format!("{value} belongs to no pair"))
+}
+
+pub(super) fn find(tokens: &[(u64, Token)], ignore_unknown_fields: bool) -> Found {
+    use Token::{Close, LineBreak, Link, Number, Open, RowEnd, Separator};
+    let (mut pairing, mut joint, mut place) = (Pairing::default(), Separator(' '), 0);
+    while let Some((line, token)) = tokens.get(place) {
+        let (line, ahead) = (*line, |skip: usize| tokens.get(place + skip).map(|(_, token)| token));
+        let mut length = 1;
         match token {
-            Token::Number(number) => {
-                let value = square_number(line, number)?;
-                pairing.loose.push(Loose {
-                    line,
-                    value,
-                    joint: std::mem::replace(&mut joint, Joint::Separator(' ')),
-                });
+            Number(value) => {
+                let joint = std::mem::replace(&mut joint, Separator(' '));
+                pairing.loose.push(Loose { line, value: *value, joint });
             }
-            Token::Link { is_backwards } => joint = Joint::Link { is_backwards: *is_backwards },
-            Token::Separator(mark) => joint = Joint::Separator(*mark),
+            Token::Stray(reason) => pairing.found.strays.push((line, reason.clone())),
+            Link { .. } | Separator(_) => joint = token.clone(),
             // A link may be broken over lines, and so may a pair within brackets.
-            Token::LineBreak
-                if matches!(joint, Joint::Link { .. }) && !pairing.loose.is_empty() => {}
-            Token::LineBreak if !pairing.outer_labels.is_empty() => joint = Joint::Separator('\n'),
-            Token::LineBreak => pairing.pair_loose()?,
-            Token::Open if is_assignment(&tokens[before.len()..]) => {}
-            Token::Close if is_assignment(&tokens[before.len().saturating_sub(2)..]) => {}
-            Token::Open => {
-                pairing.pair_loose()?;
-                pairing.outer_labels.push(pairing.label);
-            }
-            Token::Close => {
-                pairing.pair_loose()?;
-                pairing.expect_no_half()?;
-                pairing.label = pairing.outer_labels.pop().unwrap_or(pairing.label);
-            }
+            LineBreak if matches!(joint, Link { .. }) && !pairing.loose.is_empty() => {}
+            LineBreak if !pairing.brackets.is_empty() => joint = Separator('\n'),
+            LineBreak => pairing.end_line(place),
+            RowEnd => pairing.expect_no_half(),
+            Open => match [1, 2, 3].map(ahead) {
+                // The brackets of `moves[4] = 14` do not part its numbers.
+                [Some(&Number(value)), Some(Close), Some(Link { .. })]
+                    if matches!(ahead(4), Some(Number(_))) =>
+                {
+                    pairing.pair_loose();
+                    pairing.loose.push(Loose { line, value, joint: Separator(' ') });
+                    length = 3;
+                }
+                _ => pairing.open(place),
+            },
+            Close => pairing.close(),
             // The word in `4 to 14`.
-            Token::Word(Word { role: Some(Role::Target), .. })
-                if matches!(before.last(), Some((_, Token::Number(_))))
-                    && !pairing.loose.is_empty() =>
+            Token::Phrase(phrase)
+                if phrase.role == Some(Role::Target)
+                    && pairing.loose.len() % 2 == 1
+                    && matches!(tokens[place - 1].1, Number(_)) =>
             {
-                joint = Joint::Link { is_backwards: false };
+                joint = Link { is_backwards: false };
             }
-            Token::Word(word) => {
-                pairing.pair_loose()?;
-                rest = pairing.word(line, *word, before, after, ignore_unknown_fields)?;
-                joint = Joint::Separator(' ');
+            Token::Phrase(phrase) => {
+                pairing.pair_loose();
+                length = pairing.phrase(phrase, place, tokens, ignore_unknown_fields);
+                joint = Separator(' ');
             }
         }
+        place += length;
     }
-    pairing.expect_no_half()?;
-    pairing.check_counts(squares)?;
-    pairing.pairs.iter().map(|pair| pair.checked(squares)).collect()
-}
-
-/// Such as `[4] = 14`, whose brackets do not part its numbers.
-fn is_assignment(tokens: &[(u64, Token)]) -> bool {
-    use Token::{Close, Link, Number, Open};
-    matches!(tokens, [(_, Open), (_, Number(_)), (_, Close), (_, Link { .. }), (_, Number(_)), ..])
-}
-
-fn square_number(line: u64, number: &Result<u32, String>) -> Result<u32, Mistake> {
-    number.clone().map_err(|text| {
-        (
-            line,
-            format!(
-                "{text} is not a square's number; with --squares, give only jumps, like 4 -> 14"
-            ),
-        )
-    })
-}
-
-fn unpaired(line: u64, value: u32) -> Mistake {
-    (line, format!("{value} belongs to no pair; write each jump like 4 -> 14"))
+    pairing.pair_loose();
+    pairing.expect_no_half();
+    pairing.found
 }
 
 impl Pairing {
-    /// Takes a word, and its value if it names one. Returns the tokens that are left.
-    fn word<'a>(
+    /// Takes the phrase at `place`, and any value that it names. Returns the count of tokens taken.
+    fn phrase(
         &mut self,
-        line: u64,
-        word: Word,
-        before: &[(u64, Token)],
-        after: &'a [(u64, Token)],
+        phrase: &Phrase,
+        place: usize,
+        tokens: &[(u64, Token)],
         ignore_unknown_fields: bool,
-    ) -> Result<&'a [(u64, Token)], Mistake> {
-        let is_key = matches!(after, [(_, Token::Link { .. }), ..]);
-        let value = &after[usize::from(is_key)..];
-        if word.kind.is_some() {
-            self.apply_label(line, word.kind, before, after);
-        } else if is_key
-            && word == Word::default()
-            && self.pairs.len() > self.label.1
-            && !matches!(value, [(_, Token::Number(_)), ..])
-            && self.named.is_none()
-        {
-            // Another list begins, under a name that says nothing of its kind.
-            self.label = (None, self.pairs.len());
-        }
-        match (word.role, value) {
-            (Some(role), [(_, Token::Number(number)), rest @ ..]) => {
-                self.name(line, role, square_number(line, number)?)?;
-                Ok(rest)
+    ) -> usize {
+        use Token::{Close, LineBreak, Link, Number, Open, Separator};
+        let (line, token) = (tokens[place].0, |at: usize| tokens.get(at).map(|(_, token)| token));
+        let is_key = matches!(token(place + 1), Some(Link { .. }));
+        let value = place + 1 + usize::from(is_key);
+        let ends_entry = |at| match token(at) {
+            Some(Separator(_)) => matches!(token(at + 1), Some(LineBreak)),
+            next => matches!(next, Some(LineBreak | Close)),
+        };
+        let last = self.found.pairs.last_mut().filter(|_| self.named.is_none());
+        match (token(value), phrase.role) {
+            (Some(&Number(number)), Some(role)) => {
+                self.next_kind = phrase.kind().or(self.next_kind);
+                self.name(line, role, number);
             }
-            (Some(_), [(_, Token::Open), (_, Token::Number(_)), (_, Token::Separator(_)), ..]) => {
-                Err((line, "the jumps' ends are in separate lists; write each jump as a pair, like 4 -> 14".into()))
+            (Some(Open), Some(_))
+                if matches!(
+                    [value + 1, value + 2].map(token),
+                    [Some(Number(_)), Some(Separator(_))]
+                ) =>
+            {
+                self.found
+                    .strays
+                    .push((line, "the jumps' ends are in separate lists, and not in pairs".into()));
+                return 1;
             }
-            (None, [(_, Token::Number(_)), rest @ ..])
-                if is_key && word.kind.is_none() && (word.is_id_field || ignore_unknown_fields) && !self.outer_labels.is_empty() => Ok(rest),
-            _ => Ok(after),
+            (Some(Number(_)), None)
+                if is_key
+                    && phrase.kind().is_none()
+                    && (phrase.is_id_field || ignore_unknown_fields)
+                    && !self.brackets.is_empty() => {}
+            (Some(Token::Phrase(kind)), _)
+                if is_key && phrase.is_kind_field && kind.role.is_none() =>
+            {
+                let trails = *self.kind_fields_trail.get_or_insert(last.is_some());
+                match last {
+                    Some(pair) if trails => pair.own_kind = kind.kind(),
+                    _ => self.next_kind = kind.kind(),
+                }
+            }
+            // Such as `colour: red`.
+            (Some(Token::Phrase(other)), _)
+                if is_key
+                    && phrase.kind().is_none()
+                    && other.kind().is_none()
+                    && (ends_entry(value + 1)
+                        || matches!(token(value + 1), Some(Separator(_)))) => {}
+            _ => {
+                match last {
+                    Some(pair) if pair.line == line && ends_entry(place + 1) => {
+                        (pair.own_kind, pair.look.has_words_after) =
+                            (phrase.kind().or(pair.own_kind), true);
+                    }
+                    _ => self.begin_heading(phrase, place, is_key, token(value)),
+                }
+                return 1;
+            }
+        }
+        value + 1 - place
+    }
+
+    fn begin_heading(&mut self, phrase: &Phrase, place: usize, is_key: bool, next: Option<&Token>) {
+        let (has_kind, had_kind) = (phrase.kind().is_some(), self.heading.phrase.kind().is_some());
+        // Within a labelled list, `Jump(3, 22)` is an entry. Nor is `dict` in `snakes = dict(` a name.
+        let is_within_label = had_kind
+            && (self.heading.place + 2 == place
+                || self
+                    .brackets
+                    .last()
+                    .is_some_and(|(_, outer, _)| outer.place == self.heading.place));
+        if has_kind || is_key || !is_within_label {
+            self.heading = Heading { phrase: phrase.clone().into(), place };
+            let is_inline = matches!(next, Some(Token::Number(_))) && !(has_kind && is_key);
+            self.inline_since = is_inline.then_some(self.found.pairs.len());
         }
     }
 
-    /// A label is for the jumps after it, unless it closes a jump's line or object.
-    fn apply_label(
-        &mut self,
-        line: u64,
-        kind: Option<Kind>,
-        before: &[(u64, Token)],
-        after: &[(u64, Token)],
-    ) {
-        let is_field = matches!(
-            before,
-            [.., (_, Token::Word(Word { is_kind_field: true, .. })), (_, Token::Link { .. })]
-        );
-        let follows_pair = self.named.is_none() && !self.pairs.is_empty();
-        let trails = if is_field {
-            *self.kind_fields_trail.get_or_insert(follows_pair)
-        } else {
-            let ends_line = matches!(
-                after,
-                [(_, Token::LineBreak | Token::Close), ..]
-                    | [(_, Token::Separator(_)), (_, Token::LineBreak), ..]
-            );
-            follows_pair && ends_line && self.pairs.last().is_some_and(|pair| pair.line == line)
-        };
-        match self.pairs.last_mut() {
-            Some(pair) if trails => pair.kind = kind,
-            _ => self.label = (kind, self.pairs.len()),
+    /// A heading with one pair beside it, as in `Squares 1-30`, says nothing of the next line.
+    fn end_line(&mut self, place: usize) {
+        self.pair_loose();
+        if self.inline_since.take().is_some_and(|before| self.found.pairs.len() <= before + 1) {
+            self.heading = Heading { place, ..Heading::default() };
         }
     }
 
-    fn name(&mut self, line: u64, role: Role, value: u32) -> Result<(), Mistake> {
-        let Some((first_line, first_role, first)) = self.named.take() else {
-            self.named = Some((line, role, value));
-            return Ok(());
-        };
-        let (ends, is_upright) = match (first_role, role) {
-            (Role::Source, Role::Target) => ([first, value], false),
-            (Role::Target, Role::Source) => ([value, first], false),
-            (Role::Bottom, Role::Top) => ([first, value], true),
-            (Role::Top, Role::Bottom) => ([value, first], true),
-            _ => return Err(unpaired(first_line, first)),
-        };
-        self.pairs.push(Pair { line: first_line, ends, kind: self.label.0, is_upright });
-        Ok(())
+    fn open(&mut self, place: usize) {
+        self.pair_loose();
+        self.brackets.push((place, self.heading.clone(), self.found.pairs.len()));
     }
 
-    fn expect_no_half(&mut self) -> Result<(), Mistake> {
-        self.named.take().map_or(Ok(()), |(line, _, value)| Err(unpaired(line, value)))
+    fn close(&mut self) {
+        self.pair_loose();
+        self.expect_no_half();
+        let Some((place, outer, before)) = self.brackets.pop() else { return };
+        self.heading = outer;
+        if self.found.pairs.len() > before + 1 {
+            while let Some(index) = self.unbracketed.pop_if(|index| *index >= before) {
+                self.found.pairs[index].bracket = Some(place);
+            }
+        }
     }
 
-    fn pair_loose(&mut self) -> Result<(), Mistake> {
+    fn push(&mut self, line: u64, ends: [u32; 2], is_upright: bool, is_linked: bool) {
+        let (own_kind, heading) = (self.next_kind.take(), self.heading.clone());
+        let look = Look { is_linked, has_words_after: false };
+        self.unbracketed.push(self.found.pairs.len());
+        self.found.pairs.push(Pair {
+            line,
+            ends,
+            is_upright,
+            own_kind,
+            heading,
+            bracket: None,
+            look,
+        });
+    }
+
+    fn name(&mut self, line: u64, role: Role, value: u32) {
+        match self.named.take_if(|(_, first_role, _)| partner(*first_role) == role) {
+            Some((first_line, _, first)) => {
+                let ends = if matches!(role, Role::Target | Role::Top) {
+                    [first, value]
+                } else {
+                    [value, first]
+                };
+                self.push(first_line, ends, matches!(role, Role::Bottom | Role::Top), true);
+            }
+            None => {
+                self.expect_no_half();
+                self.named = Some((line, role, value));
+            }
+        }
+    }
+
+    fn expect_no_half(&mut self) {
+        self.found.strays.extend(self.named.take().map(|(line, _, value)| unpaired(line, value)));
+    }
+
+    fn pair_loose(&mut self) {
         let loose = std::mem::take(&mut self.loose);
         if let [Loose { line, value, .. }] = loose[..] {
-            self.counts.push((line, value, self.pairs.len()));
-            return Ok(());
+            return self.found.lone.push((line, value, self.found.pairs.len()));
         }
-        let is_link = |number: &Loose| matches!(number.joint, Joint::Link { .. });
+        let is_link = |number: &Loose| matches!(number.joint, Token::Link { .. });
         let has_links = loose.iter().skip(1).any(is_link);
         // Without links or a label to check, a run of numbers must show its pairs by its marks.
         if !has_links
             && loose.len() > 3
-            && self.label.0.is_none_or(|kind| kind == Kind::Either)
+            && self.heading.phrase.kind().is_none()
             && loose[1].joint == loose[2].joint
         {
-            return Err((
-                loose[0].line,
-                format!(
-                    "{} numbers in a row do not show their pairs; write each jump like 4 -> 14",
-                    loose.len()
-                ),
-            ));
+            let reason = format!("{} numbers in a row do not show their pairs", loose.len());
+            return self.found.strays.push((loose[0].line, reason));
         }
         for (index, pair) in loose.chunks(2).enumerate() {
-            let [first, second] = pair else { return Err(unpaired(pair[0].line, pair[0].value)) };
-            let crosses_lines = loose.len() > 2 && first.line != second.line && !is_link(second);
-            if is_link(second) != has_links || (index > 0 && is_link(first)) || crosses_lines {
-                return Err(unpaired(first.line, first.value));
+            let is_pair = matches!(pair, [first, second]
+                if is_link(second) == has_links
+                    && !(index > 0 && is_link(first))
+                    && (loose.len() == 2 || first.line == second.line || has_links));
+            if !is_pair {
+                return self.found.strays.push(unpaired(pair[0].line, pair[0].value));
             }
-            let is_backwards = second.joint == Joint::Link { is_backwards: true };
-            let ends = if is_backwards {
-                [second.value, first.value]
-            } else {
-                [first.value, second.value]
-            };
-            self.pairs.push(Pair { line: first.line, ends, kind: self.label.0, is_upright: false });
-        }
-        Ok(())
-    }
-
-    /// A number alone is the count of the jumps up to the next such, or else the board's size.
-    fn check_counts(&self, squares: u32) -> Result<(), Mistake> {
-        let (mut end, mut first_counted) = (self.pairs.len(), None);
-        for &(line, count, start) in self.counts.iter().rev() {
-            if count as usize == end - start {
-                (end, first_counted) = (start, Some((line, count)));
-            } else if count != squares {
-                let follow = end - start;
-                return Err((
-                    line,
-                    format!(
-                        "{count} belongs to no pair, and is not the count of the {follow} jumps that follow; mend or remove it"
-                    ),
-                ));
+            let mut ends = [pair[0].value, pair[1].value];
+            if pair[1].joint == (Token::Link { is_backwards: true }) {
+                ends.reverse();
             }
+            self.push(pair[0].line, ends, false, has_links);
         }
-        // One list with a count after others without is likelier a slip.
-        first_counted.filter(|_| end > 0).map_or(Ok(()), |(line, count)| Err(unpaired(line, count)))
-    }
-}
-
-impl Pair {
-    fn checked(&self, squares: u32) -> Result<Jump, Mistake> {
-        let [source, target] = match self.ends {
-            [bottom, top] if self.is_upright && self.kind == Some(Kind::Snake) => [top, bottom],
-            ends => ends,
-        };
-        if let Some(end) = self.ends.iter().find(|end| !(1..=squares).contains(end)) {
-            return Err((
-                self.line,
-                format!("{end} is not a square; use 1 to {squares}, or mend --squares"),
-            ));
-        }
-        let reason = match self.kind {
-            _ if self.is_upright && self.ends[0] > self.ends[1] => {
-                format!("the bottom {} is above the top {}; swap them", self.ends[0], self.ends[1])
-            }
-            Some(Kind::Snake) if source < target => format!(
-                "the snake from {source} to {target} goes up; swap its ends, or list it as a ladder"
-            ),
-            Some(Kind::Ladder) if source > target => format!(
-                "the ladder from {source} to {target} goes down; swap its ends, or list it as a snake"
-            ),
-            _ => return Ok(Jump { source, target }),
-        };
-        Err((self.line, reason))
     }
 }

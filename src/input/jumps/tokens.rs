@@ -1,13 +1,15 @@
-//! The words, numbers and marks in a list of jumps.
+//! Turns lines into numbers, phrases and marks.
 
+use super::words::{Phrase, Role};
 use crate::input::row::{Splitter, trimmed};
-use crate::input::{cursor, excerpt};
+use crate::input::{Options, cursor, excerpt};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
-    /// Or its text, if it is no square's number.
-    Number(Result<u32, String>),
-    Word(Word),
+    Number(u32),
+    /// Something that can be no part of a jump, and why.
+    Stray(String),
+    Phrase(Box<Phrase>),
     /// An arrow, a dash, a colon or an equals sign.
     Link {
         is_backwards: bool,
@@ -16,218 +18,181 @@ pub(super) enum Token {
     Separator(char),
     Open,
     Close,
+    /// It ends a row under a header, whose ends must all have found their partners.
+    RowEnd,
     LineBreak,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Word {
-    pub(super) kind: Option<Kind>,
-    pub(super) role: Option<Role>,
-    /// It names the field that holds a jump's kind.
-    pub(super) is_kind_field: bool,
-    /// It names a field that only tells jumps apart.
-    pub(super) is_id_field: bool,
-}
+const LINK: Token = Token::Link { is_backwards: false };
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
-    Snake,
-    Ladder,
-    /// As in "snakes and ladders".
-    Either,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Role {
-    Source,
-    Target,
-    /// Which of these two is the source depends on the kind.
-    Bottom,
-    Top,
-}
-
-impl Word {
-    /// Looks at each part of a name such as `snake_head` or `ladderTop`.
-    pub(super) fn of(name: &str) -> Self {
-        let (mut word, mut spaced, mut was_lower) = (Self::default(), String::new(), false);
-        for letter in name.chars() {
-            spaced.extend(
-                (letter.is_uppercase() && was_lower)
-                    .then_some(' ')
-                    .into_iter()
-                    .chain(letter.to_lowercase()),
-            );
-            was_lower = letter.is_lowercase();
-        }
-        for part in spaced.split(|letter: char| !letter.is_alphabetic()) {
-            match part.strip_suffix('s').unwrap_or(part) {
-                "snake" | "chute" | "slide" | "serpent" => word.add_kind(Kind::Snake),
-                "ladder" => word.add_kind(Kind::Ladder),
-                "from" | "start" | "source" | "src" | "begin" | "origin" | "head" | "mouth" => {
-                    word.role = Some(Role::Source)
-                }
-                "to" | "end" | "target" | "dest" | "destination" | "dst" | "tail" => {
-                    word.role = Some(Role::Target)
-                }
-                "bottom" | "foot" | "base" => word.role = Some(Role::Bottom),
-                "top" => word.role = Some(Role::Top),
-                "kind" | "type" => word.is_kind_field = true,
-                "id" | "index" | "name" => word.is_id_field = true,
-                _ => {}
-            }
-        }
-        word
-    }
-
-    fn add_kind(&mut self, kind: Kind) {
-        self.kind =
-            Some(if self.kind.is_none_or(|earlier| earlier == kind) { kind } else { Kind::Either });
-    }
-}
-
-/// Whether what follows a `#` makes it a comment, and not a numbering or a spreadsheet's error.
-fn is_remark(text: &str) -> bool {
-    const CELL_ERRORS: [&str; 7] = ["DIV/0!", "N/A", "NAME?", "NULL!", "NUM!", "REF!", "VALUE!"];
-    !text.starts_with(|first: char| first.is_ascii_digit())
-        && !CELL_ERRORS.iter().any(|error| text.starts_with(error))
-}
-
-/// Turns lines into tokens. A row under a header becomes an object with the header's names.
 pub(super) struct Tokenizer {
+    /// Each with its line.
     pub(super) tokens: Vec<(u64, Token)>,
+    options: Options,
     splitter: Splitter,
-    header: Vec<Word>,
-    is_in_comment: bool,
+    header: Vec<Phrase>,
 }
 
 impl Tokenizer {
-    pub(super) fn new() -> Self {
-        Self {
-            tokens: Vec::new(),
-            splitter: Splitter::new(),
-            header: Vec::new(),
-            is_in_comment: false,
-        }
+    pub(super) fn new(options: Options) -> Self {
+        Self { tokens: Vec::new(), options, splitter: Splitter::new(), header: Vec::new() }
     }
 
-    pub(super) fn add_line(&mut self, line: u64, text: &[u8]) {
-        let text = self.without_comments(&String::from_utf8_lossy(text));
-        let is_delimited = !text.contains(['[', '{', '(', ':', '=', '>']);
+    pub(super) fn add_line(&mut self, line: u64, text: &str) {
         let has_digits = text.contains(|letter: char| letter.is_ascii_digit());
-        let mut fields = Vec::new();
-        if is_delimited && !(has_digits && self.header.is_empty()) {
-            fields.extend(
-                self.splitter
-                    .split(text.as_bytes(), Splitter::delimiter_of(text.as_bytes()))
-                    .iter()
-                    .map(trimmed),
-            );
-        }
-        let name = |field: &String| Word {
-            is_id_field: field.is_empty() || Word::of(field).is_id_field,
-            ..Word::of(field)
-        };
-        if !has_digits && fields.iter().filter(|field| Word::of(field).role.is_some()).count() >= 2
+        let is_delimited = !text.contains(['[', '{', ':', '=', '>']);
+        if !has_digits
+            && is_delimited
+            && let Some(header) = self.header_in(text)
         {
-            self.header = fields.iter().map(name).collect();
-        } else if has_digits && !fields.is_empty() && fields.len() == self.header.len() {
-            self.tokens.push((line, Token::Open));
-            for (index, field) in fields.iter().enumerate().filter(|(_, field)| !field.is_empty()) {
-                if !self.header[index].is_id_field {
-                    self.tokens.extend(
-                        [Token::Word(self.header[index]), Token::Link { is_backwards: false }]
-                            .map(|token| (line, token)),
-                    );
-                    self.add_text(line, field);
-                    self.tokens.push((line, Token::Separator(',')));
-                }
-            }
-            self.tokens.push((line, Token::Close));
+            self.header = header;
+        } else if has_digits && is_delimited && !text.contains('(') && !self.header.is_empty() {
+            self.add_row(line, text);
         } else {
             // A dash and a space at the start are a bullet.
-            self.add_text(line, text.trim_start().strip_prefix("- ").unwrap_or(&text));
+            self.add_text(line, text.trim_start().strip_prefix("- ").unwrap_or(text));
         }
         self.tokens.push((line, Token::LineBreak));
     }
 
-    fn without_comments(&mut self, mut text: &str) -> String {
-        let mut kept = String::new();
-        while let Some(first) = text.chars().next() {
-            if text.starts_with(if self.is_in_comment { "*/" } else { "/*" }) {
-                (self.is_in_comment, text) = (!self.is_in_comment, &text[2..]);
-                kept.push(' ');
-                continue;
-            } else if !self.is_in_comment
-                && (text.starts_with("//") || text.strip_prefix('#').is_some_and(is_remark))
-            {
-                break;
-            }
-            kept.extend(Some(first).filter(|_| !self.is_in_comment));
-            text = &text[first.len_utf8()..];
+    fn fields(&mut self, text: &str) -> Vec<String> {
+        let text = text.replace('|', "\t");
+        let fields = self.splitter.split(text.as_bytes(), Splitter::delimiter_of(text.as_bytes()));
+        fields.iter().map(trimmed).collect()
+    }
+
+    /// A header's names pair up, as `from` and `to` do. Those of "from head to tail" do not.
+    fn header_in(&mut self, text: &str) -> Option<Vec<Phrase>> {
+        let names = Vec::from_iter(self.fields(text).iter().map(|field| Phrase::of(field)));
+        let ends = Vec::from_iter(names.iter().filter(|name| name.role.is_some()));
+        let is_prose = !text.contains([',', ';', '\t', '|'])
+            && ends.len() < names.len()
+            && names[0].kind().is_some();
+        let pair_up = ends.chunks(2).all(|pair| {
+            matches!(pair, [one, other] if one.role.map(partner) == other.role && one.kind() == other.kind())
+        });
+        (!ends.is_empty() && pair_up && !is_prose).then_some(names)
+    }
+
+    /// The row becomes named ends, after its kind.
+    fn add_row(&mut self, line: u64, text: &str) {
+        let (fields, header) = (self.fields(text), std::mem::take(&mut self.header));
+        let used = |names: &[Phrase]| {
+            names.iter().rposition(|name| !name.text.is_empty()).map_or(0, |last| last + 1)
+        };
+        if fields.len() < used(&header)
+            || fields.iter().skip(header.len()).any(|field| !field.is_empty())
+        {
+            let (found, wanted) = (fields.len(), header.len());
+            let reason = format!("the row has {found} fields, but its header has {wanted}");
+            self.tokens.push((line, Token::Stray(reason)));
         }
-        kept
+        let columns = || header.iter().zip(&fields).filter(|(_, field)| !field.is_empty());
+        for (name, field) in columns().filter(|(name, _)| name.role.is_none()) {
+            let is_skipped =
+                name.text.is_empty() || name.is_id_field || self.options.ignore_unknown_fields;
+            if name.is_kind_field || Phrase::of(field).kind().is_some() {
+                let [key, value] =
+                    ["kind", field].map(|text| Token::Phrase(Phrase::of(text).into()));
+                self.tokens
+                    .extend([key, LINK, value, Token::Separator(',')].map(|token| (line, token)));
+            } else if !is_skipped && field.contains(|letter: char| letter.is_ascii_digit()) {
+                let reason = format!(
+                    "{} is no end of a jump; --ignore-unknown-fields skips its column",
+                    excerpt(field.as_bytes())
+                );
+                self.tokens.push((line, Token::Stray(reason)));
+            }
+        }
+        for (name, field) in columns().filter(|(name, _)| name.role.is_some()) {
+            // As in any table, a comma that survived the split is a decimal one.
+            let number = self.number(&field.replace(',', "."));
+            let tokens = [Token::Phrase(name.clone().into()), LINK, number, Token::Separator(',')];
+            self.tokens.extend(tokens.map(|token| (line, token)));
+        }
+        self.tokens.push((line, Token::RowEnd));
+        self.header = header;
+    }
+
+    fn number(&self, text: &str) -> Token {
+        let (shown, squares) =
+            (excerpt(text.as_bytes()), self.options.squares.unwrap_or(0) as usize);
+        let is_signed = text.starts_with(['+', '-']) || text.starts_with(cursor::MINUS_SIGNS);
+        match cursor::number(text.as_bytes()) {
+            Some(_) if is_signed => Token::Stray(format!(
+                "{shown} is not a square; if it is a signed distance, write the square that it leads to"
+            )),
+            Some(value) if cursor::may_be_thousands(text, value, squares) || text == "000" => {
+                Token::Stray(format!("{shown} {}", cursor::THOUSANDS))
+            }
+            Some(value) if f64::from(value as u32) == value => Token::Number(value as u32),
+            _ => Token::Stray(format!("{shown} is not a square's number")),
+        }
     }
 
     fn add_text(&mut self, line: u64, mut text: &str) {
-        let (start, mut kinds) = (self.tokens.len(), Word::default());
+        let mut follows_digit = false;
         while let Some(first) = text.chars().next() {
-            let length = |is_part: fn(char) -> bool| {
-                text.find(|letter| !is_part(letter)).unwrap_or(text.len())
-            };
-            let is_link = |letter: char| {
-                "-=:<>→←⇒⟶➔➡↦".contains(letter) || cursor::MINUS_SIGNS.contains(&letter)
-            };
-            let follows_number = matches!(self.tokens.last(), Some((_, Token::Number(_))));
-            let is_negative = first == '-'
-                && !follows_number
-                && text[1..].starts_with(|next: char| next.is_ascii_digit());
-            let (token, length) = match first {
-                _ if first.is_ascii_digit() || is_negative => {
-                    let digits = text[1..].find(|next: char| !next.is_ascii_digit() && next != '.');
-                    let length = 1 + digits.unwrap_or(text.len() - 1);
-                    let number = cursor::number(&text.as_bytes()[..length])
-                        .filter(|&number| f64::from(number as u32) == number);
-                    (
-                        Some(Token::Number(
-                            number
-                                .map(|number| number as u32)
-                                .ok_or_else(|| excerpt(&text.as_bytes()[..length])),
-                        )),
-                        length,
-                    )
+            let rest = &text[first.len_utf8()..];
+            let precedes_digit = rest.starts_with(|next: char| next.is_ascii_digit());
+            let is_dash = first == '-' || cursor::MINUS_SIGNS.contains(&first);
+            let is_signed =
+                (is_dash || first == '+') && precedes_digit && !(is_dash && follows_digit);
+            let mut length = first.len_utf8();
+            let token = match (first, self.tokens.last_mut()) {
+                _ if first.is_ascii_digit() || is_signed => {
+                    length += number_length(rest);
+                    Some(self.number(&text[..length]))
                 }
-                _ if first.is_alphabetic() || first == '_' => {
-                    let length = length(|letter| letter.is_alphanumeric() || letter == '_');
-                    let word = Word::of(&text[..length]);
-                    word.kind.into_iter().for_each(|kind| kinds.add_kind(kind));
-                    (Some(Token::Word(word)), length)
+                (_, last) if first.is_alphabetic() || first == '_' => {
+                    length = text.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len());
+                    match last {
+                        Some((_, Token::Phrase(phrase))) => {
+                            phrase.add(&text[..length]);
+                            None
+                        }
+                        _ => Some(Token::Phrase(Phrase::of(&text[..length]).into())),
+                    }
                 }
-                // One mark at a time: a dash after a colon is a minus sign.
-                _ if is_link(first) => {
-                    (Some(Token::Link { is_backwards: "<←".contains(first) }), first.len_utf8())
+                (_, last) if is_dash || "=:<>→←⇒⟶➔➡↦".contains(first) => {
+                    let is_begun = matches!(last, Some((_, Token::Link { .. })));
+                    (!is_begun).then_some(Token::Link { is_backwards: "<←".contains(first) })
                 }
-                '[' | '{' | '(' => (Some(Token::Open), 1),
-                ']' | '}' | ')' => (Some(Token::Close), 1),
-                ',' | ';' | '|' | '/' | '\t' => (Some(Token::Separator(first)), 1),
-                _ => (None, first.len_utf8()),
+                ('#', _) if precedes_digit => Some(Token::Stray(
+                    "a `#` before a number may be a comment or a numbering; put a space after it, or remove it".into(),
+                )),
+                ('[' | '{' | '(', _) => Some(Token::Open),
+                (']' | '}' | ')', _) => Some(Token::Close),
+                (',' | ';' | '|' | '/' | '\t', _) => Some(Token::Separator(first)),
+                _ => None,
             };
-            let is_same_link = matches!(
-                (&token, self.tokens.last()),
-                (Some(Token::Link { .. }), Some((_, Token::Link { .. })))
-            );
-            self.tokens.extend(token.filter(|_| !is_same_link).map(|token| (line, token)));
+            // The dashes of `3--22` are all one link.
+            follows_digit = matches!(token, Some(Token::Number(_))) || (follows_digit && is_dash);
+            self.tokens.extend(token.map(|token| (line, token)));
             text = &text[length..];
         }
-        // A title such as "Snakes and Ladders" labels nothing.
-        let added = &mut self.tokens[start..];
-        if kinds.kind == Some(Kind::Either)
-            && !added.iter().any(|(_, token)| matches!(token, Token::Number(_) | Token::Close))
-        {
-            for (_, token) in added {
-                if let Token::Word(Word { kind: Some(kind), .. }) = token {
-                    *kind = Kind::Either;
-                }
-            }
-        }
+    }
+}
+
+pub(super) fn partner(role: Role) -> Role {
+    match role {
+        Role::Source => Role::Target,
+        Role::Target => Role::Source,
+        Role::Bottom => Role::Top,
+        Role::Top => Role::Bottom,
+    }
+}
+
+/// Digits and points, and then an exponent if there is one.
+fn number_length(text: &str) -> usize {
+    let digits =
+        |text: &str| text.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+    let length = digits(text);
+    let exponent = text[length..]
+        .strip_prefix(['e', 'E'])
+        .map(|rest| rest.strip_prefix(['+', '-']).unwrap_or(rest));
+    match exponent {
+        Some(rest) if digits(rest) > 0 => text.len() - rest.len() + digits(rest),
+        _ => length,
     }
 }

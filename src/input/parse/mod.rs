@@ -15,11 +15,13 @@ pub(super) fn record(text: &[u8], first_line: u64, id: String, options: Options)
     let mut board = Board { id, ..Board::default() };
     match (parser.record(&mut board), parser.deferred) {
         (Err(fault), _) | (_, Some(fault)) => {
-            Record::Bad { id: board.id, fault, doubt: parser.doubt }
+            let is_notebook = memchr::memmem::find(text, b"\"cell_type\"").is_some();
+            let doubt = if is_notebook { Some(Doubt::Notebook) } else { parser.doubt };
+            Record::Bad { id: board.id, fault, doubt }
         }
         (Ok(is_object), None) => {
-            let is_sure = is_object || options.shape.is_some();
-            let doubt = board.layout.as_ref().filter(|_| !is_sure).and_then(Doubt::about);
+            let about = if options.shape.is_some() { Doubt::about_flat } else { Doubt::about };
+            let doubt = board.layout.as_ref().filter(|_| !is_object).and_then(about);
             Record::Board(board, doubt)
         }
     }

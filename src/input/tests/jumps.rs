@@ -6,7 +6,9 @@ use crate::input::Options;
 fn jumps(text: &str) -> Result<Vec<(u32, u32)>, String> {
     let options = Options { squares: Some(30), ..Options::default() };
     let [(line, board)] = &read_with(text.as_bytes(), options)[..] else { panic!("{text}") };
-    let board = board.clone().map_err(|message| format!("{line}: {message}"))?;
+    let board = board.clone().map_err(|message| {
+        format!("{line}: {}", message.trim_start_matches("this line is not a jump: "))
+    })?;
     Ok(crate::Board::try_from(&board).unwrap().jumps().collect())
 }
 
@@ -32,7 +34,19 @@ fn every_way_to_list_jumps() {
         "[{\"id\":1,\"source\":3,\"dest\":22,\"kind\":\"ladder\"},{\"id\":2,\"source\":17,\"dest\":4,\"kind\":\"snake\"},{\"from\":5,\"to\":8}]",
         "- from: 3\n  to: 22\n  type: ladder\n- from: 17\n  to: 4\n  type: snake\n- from: 5\n  to: 8\n  type: ladder",
         "SNAKES_AND_LADDERS = {\n  3: 22,\n  17: 4,\n  5: 8,\n}",
-        "void f() {\n  moves[3] = 22;\n  ladders.put(5, 8);\n  add(new Snake(17, 4));\n}",
+        "void f() {\n  moves[3] = 22;\n  moves[5] = 8;\n  moves[17] = 4;\n}",
+        "void f() {\n  ladders.put(3, 22);\n  ladders.put(5, 8);\n  add(new Snake(17, 4));\n}",
+        "ladders = [Jump(3, 22), Jump(5, 8)]\nsnakes = dict([(17, 4)])",
+        "Snakes & Ladders: 3-22, 17-4, 5-8",
+        "Ladders:\n3 22\n5 8\nSnakes from head to tail\n17 4",
+        "to,from\n22,3,\n8,5\n4,17",
+        "|to|from|\n|22|3|\n|8|5|\n|4|17|",
+        "type,from,to\nsnake,17,4\nportal,3,22\nportal,5,8",
+        "- type: snake\n  from: 17\n  to: 4\n- type: portal\n  from: 3\n  to: 22\n- from: 5\n  to: 8",
+        "snakes: [{colour: red, from: 17, to: 4}]\nladders: [{from: 3, to: 22}, {from: 5, to: 8}]",
+        "3.0e+00 2.2e+01\n5. 8.000\n1.7E1 4",
+        "from;to\n3,0;22,0\n5;8\n17;4",
+        "3 22\n5 8\n# 6 9\n17 4 // 13 down",
         "<ladder from=\"3\" to=\"22\"/><ladder from=\"5\" to=\"8\"/>\n<snake from=\"17\" to=\"4\"/>",
         "| from | to |\n|---|---|\n| 3 | 22 |\n| 5 | 8 |\n| 17 | 4 |",
     ] {
@@ -55,13 +69,31 @@ fn a_list_of_jumps_that_does_not_add_up_says_where() {
         ("ladders:\n 3: 22\n 17: 4", "3: the ladder from 17 to 4 goes down"),
         ("17,4,snake\n3,22,snake", "2: the snake from 3 to 22 goes up"),
         ("3 22\n\n5 31", "3: 31 is not a square"),
-        ("from,to\n5,8\n#N/A,22", "3: 22 belongs to no pair"),
+        ("from,to\n5,8\n#N/A,22", "3: `#N/A` is not a square"),
         ("5,8\n#REF!,22", "2: 22 belongs to no pair"),
         ("3 2.5", "`2.5` is not a square"),
         ("[[-1,-1],[-1,3]]", "`-1` is not a square"),
         ("starts = [3, 5]\nends = [22, 8]", "separate lists"),
         ("[[3,5,17,20],[22,8,4,2]]", "4 numbers in a row"),
         ("nothing", "no jumps"),
+        ("Squares 1-30\nLadders: 3-22\nSnakes: 17-4", "1: the pair 1 and 30 is outside"),
+        ("Squares 1-30\n3-22\n17-4", "1: the pair 1 and 30 is outside"),
+        ("Squares 1-30\nSnakes: 17-4", "which seems to be on line 2"),
+        ("Snakes and Ladders 1-30\n3-22\n17-4", "which seems to be on lines 2 to 3"),
+        ("2-4 players\n3-22\n17-4", "1: the pair 2 and 4 is not written as"),
+        ("a = {3: 22, 17: 4}\nb = {5: 8, 20: 2}", "2: the pair 5 and 8"),
+        ("[[3,22],[17,4]]\n[[5,8],[20,2]]", "2: the pair 5 and 8 is outside"),
+        ("Ladders: 3-22, 5-8\nSnakes: 17-4\nLadders: 6-9, 7-20", "3: the pair 6 and 9"),
+        ("1. 3 -> 22\n2. 17 -> 4", "1: 1 belongs to no pair"),
+        ("L = {3: 22, 17: 4}\nx = randint(1, 6)", "2: the pair 1 and 6 is outside"),
+        ("2 1\n3 22\n5 8\n17 4", "1: the pair 2 and 1 may be counts"),
+        ("30 2\n3 22\n17 4", "1: the pair 30 and 2 may be counts"),
+        ("{3: 22,\n#5: 8,\n17: 4}", "2: a `#` before a number"),
+        ("to,from\n22,3,9", "2: the row has 3 fields, but its header has 2"),
+        ("to,from\n22 3 9\n4", "2: the row has 3 fields"),
+        ("step[4] = +9; step[19] = -12", "signed distance"),
+        ("4 +9\n19 -12", "signed distance"),
+        ("hop[3] = 18\nhop[24] = 0", "2: 0 is not a square; use 1 to 30, or add --zero-based"),
     ] {
         assert!(
             jumps(text).is_err_and(|message| message.contains(cause)),
@@ -69,4 +101,16 @@ fn a_list_of_jumps_that_does_not_add_up_says_where() {
             jumps(text)
         );
     }
+}
+
+#[test]
+fn squares_from_zero_and_thousands() {
+    let read = |text: &str, squares, zero_based| {
+        let options = Options { squares: Some(squares), zero_based, ..Options::default() };
+        read_with(text.as_bytes(), options).remove(0).1
+    };
+    assert_eq!(read("2 29\n16 0", 30, true), read("3 30\n17 1", 30, false));
+    assert!(read("2 30", 30, true).unwrap_err().contains("use 0 to 29"));
+    assert!(read("5 2.000", 2000, false).unwrap_err().contains("thousands separator"));
+    assert_eq!(read("5 2.000", 1999, false), read("5 2", 1999, false));
 }

@@ -2,6 +2,7 @@
 
 mod extremes;
 mod jumps;
+mod spoiling;
 
 use std::io::Read;
 
@@ -87,6 +88,14 @@ const FORMS: &[[&str; 6]] = &[
         ",",
         "],[",
         "]]\n# b = [[9]]\n",
+        "-1",
+        "",
+    ],
+    [
+        "queue<int> q{{1}};\nqueue<pair<int, int>> r{{{1, 1}}};\nint b[][] = {{",
+        ",",
+        "},{",
+        "}};\n",
         "-1",
         "",
     ],
