@@ -10,7 +10,7 @@ use support::oracle::Game;
 use support::process::{Output, Process, eventually, run};
 
 /// Each mistake, the largest side that its board may have once shrunk, and what is said of it.
-const MISTAKES: [(&str, usize, &str); 19] = [
+const MISTAKES: [(&str, usize, &str); 20] = [
     ("takes-two-jumps", 4, "said"),
     ("one-visited-set", 5, "said"),
     ("ignores-snakes", 4, "said"),
@@ -26,6 +26,7 @@ const MISTAKES: [(&str, usize, &str); 19] = [
     ("own-square-is-a-wall", 4, "said"),
     ("caps-depth-at-100", 12, "said -1"),
     ("runs-off-the-board", 2, "crashed"),
+    ("crashes-from-a-side-of-9", 9, "9x9, with 0 jumps"),
     ("loops-on-unreachable", 3, "still running"),
     ("prints-none", 3, "`None`, which is not an integer"),
     ("floods", 2, "writing too much"),
@@ -35,6 +36,7 @@ const MISTAKES: [(&str, usize, &str); 19] = [
 fn solve(matrix: &[Vec<i32>], mistake: &str) -> i32 {
     let (side, is) = (matrix.len(), |name| mistake == name);
     let last = side * side;
+    assert!(side < 9 || !is("crashes-from-a-side-of-9"));
     let cell = |square: usize| {
         let (row, column) = ((square - 1) / side, (square - 1) % side);
         let is_turned = if is("rows-from-the-top") {
@@ -142,9 +144,27 @@ fn a_right_solver_passes_and_a_missing_one_cannot_run() {
     );
 }
 
+/// The languages themselves are checked in CI, because these tests need only Rust.
+fn a_file_that_cannot_be_used_is_no_counterexample() {
+    for (file, cause) in [("missing.py", "cannot read missing.py"), ("README.md", "-- COMMAND")] {
+        let output = run(&["check", file], "");
+        assert!(output.code == 2 && output.stderr.contains(cause), "{output:?}");
+    }
+    let mut command = std::process::Command::new(support::process::BINARY);
+    let output = command
+        .args(["check", "examples/leetcode/solution.py"])
+        .env("PATH", "/nowhere")
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("needs python3"));
+}
+
 #[cfg(unix)]
 fn no_child_outlives_a_timeout_or_a_signal() {
-    for (timeout, signal, code) in [("300ms", None, 1), ("100s", Some("INT"), 130)] {
+    for (timeout, signal, code) in
+        [("300ms", None, 1), ("100s", Some("INT"), 130), ("100s", Some("QUIT"), 131)]
+    {
         // The grandchild holds this pipe open for as long as it lives.
         let folder = tempfile::tempdir().unwrap();
         let pipe = folder.path().join("pipe");
@@ -186,7 +206,8 @@ fn main() {
         a_mistake_is_caught_on_a_small_board_that_really_fails(mistake, largest, said);
     }
     a_right_solver_passes_and_a_missing_one_cannot_run();
+    a_file_that_cannot_be_used_is_no_counterexample();
     #[cfg(unix)]
     no_child_outlives_a_timeout_or_a_signal();
-    println!("check: {} passed, 0 failed", MISTAKES.len() + 2);
+    println!("check: {} passed, 0 failed", MISTAKES.len() + 3);
 }

@@ -7,7 +7,14 @@ use clap::{Args, ValueEnum, value_parser};
 use fastrand::Rng;
 
 use super::square_board::{self, SquareBoard};
-use super::{Error, Outcome, styles};
+use super::tuning::{Missed, Target};
+use super::{Error, Outcome, question::RuleFlags, styles, words};
+use crate::game::Board;
+use crate::proto::{self, board::Layout};
+use crate::statistics::MAX_PLAYERS;
+
+/// Larger boards would take minutes to tune.
+const LONGEST_TUNED_SIDE: u32 = 30;
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -32,6 +39,14 @@ pub(super) struct Flags {
     /// For random: how many squares a jump may span [default: any]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     longest_jump: Option<u32>,
+    /// For classic: the mean length of a game, which each board meets within 1%
+    #[arg(long, value_name = "N", value_parser = length)]
+    turns: Option<f64>,
+    /// Players who take turns; --turns is then the mean of rounds [default: 1]
+    #[arg(long, value_name = "N", requires = "turns", value_parser = value_parser!(u32).range(1..=i64::from(MAX_PLAYERS)))]
+    players: Option<u32>,
+    #[command(flatten)]
+    rules: RuleFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,6 +65,13 @@ enum Format {
     Json,
     /// A bare matrix, as LeetCode takes it
     Matrix,
+    /// One board's ladders and snakes, to edit and to read with --squares
+    Jumps,
+}
+
+fn length(text: &str) -> Result<f64, &'static str> {
+    let turns = text.parse().ok().filter(|turns| (1.0..=1e9).contains(turns));
+    turns.ok_or("use a number from 1 to 1000000000, such as 30")
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -60,42 +82,105 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(flags: &Flags) -> Result<Outcome, Error> {
-    if flags.style != Style::Random && (flags.density.is_some() || flags.longest_jump.is_some()) {
-        return Err(Error::Usage(
-            "--density and --longest-jump apply only to --style random".into(),
-        ));
-    }
-    write_boards(flags, BufWriter::with_capacity(64 << 10, io::stdout().lock()))
-        .map_err(Error::Output)?;
-    Ok(Outcome::Done)
-}
-
-fn write_boards(flags: &Flags, mut out: impl Write) -> io::Result<()> {
+    let target = flags.check().and_then(|()| flags.target()).map_err(Error::Usage)?;
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     let mut rng = Rng::with_seed(flags.seed);
     for number in 1..=flags.count {
         let (least, most) = flags.size.clone().into_inner();
         let side = if least == most { least } else { rng.u32(least..=most) };
-        let (name, jumps) = match flags.style {
-            Style::Random => (
-                "random",
-                styles::random(
-                    &mut rng,
-                    side * side,
-                    flags.density.unwrap_or(0.1),
-                    flags.longest_jump.unwrap_or(u32::MAX),
-                ),
-            ),
-            Style::Classic => ("classic", styles::classic(&mut rng, side)),
-            Style::Hard => styles::hard(&mut rng, side, number - 1),
+        let (name, jumps) = match (flags.style, &target) {
+            (Style::Random, _) => {
+                let (density, longest) =
+                    (flags.density.unwrap_or(0.1), flags.longest_jump.unwrap_or(u32::MAX));
+                ("random", styles::random(&mut rng, side * side, density, longest))
+            }
+            (Style::Classic, None) => ("classic", styles::classic(&mut rng, side)),
+            (Style::Classic, Some(target)) => {
+                let jumps = target.classic(&mut rng, side);
+                ("classic", jumps.map_err(|missed| explain(missed, target, side))?)
+            }
+            (Style::Hard, _) => styles::hard(&mut rng, side, number - 1),
         };
-        let board = SquareBoard { side, jumps };
-        if flags.output == Format::Matrix {
-            writeln!(out, "{}", board.matrix())?;
-            continue;
-        }
-        write!(out, r#"{{"id":"{name}-{number}","grid":{{"cells":"#)?;
-        serde_json::to_writer(&mut out, &board.cells())?;
-        out.write_all(b"}}\n")?;
+        flags
+            .write(&format!("{name}-{number}"), &SquareBoard { side, jumps }, &mut out)
+            .map_err(Error::Output)?;
     }
-    out.flush()
+    out.flush().map_err(Error::Output)?;
+    Ok(Outcome::Done)
+}
+
+fn explain(Missed(nearest): Missed, target: &Target, side: u32) -> Error {
+    let unit = if target.players > 1 { "rounds" } else { "turns" };
+    let nearest = nearest.map_or("no game that was tried always ends".into(), |length| {
+        format!("the nearest found was {length:.1}")
+    });
+    Error::Usage(format!(
+        "found no classic {side}x{side} board that lasts {} {unit}; {nearest}, so change --turns, --size or the rules",
+        target.rounds
+    ))
+}
+
+impl Flags {
+    fn check(&self) -> Result<(), String> {
+        let is_tuned = self.turns.is_some();
+        Err(
+            if self.style != Style::Random
+                && (self.density.is_some() || self.longest_jump.is_some())
+            {
+                "--density and --longest-jump apply only to --style random".into()
+            } else if is_tuned && self.style != Style::Classic {
+                "--turns needs --style classic".into()
+            } else if is_tuned && *self.size.end() > LONGEST_TUNED_SIDE {
+                format!("--turns needs a --size of at most {LONGEST_TUNED_SIDE}")
+            } else if !is_tuned && self.rules.given().is_some() {
+                "the rule flags apply only to --turns".into()
+            } else if self.output == Format::Jumps && self.count > 1 {
+                "--output jumps writes one board, so leave out --count".into()
+            } else {
+                return Ok(());
+            },
+        )
+    }
+
+    /// The rules are checked against the smallest board.
+    fn target(&self) -> Result<Option<Target>, String> {
+        let Some(rounds) = self.turns else { return Ok(None) };
+        let layout = Some(Layout::Track(proto::Track {
+            squares: self.size.start().pow(2),
+            jumps: Vec::new(),
+        }));
+        let blank = Board::try_from(&proto::Board {
+            layout,
+            rules: self.rules.given(),
+            ..Default::default()
+        });
+        let rules = blank.map_err(|error| error.to_string())?.rules();
+        Ok(Some(Target { rounds, players: self.players.unwrap_or(1), rules }))
+    }
+
+    fn write(&self, id: &str, board: &SquareBoard, out: &mut impl Write) -> io::Result<()> {
+        match self.output {
+            Format::Matrix => writeln!(out, "{}", board.matrix()),
+            Format::Jumps => {
+                writeln!(
+                    out,
+                    "# Read this with --squares {}{}",
+                    board.squares(),
+                    self.rules.as_typed()
+                )?;
+                let lines = words::jumps(&board.checked());
+                writeln!(out, "{}", if lines.is_empty() { "[]".into() } else { lines.join("\n") })
+            }
+            Format::Json => {
+                write!(out, r#"{{"id":"{id}","grid":{{"cells":"#)?;
+                serde_json::to_writer(&mut *out, &board.cells())?;
+                let rules = self.rules.given().map(|rules| {
+                    let proto::Rules { die_sides, start_off_board, chain_jumps, .. } = rules;
+                    let overshoot = rules.overshoot().as_str_name();
+                    format!(r#","rules":{{"dieSides":{die_sides},"startOffBoard":{start_off_board},"overshoot":"{overshoot}","chainJumps":{chain_jumps}}}"#)
+                });
+                writeln!(out, "}}{}}}", rules.unwrap_or_default())
+            }
+        }
+    }
 }

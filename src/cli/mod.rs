@@ -13,6 +13,7 @@ mod signals;
 mod solve;
 mod square_board;
 mod styles;
+mod tuning;
 mod words;
 
 use std::error::Error as _;
@@ -41,7 +42,7 @@ enum Command {
     Solve(solve::Flags),
     /// Say how one board plays: its length, each seat's chance, and the jumps that matter
     Analyze(analyze::Flags),
-    /// Find the smallest board on which another solver is wrong
+    /// Find the smallest board on which your own solver is wrong
     ///
     /// Exits 0 if all answers agree, 1 on a failure, and 2 if the program could not be run.
     Check(check::Flags),

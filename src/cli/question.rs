@@ -34,6 +34,24 @@ enum Overshoot {
 impl RuleFlags {
     /// Says so if flags were given, and the board has other rules of its own.
     pub(super) fn apply(self, board: &mut proto::Board) -> Option<Doubt> {
+        let rules = self.given()?;
+        (*board.rules.get_or_insert(rules) != rules).then_some(Doubt::RuleFlagsIgnored)
+    }
+
+    /// The flags as they would be typed, each after a space.
+    pub(super) fn as_typed(self) -> String {
+        let overshoot = self.overshoot.and_then(|rule| rule.to_possible_value());
+        let flags = [
+            self.die_sides.map(|sides| format!(" --die-sides {sides}")),
+            self.start_off_board.then(|| " --start-off-board".into()),
+            overshoot.map(|rule| format!(" --overshoot {}", rule.get_name())),
+            self.chain_jumps.then(|| " --chain-jumps".into()),
+        ];
+        flags.into_iter().flatten().collect()
+    }
+
+    /// `None` if no flag was given.
+    pub(super) fn given(self) -> Option<proto::Rules> {
         let overshoot = match self.overshoot {
             None => rules::Overshoot::Unspecified,
             Some(Overshoot::Stay) => rules::Overshoot::Stay,
@@ -46,8 +64,7 @@ impl RuleFlags {
             overshoot: overshoot.into(),
             chain_jumps: self.chain_jumps,
         };
-        let is_given = rules != proto::Rules::default();
-        (is_given && *board.rules.get_or_insert(rules) != rules).then_some(Doubt::RuleFlagsIgnored)
+        (rules != proto::Rules::default()).then_some(rules)
     }
 }
 

@@ -31,3 +31,19 @@ pub(super) fn signals() -> io::Result<impl AsyncFnMut() -> i32> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move || interrupt.recv().await.map_or(2, |()| 2))
 }
+
+/// Waits for Ctrl-\, and gives its number. By default it would leave a command's children running.
+#[cfg(unix)]
+pub(super) fn quit() -> io::Result<impl Future<Output = i32>> {
+    let kind = tokio::signal::unix::SignalKind::quit();
+    let mut quit = tokio::signal::unix::signal(kind)?;
+    Ok(async move {
+        quit.recv().await;
+        kind.as_raw_value()
+    })
+}
+
+#[cfg(windows)]
+pub(super) fn quit() -> io::Result<impl Future<Output = i32>> {
+    Ok(std::future::pending())
+}

@@ -10,7 +10,7 @@ use super::square_board::SquareBoard;
 use crate::game::Shape;
 
 /// `(source, target)`, with no source twice.
-type Jumps = Vec<(u32, u32)>;
+pub(super) type Jumps = Vec<(u32, u32)>;
 
 pub(super) fn random(rng: &mut Rng, last: u32, density: f64, longest: u32) -> Jumps {
     let jump = |source: u32| {
@@ -27,41 +27,57 @@ pub(super) fn random(rng: &mut Rng, last: u32, density: f64, longest: u32) -> Ju
 /// Snakes and ladders in turn, as many as the printed game has for its size. Each spans a few
 /// rows and leans a little. No four start in a row, so a piece can always roll on: no traps.
 pub(super) fn classic(rng: &mut Rng, side: u32) -> Jumps {
-    let (shape, last) = (Shape { rows: side, columns: side }, side * side);
-    let wanted = (last * 19).div_ceil(100) as usize;
-    let (mut is_used, mut is_source) =
-        (vec![false; last as usize + 1], vec![false; last as usize + 4]);
-    let mut jumps = Jumps::new();
+    let wanted = (side * side * 19).div_ceil(100) as usize;
+    let (mut taken, mut jumps) = (TakenSquares::new(side), Jumps::new());
     // Bounded, since a tiny board may have no room left.
     for _ in 0..100 * wanted {
-        let rows = 1 + rng.u32(..side.div_ceil(2)).min(rng.u32(..side - 1));
-        let (top_row, column) = (rng.u32(..side - rows), rng.u32(..side));
-        let lean = rows.min(side / 3) + 1;
-        let other_column = rng.u32(column.saturating_sub(lean)..side.min(column + lean + 1));
-        let (top, bottom) = (
-            shape.square_of(top_row * side + column),
-            shape.square_of((top_row + rows) * side + other_column),
-        );
-        let (source, target) =
-            if jumps.len().is_multiple_of(2) { (top, bottom) } else { (bottom, top) };
-        let neighbours = &is_source[source.saturating_sub(3) as usize..=source as usize + 3];
-        let is_crowded = neighbours.iter().filter(|&&is_source| is_source).count() >= 3;
-        if source == 1
-            || source == last
-            || is_crowded
-            || is_used[top as usize]
-            || is_used[bottom as usize]
-        {
-            continue;
+        let jump = classic_jump(rng, side, jumps.len().is_multiple_of(2));
+        if taken.has_room_for(jump) {
+            taken.mark(jump, true);
+            jumps.push(jump);
         }
-        (is_used[top as usize], is_used[bottom as usize], is_source[source as usize]) =
-            (true, true, true);
-        jumps.push((source, target));
         if jumps.len() == wanted {
             break;
         }
     }
     jumps
+}
+
+pub(super) fn classic_jump(rng: &mut Rng, side: u32, is_snake: bool) -> (u32, u32) {
+    let shape = Shape { rows: side, columns: side };
+    let rows = 1 + rng.u32(..side.div_ceil(2)).min(rng.u32(..side - 1));
+    let (top_row, column) = (rng.u32(..side - rows), rng.u32(..side));
+    let lean = rows.min(side / 3) + 1;
+    let other_column = rng.u32(column.saturating_sub(lean)..side.min(column + lean + 1));
+    let top = shape.square_of(top_row * side + column);
+    let bottom = shape.square_of((top_row + rows) * side + other_column);
+    if is_snake { (top, bottom) } else { (bottom, top) }
+}
+
+/// The squares of a classic board that its jumps use.
+pub(super) struct TakenSquares {
+    last: u32,
+    is_used: Vec<bool>,
+    is_source: Vec<bool>,
+}
+
+impl TakenSquares {
+    pub(super) fn new(side: u32) -> Self {
+        let (last, none) = (side * side, vec![false; (side * side) as usize + 4]);
+        Self { last, is_used: none.clone(), is_source: none }
+    }
+
+    pub(super) fn has_room_for(&self, (source, target): (u32, u32)) -> bool {
+        let neighbours = &self.is_source[source.saturating_sub(3) as usize..=source as usize + 3];
+        let is_crowded = neighbours.iter().filter(|&&is_source| is_source).count() >= 3;
+        let is_free = !self.is_used[source as usize] && !self.is_used[target as usize];
+        source != 1 && source != self.last && !is_crowded && is_free
+    }
+
+    pub(super) fn mark(&mut self, (source, target): (u32, u32), is_taken: bool) {
+        (self.is_used[source as usize], self.is_used[target as usize]) = (is_taken, is_taken);
+        self.is_source[source as usize] = is_taken;
+    }
 }
 
 struct Family {

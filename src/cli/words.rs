@@ -1,5 +1,9 @@
 //! Small pieces of English.
 
+use crate::game::Board;
+
+const JUMPS_A_LINE: usize = 10;
+
 /// "1 snake", "2 snakes".
 pub(super) fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -13,4 +17,17 @@ pub(super) fn list(items: &[String], conjunction: &str) -> String {
         }
         _ => items.concat(),
     }
+}
+
+/// The lines of a list of ladders and a list of snakes, as `--squares` reads them.
+pub(super) fn jumps(board: &Board) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (label, goes_up) in [("Ladders:", true), ("Snakes: ", false)] {
+        let jumps = board.jumps().filter(|(source, target)| (source < target) == goes_up);
+        let jumps = Vec::from_iter(jumps.map(|(source, target)| format!("{source}-{target}")));
+        for (index, some) in jumps.chunks(JUMPS_A_LINE).enumerate() {
+            lines.push(format!("{:8} {}", if index == 0 { label } else { "" }, some.join(", ")));
+        }
+    }
+    lines
 }

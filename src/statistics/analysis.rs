@@ -116,7 +116,7 @@ impl Game {
             !is_listed(unlisted) && has_room(&finish_on_turn)
         };
         let mut analysis = Analysis {
-            statistics: tabulate(board, dice, exact, list, meter).await,
+            statistics: tabulate(board, dice, Some(exact), list, meter).await,
             fewest_turns: chain.fewest_turns(meter).await,
             turns_left,
             ..Analysis::default()

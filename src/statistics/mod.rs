@@ -6,6 +6,7 @@ mod dice;
 mod elimination;
 mod meter;
 mod repeats;
+mod rounds;
 mod tabulation;
 mod tails;
 
@@ -16,6 +17,7 @@ use chain::Chain;
 pub(crate) use dice::{Dice, MAX_DICE};
 use meter::Meter;
 pub(crate) use meter::{pause, run_to_end};
+pub(crate) use rounds::RoundsGauge;
 pub(crate) use tails::Tails;
 
 const MAX_SQUARES: u64 = 20_000;
@@ -77,7 +79,7 @@ impl Statistics {
             return self;
         }
         let dice = Dice::fair(board.rules().die_sides);
-        tabulation::tabulate(board, &dice, self, |_| false, &mut Meter::default()).await
+        tabulation::tabulate(board, &dice, Some(self), |_| false, &mut Meter::default()).await
     }
 
     /// By elimination for any dice, with the positions that are traps.

@@ -11,18 +11,19 @@ const NEGLIGIBLE_UNFINISHED: f64 = 1e-5;
 /// Smaller chances become zero, because subnormal numbers are slow on many processors.
 const NEGLIGIBLE_CHANCE: f64 = 1e-100;
 
-/// Adds the quantiles and the first player's chance to `found` if it has no traps, as far as the
-/// cap on work allows. `wants_more` gets the chance of winning on each turn, from 0.
+/// Adds the quantiles and the first player's chance to `known` if it is given and has no traps, as
+/// far as the cap on work allows. `wants_more` gets the chance of winning on each turn, from 0.
 pub(super) async fn tabulate(
     board: &Board,
     dice: &Dice,
-    mut found: Statistics,
+    known: Option<Statistics>,
     mut wants_more: impl FnMut(f64) -> bool,
     meter: &mut Meter,
 ) -> Statistics {
     let work_per_turn = u64::from(board.squares()) * u64::from(dice.totals().max(6));
     let mut table = Table::new(board, dice);
-    let (mut finished, mut tie, mut is_complete) = (0.0, 0.0, found.trap_squares > 0);
+    let (mut found, mut finished, mut tie) = (known.unwrap_or_default(), 0.0, 0.0);
+    let mut is_complete = known.is_none_or(|known| known.trap_squares > 0);
     for turn in 0..=(MAX_WORK / work_per_turn) as u32 {
         meter.spend(work_per_turn as usize).await;
         let winners = table.remove_winners();

@@ -415,6 +415,8 @@ fn the_command_reports_in_words_or_in_json() {
         "39.2 turns",
         "21.7 rounds",
         "Seat 3 wins",
+        "over by round 20, and nine in ten by round 34",
+        "are for one player",
         "59.0 (+19.8)",
         "█",
     ] {

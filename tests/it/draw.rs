@@ -72,6 +72,7 @@ fn a_board_to_print_has_a_title_and_no_solution() {
     let svg =
         draw(&["--no-route", "--title", "Tom & <Ann>", "--squares", "30"], "3 -> 22, 17 -> 4");
     assert!(svg.contains(">Tom &amp; &lt;Ann&gt;</text>") && svg.contains(r#"class="snake""#));
+    assert!(svg.contains(">START</text>") && !svg.contains("paint-order"));
     assert!(!svg.contains(r#"class="route""#) && !svg.contains("Shortest"));
 }
 

@@ -187,3 +187,54 @@ fn each_hard_family_exposes_its_mistake() {
         assert_eq!(families.len(), expected_families);
     }
 }
+
+fn run_words(line: &str, input: &str) -> crate::support::process::Output {
+    crate::support::process::run(&Vec::from_iter(line.split_whitespace()), input)
+}
+
+#[test]
+fn a_wanted_length_is_met_within_one_percent() {
+    for (turns, players, rules) in [
+        (12.0, 1, ""),
+        (300.0, 1, "--start-off-board"),
+        (30.0, 4, "--start-off-board --overshoot bounce"),
+        (40.5, 2, "--die-sides 3 --chain-jumps"),
+    ] {
+        let generate =
+            format!("generate --style classic --turns {turns} --players {players} {rules}");
+        let [json, jumps] = ["", "--output jumps"]
+            .map(|output| run_words(&format!("{generate} {output}"), "").stdout);
+        assert_eq!(json, run_words(&generate, "").stdout);
+        // The JSON carries its rules, and the list needs the flags again.
+        for (flags, board) in [(String::new(), &json), (format!("--squares 100 {rules}"), &jumps)] {
+            let output =
+                run_words(&format!("analyze --output json --players {players} {flags}"), board);
+            let found: serde_json::Value = serde_json::from_str(&output.stdout).unwrap();
+            let rounds = found["race"]["meanRounds"].as_f64().unwrap();
+            assert!((rounds - turns).abs() <= 0.01 * turns, "{generate}: {rounds}");
+            let ends = found["jumps"].as_array().unwrap().iter().map(|effect| &effect["jump"]);
+            let ends = Vec::from_iter(
+                ends.map(|jump| ["source", "target"].map(|end| jump[end].as_u64().unwrap())),
+            );
+            assert_eq!(HashSet::<&u64>::from_iter(ends.iter().flatten()).len(), 38);
+            assert_eq!(ends.iter().filter(|[source, target]| source < target).count(), 9);
+            assert!(ends.iter().all(|[source, _]| (2..100).contains(source)));
+        }
+    }
+}
+
+#[test]
+fn a_length_that_cannot_be_reached_gives_the_nearest() {
+    for (flags, cause) in [
+        ("--style classic --size 4 --turns 1", "the nearest found was "),
+        ("--turns 30", "--style classic"),
+        ("--start-off-board", "only to --turns"),
+        ("--output jumps --count 2", "one board"),
+    ] {
+        let output = run_words(&format!("generate {flags}"), "");
+        assert!(
+            output.code == 2 && output.stdout.is_empty() && output.stderr.contains(cause),
+            "{output:?}"
+        );
+    }
+}

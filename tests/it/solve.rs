@@ -116,7 +116,7 @@ fn what_may_mean_something_else_is_said_once_for_each_file() {
             &[][..],
             "from,to\n4,14\n9,31\n17,7\n54,34\n62,19\n".into(),
             1,
-            "error\n",
+            "error\nerror\nerror\n",
             "add --squares",
         ),
         (&[], "{\"from\":4,\"to\":14}\n".repeat(5000), 1, &"error\n".repeat(5000), "add --squares"),

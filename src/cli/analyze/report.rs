@@ -1,6 +1,6 @@
 //! An analysis in words, for a game's designer.
 
-use crate::cli::words::{count, list};
+use crate::cli::words::{self, count, list};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Overshoot};
 use crate::proto::{self, Analysis, Game, JumpEffect, Race, rules};
 use crate::{statistics, wire};
@@ -8,7 +8,6 @@ use crate::{statistics, wire};
 const MOST_BARS: usize = 12;
 const LONGEST_BAR: f64 = 40.0;
 const MOST_JUMPS: usize = 6;
-const JUMPS_A_LINE: usize = 10;
 const MOST_TRAPS: usize = 10;
 
 pub(super) fn of(game: &Game, analysis: &Analysis) -> Result<String, BoardError> {
@@ -17,14 +16,12 @@ pub(super) fn of(game: &Game, analysis: &Analysis) -> Result<String, BoardError>
     // Under chained jumps the board keeps only the end of each chain, and not what was read.
     let as_given = Board::try_from(&proto::Board { rules: None, ..message })?;
     let mut sections = vec![rules_in_words(game, &board, &analysis.id)];
-    sections.extend(Some(all_jumps(&as_given)).filter(|lines| !lines.is_empty()));
+    sections.extend(Some(words::jumps(&as_given)).filter(|lines| !lines.is_empty()));
     sections.push(lengths(analysis));
     sections.extend((!analysis.traps.is_empty()).then(|| traps(game, &board, analysis)));
     sections.extend(histogram(analysis));
-    sections.extend(
-        (game.players > 1 && analysis.traps.is_empty()).then(|| race(analysis.race.as_ref())),
-    );
-    sections.extend(jumps(analysis));
+    sections.extend((game.players > 1 && analysis.traps.is_empty()).then(|| race(analysis)));
+    sections.extend(jumps(analysis, game.players));
     Ok(Vec::from_iter(sections.iter().map(|lines| lines.join("\n") + "\n")).join("\n"))
 }
 
@@ -59,19 +56,6 @@ fn rules_in_words(game: &Game, board: &Board, id: &str) -> Vec<String> {
         game.highest_throws_again.then(|| format!("  After a throw of {highest}, throw again.")),
     );
     lines.extend(rules.chain_jumps.then(|| "  A jump that ends on another takes that too.".into()));
-    lines
-}
-
-/// In a form that `--squares` reads, so that a misread is seen at once.
-fn all_jumps(board: &Board) -> Vec<String> {
-    let mut lines = Vec::new();
-    for (label, goes_up) in [("Ladders:", true), ("Snakes: ", false)] {
-        let jumps = board.jumps().filter(|(source, target)| (source < target) == goes_up);
-        let jumps = Vec::from_iter(jumps.map(|(source, target)| format!("{source}-{target}")));
-        for (index, some) in jumps.chunks(JUMPS_A_LINE).enumerate() {
-            lines.push(format!("{:8} {}", if index == 0 { label } else { "" }, some.join(", ")));
-        }
-    }
     lines
 }
 
@@ -175,8 +159,8 @@ fn histogram(analysis: &Analysis) -> Option<Vec<String>> {
     Some(std::iter::once("Turns to finish".into()).chain(bars.iter().map(line)).collect())
 }
 
-fn race(race: Option<&Race>) -> Vec<String> {
-    let Some(Race { mean_rounds, mean_turns, win_probabilities }) = race else {
+fn race(analysis: &Analysis) -> Vec<String> {
+    let Some(Race { mean_rounds, mean_turns, win_probabilities }) = &analysis.race else {
         return vec!["Games run too long to work out a race.".into()];
     };
     let (players, rounds, turns) =
@@ -184,14 +168,24 @@ fn race(race: Option<&Race>) -> Vec<String> {
     let seats = (1..)
         .zip(win_probabilities)
         .map(|(seat, &wins)| format!("  Seat {seat} wins {}", percent(wins)));
-    std::iter::once(format!(
-        "{players} players: {rounds} rounds on average, or {turns} turns in all"
-    ))
-    .chain(seats)
-    .collect()
+    // A game goes on only while no player has finished.
+    let round_by_which = |share: f64| {
+        let mut unfinished = 1.0_f64;
+        let round = analysis.finish_on_turn.iter().position(|chance| {
+            unfinished -= chance;
+            unfinished.powi(players as i32) <= 1.0 - share + 1e-12
+        });
+        round.unwrap_or(analysis.finish_on_turn.len())
+    };
+    let (half, most) = (round_by_which(0.5), round_by_which(0.9));
+    let lengths = [
+        format!("{players} players: {rounds} rounds on average, or {turns} turns in all"),
+        format!("  Half of all games are over by round {half}, and nine in ten by round {most}"),
+    ];
+    lengths.into_iter().chain(seats).collect()
 }
 
-fn jumps(analysis: &Analysis) -> Option<Vec<String>> {
+fn jumps(analysis: &Analysis, players: u32) -> Option<Vec<String>> {
     let mean = analysis.statistics?.mean_moves.filter(|_| !analysis.jumps.is_empty())?;
     let mut effects = Vec::from_iter(&analysis.jumps);
     let change = |effect: &JumpEffect| effect.mean_turns_without - mean;
@@ -221,7 +215,13 @@ fn jumps(analysis: &Analysis) -> Option<Vec<String>> {
         format!("  {name:23}{uses:>11}   {without}")
     };
     let heading = "Jumps that matter most   Uses a game   Mean turns without it".into();
-    Some(std::iter::once(heading).chain(effects.iter().take(MOST_JUMPS).map(line)).collect())
+    let note = (players > 1).then(|| "  These figures are for one player's game.".into());
+    Some(
+        std::iter::once(heading)
+            .chain(effects.iter().take(MOST_JUMPS).map(line))
+            .chain(note)
+            .collect(),
+    )
 }
 
 fn rounded(figure: f64) -> String {

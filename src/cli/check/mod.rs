@@ -3,69 +3,63 @@
 mod candidates;
 mod hunt;
 mod program;
+mod solution;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, value_parser};
 use fastrand::Rng;
 
 use super::square_board::{self, SquareBoard};
 use super::words::count;
-use super::{Error, Outcome, runtime, signals::signals};
+use super::{Error, Outcome, runtime, signals};
 use crate::search::Solver;
 use hunt::{Failure, Hunt};
 use program::{Ending, Run};
 
+const USUAL_COUNT: u32 = 5000;
+/// Unless a count is given, a slow program gets fewer boards.
+const SEARCH_FOR: Duration = Duration::from_secs(20);
 const SHOWN_LINES: usize = 8;
 const SHOWN_MOVES: usize = 70;
 
 #[derive(Args)]
 pub(super) struct Flags {
+    /// An unchanged LeetCode solution in Python, C++, Java or JavaScript
+    #[arg(value_name = "FILE", required_unless_present = "command", conflicts_with = "command")]
+    solution: Option<PathBuf>,
     /// The side of the grid, or a range of sides
     #[arg(long, value_name = "A-B", default_value = "2-20", value_parser = |text: &str| square_board::sides(text, 200))]
     size: RangeInclusive<u32>,
-    /// How many boards
-    #[arg(long, value_name = "N", default_value_t = 5000, value_parser = value_parser!(u32).range(1..))]
-    count: u32,
+    /// How many boards [default: 5000, or as many as take 20 seconds]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    count: Option<u32>,
     /// The same seed gives the same boards
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
     /// How long one run of the program may take
     #[arg(long, value_name = "TIME", default_value = "5s")]
     timeout: humantime::Duration,
-    /// A program that reads one JSON matrix a line, and prints one integer a line
-    #[arg(last = true, required = true)]
+    /// Or a program that reads one JSON matrix a line, and prints one integer a line
+    #[arg(last = true)]
     command: Vec<OsString>,
 }
 
 pub(super) fn run(flags: &Flags) -> Result<Outcome, Error> {
-    let check = async {
-        let (mut hunt, mut rng) =
-            (Hunt::new(&flags.command, *flags.timeout), Rng::with_seed(flags.seed));
-        let boards = candidates::mixed(flags.size.clone(), &mut rng).take(flags.count as usize);
-        match hunt.find(boards).await? {
-            Some(failure) => hunt.shrink(failure, *flags.size.start(), &mut rng).await.map(Some),
-            None => Ok(None),
-        }
-    };
-    let failure = runtime(1)?.block_on(async {
-        let mut next_signal = signals().map_err(Error::cannot("watch for signals"))?;
-        // Dropping the check ends the program.
+    let (text, outcome) = runtime(1)?.block_on(async {
+        let mut next_signal = signals::signals().map_err(Error::cannot("watch for signals"))?;
+        let quit = signals::quit().map_err(Error::cannot("watch for signals"))?;
+        // Dropping the check ends the program, and removes its files.
         tokio::select! {
-            failure = check => failure.map_err(Error::cannot(format!("run {}", flags.command[0].display()))),
+            verdict = check(flags) => verdict,
             signal = next_signal() => Err(Error::Interrupted(signal)),
+            signal = quit => Err(Error::Interrupted(signal)),
         }
     })?;
-    let (least, most) = flags.size.clone().into_inner();
-    let (text, outcome) = match failure {
-        Some(failure) => (describe(&failure, flags), Outcome::SomeBoardsBad),
-        None => (
-            format!("All {} boards agree, from {least}x{least} to {most}x{most}.\n", flags.count),
-            Outcome::Done,
-        ),
-    };
     // The verdict stands even if the reader has gone.
     match writeln!(io::stdout(), "{text}Seed: {}", flags.seed) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
@@ -73,7 +67,41 @@ pub(super) fn run(flags: &Flags) -> Result<Outcome, Error> {
     }
 }
 
-fn describe(Failure { boards, run }: &Failure, flags: &Flags) -> String {
+async fn check(flags: &Flags) -> Result<(String, Outcome), Error> {
+    let folder;
+    let command = match &flags.solution {
+        Some(path) => {
+            folder = tempfile::tempdir().map_err(Error::cannot("make a temporary folder"))?;
+            solution::build(path, folder.path(), *flags.timeout).await?
+        }
+        None => flags.command.clone(),
+    };
+    let cannot_run = || Error::cannot(format!("run {}", command[0].display()));
+    let (mut hunt, mut rng) = (Hunt::new(&command, *flags.timeout), Rng::with_seed(flags.seed));
+    let (least, most) = flags.size.clone().into_inner();
+    let (wanted, limit) =
+        flags.count.map_or((USUAL_COUNT, SEARCH_FOR), |count| (count, Duration::MAX));
+    let boards = candidates::mixed(least..=most, &mut rng).take(wanted as usize);
+    let Some(failure) = hunt.find(boards, limit).await.map_err(cannot_run())? else {
+        let (passed, most) = (hunt.passed, most.min(least + hunt.passed as u32 - 1));
+        let mut text =
+            format!("All {passed} boards agree, from {least}x{least} to {most}x{most}.\n");
+        if hunt.ran_out_of_time {
+            text += &format!(
+                "The program is slow, so it got fewer boards; --count {wanted} tries them all.\n"
+            );
+        }
+        return Ok((text, Outcome::Done));
+    };
+    let mut text =
+        describe(&hunt.shrink(failure, least, &mut rng).await.map_err(cannot_run())?, flags);
+    if hunt.ran_out_of_time {
+        text += "Shrinking ran out of time, so a smaller board may fail too.\n";
+    }
+    Ok((text, Outcome::SomeBoardsBad))
+}
+
+fn describe(Failure { boards, run, .. }: &Failure, flags: &Flags) -> String {
     let (board, mut text) = (&boards[boards.len() - 1], String::new());
     text.extend(boards.iter().map(|board| board.matrix() + "\n"));
     text += &format!(

@@ -12,7 +12,7 @@ use tokio::process::{Child, Command};
 const BYTES_PER_ANSWER: usize = 64;
 const SPARE_OUTPUT_BYTES: usize = 64 << 10;
 /// The end of standard error, where a crash explains itself.
-const COMPLAINT_BYTES: usize = 1500;
+const COMPLAINT_BYTES: usize = 4000;
 
 pub(super) struct Run {
     pub(super) output: String,

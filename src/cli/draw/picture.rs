@@ -7,6 +7,7 @@ use super::figures::{Axis, INK, PAPER, Point, ROUTE, dot, ladder, route_line, sn
 use crate::cli::words::count;
 use crate::game::{Board, Move, Shape};
 
+const START: &str = "#15803d";
 const CELL: f64 = 60.0;
 const MARGIN: f64 = 16.0;
 const NARROWEST: f64 = 360.0;
@@ -60,7 +61,9 @@ impl Display for Picture<'_> {
         self.squares(f)?;
         self.jumps_and_route(f)?;
         self.numbers(f)?;
-        if self.solution.is_some() {
+        if self.solution.is_none() {
+            self.start_tag(f)?;
+        } else {
             note(f, Point(MARGIN, board_end + 28.0 * scale), scale, &self.caption(width / scale))?;
         }
         self.legend(f, caption_end)?;
@@ -180,23 +183,38 @@ impl Picture<'_> {
         self.move_numbers(f)
     }
 
-    /// Drawn last, over a halo, so that nothing hides them.
+    /// Drawn last, over a halo, so that nothing hides them. The halo is a copy of its own, because
+    /// some renderers ignore `paint-order`, and would paint an outline over each number.
     fn numbers(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let size = if self.columns > 12 { 17 } else { 14 };
+        let halo = format!(
+            r#"fill="{PAPER}" stroke="{PAPER}" stroke-width="3" stroke-opacity=".8" aria-hidden="true""#
+        );
+        for paint in [halo, format!(r#"fill="{INK}""#)] {
+            writeln!(f, r#"<g font-size="{size}" font-weight="600" {paint}>"#)?;
+            for square in 1..=self.board.squares() {
+                let Point(x, y) = self.corner(square);
+                let (x, y) = (x + 4.0, y + f64::from(size) + 1.0);
+                writeln!(f, r#"<text x="{x}" y="{y}">{square}</text>"#)?;
+            }
+            writeln!(f, "</g>")?;
+        }
+        Ok(())
+    }
+
+    /// A tag at the foot of square 1, or in the margin beside it if pieces start off the board.
+    fn start_tag(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Point(x, y) = self.corner(1);
+        let place = match self.start {
+            0 => format!("translate({} {}) rotate(-90)", x - 8.0, y + CELL / 2.0),
+            _ => format!("translate({} {})", x + CELL / 2.0, y + CELL - 9.0),
+        };
+        writeln!(f, r#"<g class="start" transform="{place}">"#)?;
+        writeln!(f, r#"<rect x="-25" y="-7" width="50" height="14" rx="7" fill="{START}"/>"#)?;
         writeln!(
             f,
-            r#"<g font-size="{size}" font-weight="600" fill="{INK}" stroke="{PAPER}" stroke-width="3" stroke-opacity=".8" paint-order="stroke">"#
-        )?;
-        for square in 1..=self.board.squares() {
-            let Point(x, y) = self.corner(square);
-            writeln!(
-                f,
-                r#"<text x="{}" y="{}">{square}</text>"#,
-                x + 4.0,
-                y + f64::from(size) + 1.0
-            )?;
-        }
-        writeln!(f, "</g>")
+            r#"<text y="4" font-size="11" font-weight="700" text-anchor="middle" fill="{PAPER}">START</text></g>"#
+        )
     }
 
     /// The route's rolls, square by square, and its jumps.

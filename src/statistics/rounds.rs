@@ -1,0 +1,45 @@
+//! The mean length of a game for several players, with nothing else computed.
+
+use super::tabulation::tabulate;
+use super::{Dice, Meter, Statistics, Tails, run_to_end};
+use crate::game::Board;
+use crate::vector::Backend;
+
+/// The chance that no player has won yet, at which the rest of the games are ignored.
+const NEGLIGIBLE: f64 = 1e-7;
+
+/// Measures many boards in turn.
+#[derive(Default)]
+pub(crate) struct RoundsGauge {
+    tails: Tails,
+    /// Roughly the nanoseconds spent so far. Unlike a clock, it is the same on every run.
+    pub(crate) work: u64,
+}
+
+impl RoundsGauge {
+    /// The mean rounds until one of the players wins, with a fair die. `None` if some games never
+    /// end, or run too long to measure.
+    pub(crate) fn mean_rounds(&mut self, board: &Board, players: u32) -> Option<f64> {
+        let squares = u64::from(board.squares());
+        self.work += 80 * squares;
+        let alone = Statistics::of_tails(board, &mut self.tails, Backend::detect()).or_else(|| {
+            self.work += 30 * squares * u64::from(board.jump_table().count());
+            run_to_end(Statistics::by_elimination(board)).ok()
+        });
+        let mean = alone?.mean_moves?;
+        if players == 1 {
+            return Some(mean);
+        }
+        let (dice, mut unfinished, mut rounds, mut goes_on) =
+            (Dice::fair(board.rules().die_sides), 1.0_f64, 0.0, 1.0);
+        let count = |wins: f64| {
+            unfinished -= wins;
+            goes_on = (0..players).fold(1.0, |all, _| all * unfinished);
+            rounds += goes_on;
+            self.work += squares * u64::from(dice.totals().max(6)) / 4 + u64::from(players);
+            goes_on > NEGLIGIBLE
+        };
+        run_to_end(tabulate(board, &dice, None, count, &mut Meter::default()));
+        (goes_on <= NEGLIGIBLE).then_some(rounds)
+    }
+}
