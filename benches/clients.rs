@@ -1,5 +1,5 @@
 //! From a user's own client, which shares the machine with the server. `$PYTHON` needs the
-//! `ladders` package, numba and what the Spark example needs, and the Node example its modules.
+//! two packages, numba and what the Spark example needs, and the Node example its modules.
 
 mod harness;
 

@@ -1,12 +1,14 @@
-"""Boards a second from a NumPy array to its answers, beside numba with no service.
+"""Boards a second from a NumPy array to its answers, beside numba on every core.
 
 Usage: arrays.py HOST:PORT WORKLOAD
 """
 
+import os
 import sys
 import time
 from collections.abc import Callable
-from statistics import median
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import ladders
@@ -62,9 +64,15 @@ def textbook(boards: NDArray[Any], cell_of: NDArray[np.uint32]) -> NDArray[np.in
 
 
 def main(address: str, name: str) -> None:
-    boards, compiled = workload(name), numba.njit(textbook)
-    flat, cell_of = boards.reshape(BOARDS, -1), cells_by_square(boards.shape[1])
-    expected = compiled(flat, cell_of)
+    boards, compiled = workload(name), numba.njit(textbook, nogil=True)
+    cell_of, cores = cells_by_square(boards.shape[1]), len(os.sched_getaffinity(0))
+    shares = np.array_split(boards.reshape(BOARDS, -1), cores)
+    pool = ThreadPoolExecutor(cores)
+
+    def in_numba() -> NDArray[np.int32]:
+        return np.concatenate(list(pool.map(compiled, shares, [cell_of] * cores)))
+
+    expected = in_numba()
 
     def rate(solve: Callable[[], NDArray[np.int32]]) -> float:
         began = time.perf_counter()
@@ -73,14 +81,11 @@ def main(address: str, name: str) -> None:
         assert (moves == expected).all()
         return BOARDS / seconds
 
-    with ladders.Client(address) as client:
-        rounds = [
-            (rate(lambda: compiled(flat, cell_of)), rate(lambda: client.solve_grids(boards)))
-            for _ in range(5)
-        ]
-    local, served = (median(rates) for rates in zip(*rounds, strict=True))
-    gain = median(served / local for local, served in rounds)
-    print(f"{name:10} numba {local:9,.0f}, ladders {served:10,.0f}: {gain:.1f}x")
+    for kind, client in ("local", ladders.Client.local()), ("served", ladders.Client(address)):
+        with client:
+            rounds = [(rate(in_numba), rate(partial(client.solve_grids, boards))) for _ in range(5)]
+        theirs, ours = sorted(rounds, key=lambda rates: rates[1] / rates[0])[2]
+        print(f"{name:10} numba {theirs:9,.0f}, {kind:6} {ours:10,.0f}: {ours / theirs:.1f}x")
 
 
 if __name__ == "__main__":

@@ -95,6 +95,9 @@ fn choose(source: &mut Source<'_>) -> fn(&mut Source<'_>) {
         if end >= first + MAX_PREAMBLE_LINE_BYTES {
             return if is_flat { flat::read } else { paste::read };
         }
+        if !preamble.has_text && is_flat_array(line.trim_ascii()) {
+            return json::read;
+        }
         let row = splitter.row(0, &line);
         preamble.add(&line, row.starts_a_table());
         // Too few rows of empty cells for a board may be a spreadsheet's blank lines.
@@ -114,6 +117,14 @@ fn choose(source: &mut Source<'_>) -> fn(&mut Source<'_>) {
         Preamble { has_doubtful_rows: true, has_code: false, .. } => table::read,
         _ => paste::read,
     }
+}
+
+/// Without `--shape` this is a bad record, and each line like it must still get its own error.
+fn is_flat_array(line: &[u8]) -> bool {
+    let cells = line.strip_prefix(b"[").and_then(|rest| rest.strip_suffix(b"]"));
+    cells.is_some_and(|cells| {
+        cells.contains(&b',') && cells.iter().all(|byte| b"0123456789-., ".contains(byte))
+    })
 }
 
 /// What the lines before the first board were like.

@@ -194,7 +194,7 @@ fn respond(
     let slices = data.flat_map(|mut block| {
         stream::iter(std::iter::from_fn(move || match block.len() {
             0 => None,
-            ..=PROGRESS_BYTES => Some(std::mem::take(&mut block)),
+            1..=PROGRESS_BYTES => Some(std::mem::take(&mut block)),
             _ => Some(block.split_to(PROGRESS_BYTES)),
         }))
     });
