@@ -27,6 +27,9 @@ fn main() {
         println!("from 20 ms away:");
         run(python("arrays.py").args([&relay.address.to_string(), "deep"]));
     }
+    if section("columns", "classic boards a second from a column, against an array") {
+        run(&mut python("columns.py"));
+    }
     if section("cliffs", "server CPU time a board, off the usual fast path") {
         let pinned = harness::ladders_on("0", &[]);
         run(python("cliffs.py")

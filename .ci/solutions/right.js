@@ -1,8 +1,8 @@
 // A right solution that prints, and uses LeetCode's queue.
-/* global console, Queue */
-/* exported snakesAndLadders */
+/* global Queue */
 console.log("loaded");
 
+// eslint-disable-next-line no-unused-vars -- The judge calls it.
 var snakesAndLadders = function (board) {
   console.log("solving");
   const cells = [-1, ...board.reverse().flatMap((row, index) => (index % 2 ? row.reverse() : row))];

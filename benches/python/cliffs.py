@@ -8,36 +8,11 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
+import baselines
 import ladders
-import numba
-import numpy as np
-from arrays import cells_by_square, textbook, workload
-from numpy.typing import NDArray
-
-Boards = NDArray[Any]
-
-
-def awkward(name: str, count: int) -> Boards:
-    """20x20 games that keep going backwards.
-
-    In `slides` nearly every square slides back five. In `rooms`, walls of snakes part the board
-    into rooms of ten squares, each with one door, and the doors lead through them in any order.
-    """
-    rng, by_square = np.random.default_rng(909), np.full((count, 401), -1, np.int16)
-    if name == "slides":
-        by_square[:, 8:400] = np.arange(8, 400) - 5 + (rng.random((count, 392)) < 0.05)
-    else:
-        for board in by_square:
-            rooms = [1, *rng.permutation(np.arange(11, 391, 10)), 400]
-            for room, following in zip(rooms, rooms[1:], strict=False):
-                board[room + 4 : room + 10] = room
-                board[room + rng.integers(4, 10)] = following
-    cells = np.empty((count, 400), np.int16)
-    cells[:, cells_by_square(20)] = by_square[:, 1:]
-    return cells.reshape(count, 20, 20)
+from workloads import Boards, awkward, workload
 
 
 def compare(name: str, baseline: Callable[[], float], ours: Callable[[], float]) -> None:
@@ -47,7 +22,7 @@ def compare(name: str, baseline: Callable[[], float], ours: Callable[[], float])
 
 
 def main(address: str, server: str) -> None:
-    client, compiled = ladders.Client(address), numba.njit(textbook)
+    client = ladders.Client(address)
 
     def server_nanoseconds() -> int:
         threads = Path(f"/proc/{server}/task").glob("*/schedstat")
@@ -59,18 +34,19 @@ def main(address: str, server: str) -> None:
         solve(boards, rules=rules, means=means, on_bad="mark")
         return (server_nanoseconds() - before) / len(boards)
 
-    def in_numba(boards: Boards) -> float:
+    def in_numba(baseline: baselines.Baseline, boards: Boards) -> float:
         began = time.process_time_ns()
-        compiled(boards.reshape(len(boards), -1), cells_by_square(20))
+        baselines.on_one_core(baseline, boards)
         return (time.process_time_ns() - began) / len(boards)
 
     for name in "rooms", "slides":
         boards = awkward(name, 20_000)
-        expected = compiled(boards.reshape(len(boards), -1), cells_by_square(20))
+        expected = baselines.on_one_core(baselines.fewest_moves, boards)
         assert (client.solve_grids(boards) == expected).all()
-        compare(f"numba on {name}", partial(in_numba, boards), partial(served, boards))
+        baseline = partial(in_numba, baselines.fewest_moves, boards)
+        compare(f"numba on {name}", baseline, partial(served, boards))
 
-    classic = workload("classic")
+    classic = workload("classic", 200_000)
     for name, rules in {
         "a die of 4": ladders.Rules(die_sides=4),
         "a die of 8": ladders.Rules(die_sides=8),
@@ -81,8 +57,11 @@ def main(address: str, server: str) -> None:
         compare(f"plain rules against {name}", plain, partial(served, classic, rules))
 
     for name in "classic", "leetcode", "deep":
-        boards = workload(name)[:20_000]
-        print(f"means of {name:25}{median(served(boards, means=True) for _ in range(5)):8.0f} ns")
+        boards = workload(name, 20_000)
+        expected = baselines.on_one_core(baselines.means, boards)
+        baselines.check_means(expected, client.solve_grids(boards, means=True))
+        baseline = partial(in_numba, baselines.means, boards)
+        compare(f"numba on means of {name}", baseline, partial(served, boards, means=True))
 
 
 if __name__ == "__main__":

@@ -17,8 +17,8 @@ import ladders
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from arrays import workload
 from pyspark.sql import SparkSession
+from workloads import workload
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = "examples/spark/add_moves.py"
@@ -29,7 +29,7 @@ def main(address: str) -> None:
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     builder = SparkSession.Builder().master("local[2]").config("spark.ui.enabled", "false")
     spark = builder.config("spark.ui.showConsoleProgress", "false").getOrCreate()
-    boards = workload("classic").astype(np.int32)
+    boards = workload("classic", 200_000).astype(np.int32)
     with ladders.Client(address) as client:
         expected = client.solve_grids(boards).sum()
     rows = pa.FixedSizeListArray.from_arrays(boards.ravel(), 10)

@@ -13,8 +13,8 @@ use crate::support::boards::{
     grid, moves, named, plain_moves, slow_search, slow_statistics, track, with_route,
 };
 use crate::support::crowds::batch_of;
-use crate::support::process::{PATIENCE, Server};
-use crate::support::raw::{Connection, message};
+use crate::support::process::{PATIENCE, Server, eventually};
+use crate::support::raw::{Connection, Receiver, message};
 
 #[tokio::test]
 async fn a_client_may_write_100_000_boards_before_it_reads() {
@@ -54,10 +54,10 @@ async fn stalled_streams_slow_their_intake_lose_nothing_and_starve_no_one() {
     }
 }
 
-#[tokio::test]
-async fn a_full_budget_holds_back_unread_routes_but_not_new_calls() {
-    let server = Server::start(&["--max-bytes-in-flight", "2MiB", "--workers", "4"]);
-    let connection = Connection::open(server.address).await;
+/// Each route is 400 kB, so a few fill the budget.
+const SMALL_BUDGET: [&str; 4] = ["--max-bytes-in-flight", "2MiB", "--workers", "4"];
+
+async fn ten_streams_of_eight_routes(connection: &Connection) -> Vec<Receiver> {
     let mut receivers = Vec::new();
     for _ in 0..10 {
         let (mut sender, receiver) = connection.stream().await;
@@ -65,12 +65,39 @@ async fn a_full_budget_holds_back_unread_routes_but_not_new_calls() {
         sender.finish();
         receivers.push(receiver);
     }
-    // Each route is 400 kB: a few fill the budget, and then each stream gets one at a time.
-    assert!(server.wait_until_stalled(10 * 350_000).await <= 10.0 + 3.0 + 4.0);
-    assert_eq!(moves(&connection.exchange("Solve", &[], message(&track(9, &[]))).await.0[0]), 2);
-    for receiver in receivers {
-        assert_eq!(receiver.count().await, (8, Code::Ok));
-    }
+    receivers
+}
+
+#[tokio::test]
+async fn a_full_budget_holds_back_unread_routes_but_not_new_calls() {
+    let server = Server::start(&SMALL_BUDGET);
+    let connection = Connection::open(server.address).await;
+    let _unread = ten_streams_of_eight_routes(&connection).await;
+    let answers = r#"ladders_bytes_in_flight{kind="answers"}"#;
+    server.wait_for_metric(answers, |held| held > f64::from(1 << 20)).await;
+    let (solutions, _) = Connection::open(server.address)
+        .await
+        .exchange("Solve", &[], message(&track(9, &[])))
+        .await;
+    assert_eq!(moves(&solutions[0]), 2);
+
+    // Each stream gets one route at a time, until their grace is over and the first is ended.
+    let mut most = 0.0;
+    eventually("a stream is ended", || {
+        let boards = server.metric("ladders_boards_total");
+        let is_over = server.metric("ladders_shed_total") > 0.0;
+        most = if is_over { most } else { boards };
+        is_over.then_some(())
+    });
+    assert!(most <= 1.0 + 10.0 + 3.0 + 4.0, "{most}");
+}
+
+#[tokio::test]
+async fn a_full_budget_loses_nothing_for_clients_that_read() {
+    let server = Server::start(&SMALL_BUDGET);
+    let connection = Connection::open(server.address).await;
+    let receivers = ten_streams_of_eight_routes(&connection).await;
+    assert_eq!(join_all(receivers.into_iter().map(Receiver::count)).await, [(8, Code::Ok); 10]);
     server.wait_until_idle().await;
 }
 

@@ -216,7 +216,7 @@ fn what_is_broken_or_ambiguous_is_named() {
         ("# only a comment", "no board"),
         ("def f():\n    return -1\n", "no board"),
         ("class A {\n\t\n\t\n}\n", "no board"),
-        ("[-1,-1,-1,3]\n[-1,-1,-1,3]\n", "add --shape"),
+        ("[-1,-1,-1,3]\n", "add --shape"),
         ("-1,-1,-1,3\n-1,-1,-1,3\n", "add --shape 2x2"),
         ("Snakes: 17-7, 54-34\nLadders: 4-14\n", "add --squares"),
         ("{\"17\": 7, \"4\": 14}", "add --squares"),
