@@ -21,14 +21,14 @@ def compare(name: str, count: int, baseline: Run, ours: Run) -> None:
         run()
         return count / (time.perf_counter() - began)
 
-    rounds = [(rate(baseline), rate(ours)) for _ in range(9)]
-    theirs, mine = sorted(rounds, key=lambda rates: rates[1] / rates[0])[4]
+    rounds = [(rate(baseline), rate(ours)) for _ in range(7)]
+    theirs, mine = sorted(rounds, key=lambda rates: rates[1] / rates[0])[3]
     print(f"{name:26}{mine:12,.0f} against {theirs:12,.0f}: {mine / theirs:.2f}x")
 
 
 def main(address: str, name: str) -> None:
     boards = workload(name, 500_000)
-    few = boards[:50_000]
+    few = boards[:30_000]
     search = partial(baselines.on_every_core, baselines.fewest_moves, boards)
     means = partial(baselines.on_every_core, baselines.means, few)
     for kind, client in ("local", ladders.Client.local()), ("served", ladders.Client(address)):

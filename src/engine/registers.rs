@@ -10,6 +10,8 @@ pub(super) struct Registers {
     avx512: Option<Box<Avx512Group>>,
     /// Whether the AVX-512 search was the last to be offered a board.
     is_wide: bool,
+    /// What [`Self::most_moves`] is for that search on this processor.
+    most_wide_moves: i32,
 }
 
 impl Registers {
@@ -19,12 +21,13 @@ impl Registers {
             Backend::Avx2(avx2) => (Avx2Group::new(avx2), None),
             Backend::Avx512(avx2, avx512) => (Avx2Group::new(avx2), Some(Avx512Group::new(avx512))),
         };
-        Self { avx2, avx512, is_wide: false }
+        let is_halved = matches!(backend, Backend::Avx512(_, avx512) if avx512.is_halved());
+        Self { avx2, avx512, is_wide: false, most_wide_moves: if is_halved { 30 } else { 64 } }
     }
 
     /// These searches pay for each move. Past this many, the sweep is quicker.
     pub(super) fn most_moves(&self) -> i32 {
-        if self.is_wide { 64 } else { 26 }
+        if self.is_wide { self.most_wide_moves } else { 26 }
     }
 
     #[inline(always)]

@@ -1,7 +1,8 @@
 //! AVX2: proof that the processor has it, and loads and stores that check their bounds.
 
 use std::arch::x86_64::*;
-use std::sync::LazyLock;
+
+use super::generation::microcodes_pdep;
 
 /// Calls a function that is safe but for enabling this module's features, given their proof.
 macro_rules! with_avx2 {
@@ -58,26 +59,6 @@ impl Avx2 {
             )
         }
     }
-}
-
-/// AMD's processors before Zen 3, and Hygon's, take hundreds of cycles over it.
-fn microcodes_pdep() -> bool {
-    // Asked once, since a virtual machine has to ask its host.
-    static ANSWER: LazyLock<bool> =
-        LazyLock::new(|| is_before_zen_3(__cpuid(0).ebx.to_le_bytes(), __cpuid(1).eax));
-    *ANSWER
-}
-
-fn is_before_zen_3(vendor: [u8; 4], signature: u32) -> bool {
-    let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
-    matches!(&vendor, b"Auth" | b"Hygo") && family < 0x19
-}
-
-#[test]
-fn processors_that_microcode_pdep_are_known() {
-    let [zen_2, zen_3, dhyana, skylake] = [0x0083_0f10, 0x00a0_0f11, 0x0090_0f01, 0x0005_0654];
-    assert!(is_before_zen_3(*b"Auth", zen_2) && is_before_zen_3(*b"Hygo", dhyana));
-    assert!(!is_before_zen_3(*b"Auth", zen_3) && !is_before_zen_3(*b"Genu", skylake));
 }
 
 /// The top bit of each of 64 bytes.

@@ -3,6 +3,8 @@
 
 use std::arch::x86_64::*;
 
+use super::generation::halves_wide_vectors;
+
 /// Calls a function that is safe but for enabling this module's features, given their proof.
 macro_rules! with_avx512 {
     ($proof:expr, $function:expr, $($argument:expr),*) => {{
@@ -17,7 +19,9 @@ pub(crate) use with_avx512;
 
 /// Exists only on a processor with every feature that this module enables.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Avx512(());
+pub(crate) struct Avx512 {
+    is_halved: bool,
+}
 
 impl Avx512 {
     /// Ice Lake and Zen 4 are the first with these. Earlier ones slow their clock for wide vectors.
@@ -27,7 +31,12 @@ impl Avx512 {
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
             && is_x86_feature_detected!("popcnt");
-        supported.then_some(Self(()))
+        supported.then(|| Self { is_halved: halves_wide_vectors() })
+    }
+
+    /// Whether each instruction runs as two halves, and so at the speed of AVX2.
+    pub(crate) fn is_halved(self) -> bool {
+        self.is_halved
     }
 }
 

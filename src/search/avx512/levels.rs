@@ -34,9 +34,10 @@ pub(super) struct Plane {
 
 #[inline(always)]
 pub(super) fn knows(rules: Rules) -> bool {
-    let Rules { die_sides, start_off_board: _, overshoot, chain_jumps } = rules;
+    // Chains are shortened when a board is loaded.
+    let Rules { die_sides, start_off_board: _, overshoot, chain_jumps: _ } = rules;
     match overshoot {
-        Overshoot::Stay | Overshoot::Win => die_sides == 6 && !chain_jumps,
+        Overshoot::Stay | Overshoot::Win => die_sides == 6,
         Overshoot::Bounce => false,
     }
 }

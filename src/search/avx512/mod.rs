@@ -1,5 +1,6 @@
 //! Small boards in AVX-512 registers: [`load`] puts them there, and [`levels`] searches them.
 
+mod chains;
 mod levels;
 mod load;
 
@@ -57,8 +58,7 @@ impl Avx512Group {
         let board = &mut self.boards[index];
         board.reset(shape.squares(), rules)?;
         with_avx512!(self.avx512, load::Cells::arrange, &self.cells, shape, board)?;
-        self.taken |= 1 << index;
-        Ok(())
+        self.take(index, rules)
     }
 
     #[inline(always)]
@@ -71,6 +71,14 @@ impl Avx512Group {
     ) -> Result<(), Declined> {
         self.boards[index].reset(squares, rules)?;
         load::track(squares, jumps, &mut self.boards[index])?;
+        self.take(index, rules)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, index: usize, rules: Rules) -> Result<(), Declined> {
+        if rules.chain_jumps {
+            with_avx512!(self.avx512, chains::shorten, self.boards[index].planes())?;
+        }
         self.taken |= 1 << index;
         Ok(())
     }
