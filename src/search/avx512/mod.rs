@@ -1,4 +1,5 @@
-//! Small boards in AVX-512 registers: [`load`] puts them there, and [`levels`] searches them.
+//! Small boards in AVX-512 registers: [`load`] puts them there, [`chains`] follows jumps that lead
+//! to jumps, and [`levels`] searches them.
 
 mod chains;
 mod levels;

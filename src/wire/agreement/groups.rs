@@ -113,6 +113,23 @@ fn groups_take_other_dice_bouncing_and_chains() {
 }
 
 #[test]
+fn groups_follow_the_longest_chain_and_take_no_cycle() {
+    let rules = Some(proto::Rules { chain_jumps: true, ..Default::default() });
+    // In a grid of one column, the top cell is the last square.
+    let column = |target: &dyn Fn(i32) -> i32| {
+        let cells = (1..=500).rev().map(target).collect();
+        board(Layout::Grid(proto::Grid { cells, columns: 1 }), rules).encode_to_vec()
+    };
+    let chain = |square| if (2..499).contains(&square) { square + 1 } else { -1 };
+    let boards = [column(&chain), column(&|square| if square == 499 { 2 } else { chain(square) })];
+    for backend in Backend::supported() {
+        let found = solve_encoded(&boards, Settings { backend, ..Default::default() });
+        boards.iter().zip(found).for_each(|(board, found)| check_grouped(board, found));
+        assert_eq!(found[..2], [Some(2), None], "{backend:?}");
+    }
+}
+
+#[test]
 fn groups_take_tracks() {
     let track = proto::Track { squares: 99, jumps: vec![proto::Jump { source: 2, target: 9 }] };
     let track = board(Layout::Track(track), None).encode_to_vec();
