@@ -22,6 +22,9 @@ pub(super) struct Outbox {
     /// Each holds whole messages, so a stream that is cut short still ends with its status.
     blocks: VecDeque<Vec<u8>>,
     bytes: usize,
+    /// The bytes given to the transport, and how many of them were in the latest block.
+    sent_bytes: u64,
+    latest_bytes: u64,
     charge: Charge,
     transport: mpsc::Sender<Bytes>,
     places: Arc<Semaphore>,
@@ -33,7 +36,8 @@ impl Outbox {
         let (transport, data) = mpsc::channel(BLOCKS_IN_TRANSPORT as usize);
         let places = Arc::new(Semaphore::new(BLOCKS_IN_TRANSPORT as usize));
         let charge = call.state.answers.charge(0);
-        (Self { call, blocks: VecDeque::new(), bytes: 0, charge, transport, places }, data)
+        let (blocks, bytes, sent_bytes, latest_bytes) = Default::default();
+        (Self { call, blocks, bytes, sent_bytes, latest_bytes, charge, transport, places }, data)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -49,6 +53,12 @@ impl Outbox {
         let is_kept_up =
             || self.is_empty() && self.places.available_permits() == BLOCKS_IN_TRANSPORT as usize;
         !self.is_full() && (self.call.state.answers.has_room() || is_kept_up())
+    }
+
+    /// How many bytes of answers, since the stream began, are worth making before they are needed.
+    /// It grows as the client reads, so a client that never reads costs few answers, however long.
+    pub(super) fn welcome_bytes(&self) -> u64 {
+        HELD_BYTES as u64 + 2 * (self.sent_bytes - self.latest_bytes)
     }
 
     pub(super) fn push(&mut self, answers: Vec<u8>) {
@@ -74,6 +84,8 @@ impl Outbox {
             places = places, if wants_room || !self.is_empty() => {
                 if let Some(block) = self.blocks.pop_front() {
                     self.bytes -= block.len();
+                    self.latest_bytes = block.len() as u64;
+                    self.sent_bytes += self.latest_bytes;
                     self.charge.set(self.bytes);
                     // Never full: every block in the channel holds a place.
                     self.transport.try_send(self.call.hand_over(block, places)).map_err(|_| CallError::Cancelled)?;

@@ -5,6 +5,7 @@
 //! the output that all callers hold.
 
 mod budget;
+mod lead;
 mod pipeline;
 mod pool;
 mod queue;

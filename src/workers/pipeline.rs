@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 
-use super::{Budget, Charge, Lane, Panicked, pool::Job};
+use super::{Budget, Charge, Lane, Panicked, lead::Lead, pool::Job};
 
 /// Work is counted in rough nanoseconds. With this much to a turn, handing over is a small part
 /// of one, and no caller waits long.
@@ -56,7 +56,7 @@ pub(crate) struct Done<T> {
 /// Dropping it cancels the work.
 pub(crate) struct Pipeline<C: Chunk> {
     lane: Lane,
-    outputs: Arc<Budget>,
+    lead: Arc<Lead>,
     /// Every record not yet returned, in order.
     runs: VecDeque<Run<C>>,
     /// How many records a job is given.
@@ -65,7 +65,7 @@ pub(crate) struct Pipeline<C: Chunk> {
 
 enum Run<C: Chunk> {
     Waiting(Arc<C>, Range<usize>),
-    /// The job gives `None` if it stood down for want of room in the budget.
+    /// The job gives `None` if it stood down because it may no longer run ahead.
     Started(Arc<C>, Range<usize>, Job<Option<Done<C::Output>>>),
     Finished(Result<Done<C::Output>, Panicked>),
 }
@@ -73,7 +73,13 @@ enum Run<C: Chunk> {
 impl<C: Chunk> Pipeline<C> {
     /// While `outputs` is full, only the job whose output is needed next runs.
     pub(crate) fn new(lane: Lane, outputs: Arc<Budget>) -> Self {
-        Self { lane, outputs, runs: VecDeque::new(), stride: FIRST_STRIDE }
+        Self { lane, lead: Lead::new(outputs), runs: VecDeque::new(), stride: FIRST_STRIDE }
+    }
+
+    /// Once the outputs since the start come to `total` bytes, only the job whose output is needed
+    /// next runs. There is no such limit until this is called.
+    pub(crate) fn set_welcome_bytes(&self, total: u64) {
+        self.lead.set_welcome_bytes(total);
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -93,7 +99,7 @@ impl<C: Chunk> Pipeline<C> {
             match catch_unwind(AssertUnwindSafe(|| chunk.run_at_once())) {
                 Ok(Some(ran)) if ran.records > 0 => {
                     records.start = ran.records;
-                    let done = Done::new(ran, began, began, &self.outputs);
+                    let done = Done::new(ran, began, began, &self.lead);
                     self.runs.push_back(Run::Finished(Ok(done)));
                 }
                 Ok(_) => {}
@@ -130,7 +136,7 @@ impl<C: Chunk> Pipeline<C> {
     /// Starts or collects the run at `index`. Returns whether it changed.
     fn advance(&mut self, index: usize, cx: &mut Context<'_>) -> bool {
         match &mut self.runs[index] {
-            Run::Waiting(chunk, records) if index == 0 || self.outputs.has_room() => {
+            Run::Waiting(chunk, records) if index == 0 || self.lead.may_run_ahead() => {
                 let (chunk, records) = (chunk.clone(), records.clone());
                 let cut = records.end.min(records.start + self.stride);
                 self.runs[index] = self.start(chunk.clone(), records.start..cut, index == 0);
@@ -153,14 +159,14 @@ impl<C: Chunk> Pipeline<C> {
 
     fn start(&self, chunk: Arc<C>, records: Range<usize>, is_needed_next: bool) -> Run<C> {
         let (shared, given) = (chunk.clone(), records.clone());
-        let (outputs, queued) = (self.outputs.clone(), Instant::now());
+        let (lead, queued) = (self.lead.clone(), Instant::now());
         let job = self.lane.spawn(async move {
-            // Asked again, because the budget may have filled while the job was queued.
-            if !is_needed_next && !outputs.has_room() {
+            // Asked again, because other jobs may have finished while this one was queued.
+            if !is_needed_next && !lead.may_run_ahead() {
                 return None;
             }
             let began = Instant::now();
-            Some(Done::new(shared.run(given).await, queued, began, &outputs))
+            Some(Done::new(shared.run(given).await, queued, began, &lead))
         });
         Run::Started(chunk, records, job)
     }
@@ -192,9 +198,9 @@ impl<C: Chunk> Pipeline<C> {
 }
 
 impl<T> Done<T> {
-    fn new(ran: Ran<T>, queued: Instant, began: Instant, outputs: &Arc<Budget>) -> Self {
+    fn new(ran: Ran<T>, queued: Instant, began: Instant, lead: &Lead) -> Self {
         Self {
-            _charge: outputs.charge(ran.bytes),
+            _charge: lead.count_output(ran.bytes),
             ran,
             waited: began - queued,
             took: began.elapsed(),

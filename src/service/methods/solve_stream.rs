@@ -43,6 +43,7 @@ pub(super) async fn handle(
         if let Some(end) = end.take_if(|_| pipeline.is_empty() && outbox.is_empty()) {
             return end.map_err(|error| error.at_board(call.answered() + 1));
         }
+        pipeline.set_welcome_bytes(outbox.welcome_bytes());
         let has_room = outbox.has_room();
         let may_read = pipeline.is_empty() || (pipeline.wants_more() && small_requests.has_room());
         call.activity.set_backlog(!pipeline.is_empty(), outbox.is_full() && end.is_none());
