@@ -52,7 +52,12 @@ fn read_row(mut row: Row, shape: Shape, has_titles: &mut bool, source: &mut Sour
         if is_first && row.counts_up_from(1) {
             let text = "this row only counts up, so it is taken for a header".into();
             return source.add(row.line, Record::Remark { text, is_error: false });
+        } else if is_first && *has_titles && row.filled.is_empty() {
+            let text = "this row of empty cells is taken for a gap below the title".into();
+            return source.add(row.line, Record::Remark { text, is_error: false });
         } else if is_first && (row.counts_up_from(0) || (row.numbers == 0 && row.texts > 0)) {
+            // A spreadsheet pads a title with empty cells, while a header fills its row.
+            *has_titles |= row.filled.end < squares;
             return;
         }
     } else if row.filled.is_empty() {
