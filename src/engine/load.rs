@@ -67,7 +67,7 @@ impl Loader {
         settings: Settings,
     ) -> Result<(), Declined> {
         let Settings { backend, max_squares } = settings;
-        let shape = shape_of(packed::count(bytes, backend), columns, max_squares)?;
+        let shape = shape_of(packed::count(bytes), columns, max_squares)?;
         self.board.load_cells(
             shape,
             #[inline(always)]

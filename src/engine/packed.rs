@@ -13,11 +13,12 @@ use crate::vector::{Backend, Picker};
 const PIECE_BYTES: usize = 32 << 10;
 
 #[inline(always)]
-pub(super) fn count(packed: &[u8], backend: Backend) -> usize {
-    let (blocks, rest) = packed.as_chunks();
+pub(super) fn count(packed: &[u8]) -> usize {
+    // The sum for each block fits in a byte, so the compiler adds whole vectors of bytes.
+    let (blocks, rest) = packed.as_chunks::<192>();
     let mut cells = rest.iter().filter(|&&byte| byte < 0x80).count();
     for block in blocks {
-        cells += backend.top_bits(block).count_zeros() as usize;
+        cells += usize::from(block.iter().map(|&byte| u8::from(byte < 0x80)).sum::<u8>());
     }
     cells
 }
