@@ -20,8 +20,9 @@ use crate::service::{Entry, Peer, SolverService};
 const GREETING_BYTES: usize = 24;
 /// h2 asks for 8 KiB at a time while frames are small, and each read is a system call.
 const READ_BYTES: usize = 32 << 10;
-/// One read can hold a thousand tiny frames. After this many, other connections get a turn.
-const READS_A_TURN: u32 = 8;
+/// After this much, other tasks get a turn. Calls then take the bytes while they are still in the
+/// processor's cache, and a flood of tiny frames does not hold up other connections.
+const BYTES_A_TURN: usize = 64 << 10;
 const LINGER: Duration = Duration::from_secs(1);
 
 pub(super) struct Connection {
@@ -31,7 +32,7 @@ pub(super) struct Connection {
     timer: Pin<Box<Sleep>>,
     longest_silence: Duration,
     bytes_read: usize,
-    reads_in_turn: u32,
+    bytes_in_turn: usize,
     lingering: bool,
     closed: Pin<Box<WaitForCancellationFutureOwned>>,
     peer: Peer,
@@ -53,7 +54,7 @@ impl Connection {
             timer: Box::pin(sleep(config.handshake_timeout())),
             longest_silence: 2 * config.keepalive,
             bytes_read: 0,
-            reads_in_turn: 0,
+            bytes_in_turn: 0,
             lingering: false,
             closed: Box::pin(closed.cancelled_owned()),
             _slot: slot,
@@ -86,15 +87,16 @@ impl AsyncRead for Connection {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        if self.reads_in_turn == READS_A_TURN {
-            self.reads_in_turn = 0;
+        if self.bytes_in_turn >= BYTES_A_TURN {
+            self.bytes_in_turn = 0;
             cx.waker().wake_by_ref();
             return self.unless_expired(Poll::Pending, cx);
         }
         let before = buf.filled().len();
         let poll = Pin::new(&mut self.socket).poll_read(cx, buf);
-        self.reads_in_turn = if poll.is_ready() { self.reads_in_turn + 1 } else { 0 };
-        self.bytes_read = self.bytes_read.saturating_add(buf.filled().len() - before);
+        let count = buf.filled().len() - before;
+        self.bytes_in_turn = if poll.is_ready() { self.bytes_in_turn + count } else { 0 };
+        self.bytes_read = self.bytes_read.saturating_add(count);
         if poll.is_ready() && self.bytes_read >= GREETING_BYTES && !self.lingering {
             let deadline = Instant::now() + self.longest_silence;
             self.timer.as_mut().reset(deadline);

@@ -77,11 +77,6 @@ impl<O: Output> MessageChunk<O> {
         Self { messages, limits, is_alone, output: PhantomData }
     }
 
-    /// Whether they might be answered on the I/O thread, though they are many.
-    pub(super) fn may_hold_the_thread(&self) -> bool {
-        self.is_alone && self.messages.bytes.len() > QUICK_BYTES
-    }
-
     /// The first of `records`, as far as they are not compressed.
     fn plain(&self, records: Range<usize>) -> Range<usize> {
         let spans = self.messages.spans[records.clone()].iter();

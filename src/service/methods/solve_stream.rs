@@ -63,14 +63,7 @@ pub(super) async fn handle(
             }
             () = &mut draining, if end.is_none() => end = Some(Err(CallError::Draining)),
             messages = intake.next(), if end.is_none() && has_room && may_read => match messages {
-                Ok(Some(messages)) => {
-                    let boards = call.chunk(messages);
-                    if boards.may_hold_the_thread() {
-                        // The window is reopened first, so that the client refills it meanwhile.
-                        tokio::task::yield_now().await;
-                    }
-                    pipeline.push(boards);
-                }
+                Ok(Some(messages)) => pipeline.push(call.chunk(messages)),
                 Ok(None) => end = Some(Ok(())),
                 Err(error) => end = Some(Err(error)),
             },
