@@ -45,14 +45,16 @@ impl Outbox {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.bytes >= HELD_BYTES
+        self.bytes >= HELD_BYTES || (self.sent_bytes >= self.welcome_bytes() && !self.is_kept_up())
+    }
+
+    fn is_kept_up(&self) -> bool {
+        self.is_empty() && self.places.available_permits() == BLOCKS_IN_TRANSPORT as usize
     }
 
     /// While the server's budget is full, only a stream whose client keeps up may go on.
     pub(super) fn has_room(&self) -> bool {
-        let is_kept_up =
-            || self.is_empty() && self.places.available_permits() == BLOCKS_IN_TRANSPORT as usize;
-        !self.is_full() && (self.call.state.answers.has_room() || is_kept_up())
+        !self.is_full() && (self.call.state.answers.has_room() || self.is_kept_up())
     }
 
     /// How many bytes of answers, since the stream began, are worth making before they are needed.

@@ -55,17 +55,17 @@ async fn stalled_streams_slow_their_intake_lose_nothing_and_starve_no_one() {
 }
 
 #[tokio::test]
-async fn a_stream_that_never_reads_costs_two_long_routes_however_large_the_budget() {
+async fn a_stream_that_never_reads_costs_one_long_route_however_large_the_budget() {
     let server = Server::start(&["--workers", "2", "--max-memory", "4GiB"]);
     let connection = Connection::open(server.address).await;
     let (mut sender, receiver) = connection.stream().await;
     sender.send(message(&with_route(track(1_000_000, &[]))).repeat(8)).await;
     sender.finish();
-    server.wait_for_metric("ladders_boards_total", |boards| boards >= 2.0).await;
+    server.wait_for_metric("ladders_boards_total", |boards| boards >= 1.0).await;
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
     // Each route is 2 MB.
     let held = server.metric(r#"ladders_bytes_in_flight{kind="answers"}"#);
-    assert!((3e6..5e6).contains(&held), "{held}");
+    assert!((1e6..3e6).contains(&held), "{held}");
     assert_eq!(receiver.count().await, (8, Code::Ok));
 }
 
