@@ -22,7 +22,7 @@ const GREETING_BYTES: usize = 24;
 const READ_BYTES: usize = 32 << 10;
 /// After this much, other tasks get a turn. Calls then take the bytes while they are still in the
 /// processor's cache, and a flood of tiny frames does not hold up other connections.
-const BYTES_A_TURN: usize = 64 << 10;
+const BYTES_A_TURN: usize = 32 << 10;
 const LINGER: Duration = Duration::from_secs(1);
 
 pub(super) struct Connection {
@@ -87,6 +87,10 @@ impl AsyncRead for Connection {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        // One that is closed to free memory must not take more first.
+        if self.bytes_in_turn == 0 && self.closed.poll_unpin(cx).is_ready() {
+            return Poll::Ready(Err(ErrorKind::TimedOut.into()));
+        }
         if self.bytes_in_turn >= BYTES_A_TURN {
             self.bytes_in_turn = 0;
             cx.waker().wake_by_ref();

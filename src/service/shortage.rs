@@ -51,8 +51,8 @@ pub(super) fn watch(state: &Weak<State>) {
 struct Watch {
     /// The connections of the calls that the last check ended without grace.
     just_ended: Vec<Peer>,
-    /// When a heavy call was last seen, or else when memory became urgent.
-    heavy_until: Option<Instant>,
+    /// When a heavy or an ended call was last seen, or else when memory became urgent.
+    hopeful_until: Option<Instant>,
 }
 
 impl Watch {
@@ -85,12 +85,12 @@ impl Watch {
         lingering.for_each(|(call, _)| close(state, &call.peer));
         self.just_ended.drain(..).for_each(|peer| close(state, &peer));
 
-        // Modest calls are spared until ending the heavy ones has had time to free their memory.
-        let has_heavy = calls.iter().any(|(_, standing)| standing.holds_much());
-        self.heavy_until.take_if(|_| has_heavy);
-        let is_settling = now - *self.heavy_until.get_or_insert(now) < SETTLING;
-        if has_heavy || (is_settling && share < 0.75) {
-            calls.retain(|(_, standing)| standing.holds_much());
+        // Modest calls keep their grace until ending the others has had time to free their memory.
+        let has_hope = calls.iter().any(|(_, call)| call.holds_much() || call.ended_for.is_some());
+        self.hopeful_until.take_if(|_| has_hope);
+        let is_settling = now - *self.hopeful_until.get_or_insert(now) < SETTLING;
+        if has_hope || (is_settling && share < 0.75) {
+            calls.retain(|(_, call)| call.holds_much() || call.waited(now) >= GRACE);
         } else {
             close_unused_connections(state, &calls);
         }

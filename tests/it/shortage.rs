@@ -38,11 +38,13 @@ async fn a_thousand_unread_streams_of_long_routes() {
 
 #[tokio::test]
 async fn stalled_streams_of_nine_byte_messages() {
-    stays_under_the_limit(async |server| {
-        let _writers = overload::stalled_streams(server, 10, &track(9, &[]), 130_000).await;
-        wait_until_shed(server, PAUSE).await;
-    })
-    .await;
+    for each in [10, 1] {
+        stays_under_the_limit(async |server| {
+            let _writers = overload::stalled_streams(server, each, &track(9, &[]), 130_000).await;
+            wait_until_shed(server, PAUSE).await;
+        })
+        .await;
+    }
 }
 
 #[tokio::test]
