@@ -180,7 +180,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     let max_memory = ByteSize(config.max_memory as u64).to_string();
     // Moving a board's bytes costs less than solving it.
     let io_threads = Pool::one_per_core().get().div_ceil(2);
-    // One has nobody to share work with, and is quicker without the means to.
+    // A lone I/O thread does best on the runtime that has no work stealing.
     runtime(if io_threads == 1 { 0 } else { io_threads })?.block_on(async {
         let mut server = Server::new(config)?.with_secrets(secrets);
         // Before anything says that the server is up, or an early signal would kill it.

@@ -7,7 +7,7 @@ use super::{BoardError, Fault, Jumps, Numbering, Overshoot, Rules, Shape, shape:
 pub(crate) const DEFAULT_MAX_SQUARES: u32 = 1 << 24;
 /// A grid's cell with no jump.
 pub(crate) const PLAIN: i32 = -1;
-/// The same among packed `sint32` cells.
+/// The byte that encodes [`PLAIN`] among packed `sint32` cells.
 pub(crate) const PLAIN_BYTE: u8 = 1;
 
 /// A checked board of at most 16,777,216 squares, with the rules it is played by.
@@ -92,7 +92,7 @@ impl Board {
         Self { squares: 0, rules: Rules::default(), jumps: Jumps::default() }
     }
 
-    /// For jumps of a board that was within some limit before.
+    /// The caller has already held the board's size to its own limit.
     pub(crate) fn from_jumps(
         squares: u32,
         jumps: &[(u32, u32)],

@@ -118,7 +118,7 @@ impl Shape {
 pub(crate) struct Numbering {
     shape: Shape,
     pub(crate) square_of_cell: Vec<u16>,
-    /// From square 1.
+    /// The cell of each square, starting with square 1.
     pub(crate) cells_in_order: Vec<u16>,
 }
 

@@ -13,7 +13,7 @@ const BOARD_STARTS: [&str; 7] =
 pub(super) enum Opening {
     Object,
     Matrix,
-    /// Of boards.
+    /// An array that holds boards.
     Array,
 }
 

@@ -9,10 +9,10 @@ use crate::proto::{Grid, board::Layout};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Doubt {
     Jumps,
-    /// With the count of cells in a row, or 0 if that is not known.
+    /// It holds the count of cells in a row, or 0 if that is not known.
     Flat(usize),
     SquareNumbers,
-    /// With the count of squares.
+    /// It holds the count of squares.
     Destinations(usize),
     EmptyRow,
     Notebook,

@@ -16,7 +16,7 @@ pub(crate) struct File {
 pub(crate) struct Records {
     pub(crate) file: Arc<File>,
     pub(super) text: Vec<u8>,
-    /// Each with the line that it starts on.
+    /// Each entry comes with the line that it starts on.
     pub(super) entries: Vec<(u64, Entry)>,
 }
 

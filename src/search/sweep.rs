@@ -36,7 +36,7 @@ pub(crate) struct Sweep {
     blocks: Box<Blocks>,
     /// Each board's first position, as a place. `None` for a board that is left out.
     starts: [Option<u16>; WIDTH],
-    /// Those in use, which are all that need clearing.
+    /// The count of rows in use. Only they need clearing.
     rows: usize,
     /// The die of all the boards.
     sides: usize,

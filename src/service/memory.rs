@@ -13,9 +13,9 @@ pub(super) const ORDINARY_WORK_PARTS: usize = 16;
 /// With the default count of calls, full windows would just reach the limit.
 const WINDOW_PARTS: usize = 1024;
 const LEAST_A_WORKER: usize = 256 << 10;
-/// For the program itself, and for its connections.
+/// The program itself and its connections need this much.
 const LEAST_LIMIT: usize = 64 << 20;
-/// For a system that does not say how much memory it has.
+/// This is the limit on a system that does not say how much memory it has.
 const FALLBACK_LIMIT: usize = 1 << 30;
 
 /// The container's limit, or half of the machine's memory if that is less.

@@ -145,7 +145,7 @@ impl Rows {
     }
 }
 
-/// By state.
+/// Each field is indexed by state.
 #[derive(Default)]
 struct Factors {
     /// The reward gathered until a higher state is first reached.

@@ -82,7 +82,7 @@ impl Statistics {
         tabulation::tabulate(board, &dice, Some(self), |_| false, &mut Meter::default()).await
     }
 
-    /// By elimination for any dice, with the positions that are traps.
+    /// Works by elimination, which suits any dice, and also returns the positions that are traps.
     async fn of_chain(chain: &Chain<'_>, meter: &mut Meter) -> Result<(Self, Vec<u32>), Fault> {
         let traps = chain.traps(meter).await;
         let trapped = chain

@@ -8,7 +8,7 @@ pub(super) struct Repeats {
     chance: f64,
     /// `(from, to)`, each after all that lead to its `from`.
     steps: Vec<(usize, usize)>,
-    /// Each with the mean number of laps begun.
+    /// Each cycle comes with the mean number of laps that are begun.
     cycles: Vec<(Vec<usize>, f64)>,
 }
 

@@ -36,16 +36,16 @@ pub(crate) struct Tails {
     stand_ins: Vec<u32>,
     /// For each square, and each total past the last: the place that landing there leads to.
     landings: Vec<u32>,
-    /// By place, for the columns in hand.
+    /// Each place's values in the columns that are being swept.
     table: Vec<Row>,
     /// A row for each tail, and last one for the start. Its columns are the tails, the chance of
     /// winning, and the turns.
     system: Vec<f64>,
-    /// By place.
+    /// The mean number of turns that remain from each place.
     means: Vec<f64>,
-    /// By place: the variance that a piece gathers until it goes backwards or wins.
+    /// The variance that a piece gathers from each place until it goes backwards or wins.
     variances: Vec<f64>,
-    /// By landing: the mean and the variance of its place.
+    /// The mean and the variance of the place that each landing leads to.
     landed_figures: Vec<[f64; 2]>,
     /// A figure for each row of the system.
     by_row: Vec<f64>,
@@ -256,7 +256,7 @@ struct Game<'a> {
     /// The highest total.
     reach: usize,
     throws: &'a [Throw],
-    /// Of all the throws together.
+    /// The weight of all the throws together.
     weight: f64,
     per_weight: f64,
 }

@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// A lane's nanoseconds. Workers advance it after each turn.
 pub(super) type Clock = Arc<AtomicU64>;
 
-/// Bounded, since each lane's owner limits its jobs.
+/// The queue is bounded, since each lane's owner limits its jobs.
 pub(super) struct Queue<J> {
-    /// By the lane's clock when the job was placed, then by arrival.
+    /// Jobs are ordered by their lane's clock when they were placed, and then by arrival.
     jobs: BTreeMap<(u64, u64), (Clock, J)>,
     arrivals: u64,
     /// The clock of a lane that has had exactly its share all along.

@@ -25,7 +25,7 @@ pub(super) struct Picture<'a> {
     pub(super) start: u32,
     /// If it is to be shown: a shortest game, or that there is none.
     pub(super) solution: Option<Option<Vec<Move>>>,
-    /// By position.
+    /// How often a game visits each position.
     pub(super) visits: Option<Vec<f64>>,
 }
 

@@ -96,7 +96,7 @@ pub(super) fn encode(boards: Vec<Board>) -> Vec<Bytes> {
     lengths.into_iter().map(|length| bytes.split_to(length)).collect()
 }
 
-/// For the client's word that it is reconnecting.
+/// Lets the client say on standard error that it is reconnecting.
 fn show_notices() {
     let notices = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)

@@ -26,7 +26,7 @@ pub(super) enum Token {
 const LINK: Token = Token::Link { is_backwards: false };
 
 pub(super) struct Tokenizer {
-    /// Each with its line.
+    /// Each token comes with its line.
     pub(super) tokens: Vec<(u64, Token)>,
     options: Options,
     splitter: Splitter,

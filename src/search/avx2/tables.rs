@@ -4,7 +4,7 @@
 #[repr(align(16))]
 pub(super) struct Picks(pub(super) [[u8; 16]; 256]);
 
-/// For values that may start at any byte, and for 16-bit lanes.
+/// The first table picks values that may start at any byte, and the second picks 16-bit lanes.
 pub(super) static BYTE_PICKS: Picks = picks(1);
 pub(super) static LANE_PICKS: Picks = picks(2);
 

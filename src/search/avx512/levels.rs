@@ -83,7 +83,7 @@ impl Small {
         require(knows(rules) && (2..=MAX_SQUARES).contains(&self.squares))
     }
 
-    /// Those in use.
+    /// Returns the planes that are in use.
     #[inline(always)]
     pub(super) fn planes(&mut self) -> &mut [Plane] {
         &mut self.planes[..=self.squares / 64 % PLANES]
