@@ -20,9 +20,9 @@ use crate::service::{Entry, Peer, SolverService};
 const GREETING_BYTES: usize = 24;
 /// h2 asks for 8 KiB at a time while frames are small, and each read is a system call.
 const READ_BYTES: usize = 32 << 10;
-/// After this much, other tasks get a turn. Calls then take the bytes while they are still in the
-/// processor's cache, and a flood of tiny frames does not hold up other connections.
-const BYTES_A_TURN: usize = 32 << 10;
+/// After reading for this long, a connection lets other tasks run. A flood of tiny frames then
+/// holds up nobody, while large frames still empty the socket, which keeps TCP's own work low.
+const LONGEST_TURN: Duration = Duration::from_micros(250);
 const LINGER: Duration = Duration::from_secs(1);
 
 pub(super) struct Connection {
@@ -32,7 +32,8 @@ pub(super) struct Connection {
     timer: Pin<Box<Sleep>>,
     longest_silence: Duration,
     bytes_read: usize,
-    bytes_in_turn: usize,
+    /// When the reads began that have followed one another with no wait.
+    reading_since: Option<Instant>,
     lingering: bool,
     closed: Pin<Box<WaitForCancellationFutureOwned>>,
     peer: Peer,
@@ -54,7 +55,7 @@ impl Connection {
             timer: Box::pin(sleep(config.handshake_timeout())),
             longest_silence: 2 * config.keepalive,
             bytes_read: 0,
-            bytes_in_turn: 0,
+            reading_since: None,
             lingering: false,
             closed: Box::pin(closed.cancelled_owned()),
             _slot: slot,
@@ -87,22 +88,22 @@ impl AsyncRead for Connection {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        // One that is closed to free memory must not take more first.
-        if self.bytes_in_turn == 0 && self.closed.poll_unpin(cx).is_ready() {
+        // A connection that is closed to free memory must not take more first.
+        if self.reading_since.is_none() && self.closed.poll_unpin(cx).is_ready() {
             return Poll::Ready(Err(ErrorKind::TimedOut.into()));
         }
-        if self.bytes_in_turn >= BYTES_A_TURN {
-            self.bytes_in_turn = 0;
+        let now = Instant::now();
+        let began = self.reading_since.take().unwrap_or(now);
+        if now - began >= LONGEST_TURN {
             cx.waker().wake_by_ref();
             return self.unless_expired(Poll::Pending, cx);
         }
         let before = buf.filled().len();
         let poll = Pin::new(&mut self.socket).poll_read(cx, buf);
-        let count = buf.filled().len() - before;
-        self.bytes_in_turn = if poll.is_ready() { self.bytes_in_turn + count } else { 0 };
-        self.bytes_read = self.bytes_read.saturating_add(count);
+        self.reading_since = poll.is_ready().then_some(began);
+        self.bytes_read = self.bytes_read.saturating_add(buf.filled().len() - before);
         if poll.is_ready() && self.bytes_read >= GREETING_BYTES && !self.lingering {
-            let deadline = Instant::now() + self.longest_silence;
+            let deadline = now + self.longest_silence;
             self.timer.as_mut().reset(deadline);
         }
         self.unless_expired(poll, cx)
