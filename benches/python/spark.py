@@ -28,6 +28,8 @@ FIRST_RELEASE = "d3b30cf"
 def main(address: str) -> None:
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     builder = SparkSession.Builder().master("local[2]").config("spark.ui.enabled", "false")
+    # Over TCP, Spark and its Python worker can both fill their buffers and wait for ever.
+    builder.config("spark.python.unix.domain.socket.enabled", "true")
     spark = builder.config("spark.ui.showConsoleProgress", "false").getOrCreate()
     boards = workload("classic", 200_000).astype(np.int32)
     with ladders.Client(address) as client:
