@@ -1,6 +1,6 @@
 //! Files that are not text. Each gets one error that says what to do instead.
 
-use super::{Record, Source};
+use super::Source;
 
 const SIGNATURES: [(&[u8], &str); 8] = [
     (b"\x1f\x8b", "the file is compressed with gzip; pipe it through `gzip -dc`"),
@@ -35,5 +35,5 @@ pub(super) fn advice(source: &mut Source<'_>) -> Option<&'static str> {
 
 pub(super) fn read(source: &mut Source<'_>) {
     let advice = advice(source).unwrap_or_default();
-    source.add(1, Record::unreadable(advice));
+    source.refuse_file(advice);
 }

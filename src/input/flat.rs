@@ -39,7 +39,7 @@ pub(super) fn read(source: &mut Source<'_>) {
         let cells = shape.squares();
         let reason =
             format!("there is no board in this text; one is a row or an array of {cells} cells");
-        source.add(1, Record::unreadable(reason));
+        source.refuse_file(reason);
     }
 }
 

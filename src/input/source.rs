@@ -27,6 +27,7 @@ pub(super) struct Source<'a> {
     /// Positions at which no `*/` starts, so that none is searched twice.
     without_comment_end: Range<u64>,
     records: Records,
+    latest_entry_line: u64,
     has_records: bool,
     has_text: bool,
     ended: Option<io::Result<()>>,
@@ -50,6 +51,7 @@ impl<'a> Source<'a> {
             position: 0,
             without_comment_end: 0..0,
             records,
+            latest_entry_line: 1,
             has_records: false,
             has_text: false,
             ended: None,
@@ -189,6 +191,11 @@ impl<'a> Source<'a> {
         self.add_entry(line, Entry::Done(Box::new(record)));
     }
 
+    /// Refuses the file as a whole, at its first line or else at its last remark.
+    pub(super) fn refuse_file(&mut self, reason: impl Into<String>) {
+        self.add(self.latest_entry_line, Record::unreadable(reason));
+    }
+
     pub(super) fn add_oversized(&mut self, line: u64) {
         self.add(
             line,
@@ -206,6 +213,7 @@ impl<'a> Source<'a> {
     fn add_entry(&mut self, line: u64, entry: Entry) {
         self.has_records |=
             !matches!(&entry, Entry::Done(record) if matches!(**record, Record::Remark { .. }));
+        self.latest_entry_line = line;
         self.records.entries.push((line, entry));
         if self.records.len() >= MAX_RECORDS {
             self.flush();

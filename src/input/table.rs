@@ -48,10 +48,7 @@ pub(super) fn read(source: &mut Source<'_>) {
     run.close(source);
     words.close(run.last_width, source);
     if !source.has_records() {
-        source.add(
-            1,
-            Record::unreadable("there is no board in this table; one has n rows of n cells"),
-        );
+        source.refuse_file("there is no board in this table; one has n rows of n cells");
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn read(source: &mut Source<'_>) {
         Ok(_) if !source.has_text() => {}
         Ok(jumps) if jumps.is_empty() && !has_empty_list => {
             let reason = "there are no jumps in this text; write each like 4 -> 14, or [] for a board with none";
-            source.add(1, Record::unreadable(reason));
+            source.refuse_file(reason);
         }
         Ok(jumps) => source.add(1, Record::bare(Layout::Track(Track { squares, jumps }))),
         Err((line, reason)) => source.add(line, Record::unreadable(reason)),

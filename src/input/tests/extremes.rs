@@ -4,7 +4,8 @@ use std::io::{self, Read};
 
 use fastrand::Rng;
 
-use super::{boards, grid};
+use super::{boards, grid, read_with};
+use crate::game::Shape;
 use crate::input::steadiness::{reads_steadily, records};
 use crate::input::{MAX_RECORD_BYTES, Options};
 
@@ -38,6 +39,15 @@ fn awkward_text_takes_linear_time() {
             let text = format!("{start}{}", unit.repeat(400_000 / unit.len()));
             assert!(!records(text.as_bytes(), Options::default()).is_empty(), "{start}{unit}");
         }
+    }
+}
+
+#[test]
+fn a_file_with_only_a_header_is_refused_at_that_header() {
+    let options = Options { shape: Some(Shape { rows: 2, columns: 2 }), ..Options::default() };
+    for header in ["1,2,3,4", ";;;"] {
+        let found = read_with(format!("Title\n\n{header}\n").as_bytes(), options);
+        assert!(matches!(&found[..], [(3, Err(why))] if why.contains("no board")), "{found:?}");
     }
 }
 
