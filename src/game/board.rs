@@ -92,7 +92,7 @@ impl Board {
         Self { squares: 0, rules: Rules::default(), jumps: Jumps::default() }
     }
 
-    /// The caller has already held the board's size to its own limit.
+    /// The caller must already have checked the board's size against its limit.
     pub(crate) fn from_jumps(
         squares: u32,
         jumps: &[(u32, u32)],

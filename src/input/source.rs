@@ -191,7 +191,8 @@ impl<'a> Source<'a> {
         self.add_entry(line, Entry::Done(Box::new(record)));
     }
 
-    /// Refuses the file as a whole, at its first line or else at its last remark.
+    /// Refuses the whole file. The error goes at line 1, or at the last remark if there is one,
+    /// so that line numbers never go backwards.
     pub(super) fn refuse_file(&mut self, reason: impl Into<String>) {
         self.add(self.latest_entry_line, Record::unreadable(reason));
     }

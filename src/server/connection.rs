@@ -32,7 +32,7 @@ pub(super) struct Connection {
     timer: Pin<Box<Sleep>>,
     longest_silence: Duration,
     bytes_read: usize,
-    /// When the reads began that have followed one another with no wait.
+    /// When the current turn began. A turn also ends when the socket has nothing to read.
     reading_since: Option<Instant>,
     lingering: bool,
     closed: Pin<Box<WaitForCancellationFutureOwned>>,

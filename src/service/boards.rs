@@ -19,7 +19,7 @@ pub(super) const QUICK_BYTES: usize = 8 << 10;
 /// The work and the memory that the I/O thread may spend on a chunk. The work is about what it
 /// would cost to wake a worker and be woken in return.
 const QUICK: (u64, usize) = (30_000, 1 << 20);
-/// The I/O thread may spend more where a worker would only take its core.
+/// The I/O thread may spend more when a worker would have to share its core.
 const QUICK_ALONE: (u64, usize) = (TURN_WORK, 8 << 20);
 /// Setting up a decompressor costs this much.
 const DECOMPRESSION_WORK: u64 = 10_000;
