@@ -2,17 +2,20 @@
 //!
 //! The fewest moves from a square is one more than the least among the landings a roll ahead of it.
 //! So a sweep from the last square to the first, with a sliding minimum, would solve a board that
-//! had only ladders. Landing on a jump costs what standing on its target does, and those costs are
-//! copied in byte by byte just before the sweep reaches them. A snake's target has not been swept
-//! yet, so it brings its cost from the sweep before. Costs only fall, and sweeping ends once
-//! nothing has changed that could shorten a game.
+//! had only ladders. Landing on a jump costs what standing on its target does, so each target's
+//! cost is copied to its source once it has been swept. A snake's source has been passed by then,
+//! and waits for the next sweep. Costs only fall, and sweeping ends once nothing has changed that
+//! could shorten a game.
+//!
+//! Copying just before the source would give the same costs, but a vector that is read straight
+//! after one of its bytes was written stalls the processor.
 
 use super::outcome::{Declined, GroupMoves, WIDTH, require};
 use crate::game::{Overshoot, Rules};
 
 const MAX_SQUARES: u32 = 1023;
 const MAX_SIDES: usize = 12;
-/// Rows whose jumps are copied in together. A ladder within one waits for the next sweep, but
+/// Rows whose costs are copied out together. A ladder within one waits for the next sweep, but
 /// each block costs a branch that cannot be predicted.
 const BLOCK_ROWS: usize = 4;
 const BLOCKS: usize = (MAX_SQUARES as usize + 1) / BLOCK_ROWS;
@@ -42,11 +45,16 @@ pub(crate) struct Sweep {
     sides: usize,
 }
 
-/// The jumps of each block of rows.
+/// The places of a source and its target.
+type Jump = [u16; 2];
+
+/// The jumps that lead to each block of rows.
 struct Blocks {
     counts: [u32; BLOCKS],
-    /// Places of sources and targets. The spare ones spread the blocks over the cache.
-    jumps: [[[u16; 2]; BLOCK_ROWS * WIDTH + 16]; BLOCKS],
+    /// The length is no power of two, which spreads the blocks over the cache.
+    jumps: [[Jump; BLOCK_ROWS * WIDTH + 16]; BLOCKS],
+    /// Those whose block was full. They are copied at the end of each sweep.
+    spilled: Vec<Jump>,
 }
 
 /// One board's share of the tables, while its jumps are added.
@@ -62,7 +70,8 @@ impl Sweep {
 
     pub(crate) fn new() -> Self {
         let table = || vec![0; size_of::<Table>()].try_into().expect("the length is the table's");
-        let blocks = Box::new(Blocks { counts: [0; _], jumps: [[[0; 2]; _]; _] });
+        let blocks =
+            Box::new(Blocks { counts: [0; _], jumps: [[[0; 2]; _]; _], spilled: Vec::new() });
         Self {
             standing: table(),
             landing: table(),
@@ -99,10 +108,7 @@ impl Sweep {
         match overshoot {
             Overshoot::Stay | Overshoot::Win => {}
             // A roll that bounces could have won instead, unless the last square has a jump.
-            Overshoot::Bounce => {
-                let nearest = &self.blocks.jumps[0][..self.blocks.counts[0] as usize];
-                require(nearest.iter().all(|&[source, _]| usize::from(source) != index))?;
-            }
+            Overshoot::Bounce => require(self.landing[index] == 0)?,
         }
         self.starts[index] = Some(origin - if start_off_board { 0 } else { WIDTH as u16 });
         Ok(())
@@ -114,7 +120,8 @@ impl Sweep {
         let places = self.rows * WIDTH;
         self.standing[..places].fill(FAR);
         let mut moves = [None; WIDTH];
-        let jumps = self.blocks.counts[..self.rows / BLOCK_ROWS].iter().sum::<u32>() as usize;
+        let filed = self.blocks.counts[..self.rows / BLOCK_ROWS].iter().sum::<u32>() as usize;
+        let jumps = filed + self.blocks.spilled.len();
         for _ in 0..MAX_SWEEPS.min(MAX_COPIES_A_SQUARE * places / jumps.max(1)) {
             let Self { standing, landing, blocks, rows, .. } = self;
             // A constant keeps the sliding minimum of the usual die in registers.
@@ -136,8 +143,16 @@ impl Sweep {
         }
         self.landing[..places].fill(0);
         self.blocks.counts[..self.rows / BLOCK_ROWS].fill(0);
+        self.blocks.spilled.clear();
         (self.starts, self.rows) = ([None; WIDTH], 0);
         moves
+    }
+}
+
+impl Blocks {
+    #[cold]
+    fn spill(&mut self, jump: Jump) {
+        self.spilled.push(jump);
     }
 }
 
@@ -145,21 +160,23 @@ impl Slot<'_> {
     /// Both ends must be on the board, and the source must be new.
     #[inline(always)]
     pub(crate) fn add(&mut self, source: u32, target: u32) {
-        let jump = [self.place(source), self.place(target)];
-        let block = usize::from(jump[0]) / (BLOCK_ROWS * WIDTH) % BLOCKS;
+        let jump @ [source, target] = [self.place(source), self.place(target)];
+        self.landing[usize::from(source)] = FAR;
+        let block = usize::from(target) / (BLOCK_ROWS * WIDTH) % BLOCKS;
         let count = self.blocks.counts[block];
-        self.blocks.counts[block] = count + 1;
-        self.blocks.jumps[block][count as usize % (BLOCK_ROWS * WIDTH)] = jump;
+        match self.blocks.jumps[block].get_mut(count as usize) {
+            Some(free) => (*free, self.blocks.counts[block]) = (jump, count + 1),
+            None => self.blocks.spill(jump),
+        }
     }
 
-    /// Declines an end that is off the board, or a source that has been added in this way before.
+    /// Declines an end that is off the board, or a source that has been added before.
     #[inline(always)]
     pub(crate) fn try_add(&mut self, source: i64, target: i64) -> Result<(), Declined> {
         let squares = 1..=i64::from(self.origin / WIDTH as u16);
         require(squares.contains(&source) && squares.contains(&target))?;
         let (source, target) = (source as u32, target as u32);
-        let place = usize::from(self.place(source));
-        require(std::mem::replace(&mut self.landing[place], FAR) == 0)?;
+        require(self.landing[usize::from(self.place(source))] == 0)?;
         self.add(source, target);
         Ok(())
     }
@@ -184,14 +201,12 @@ fn sweep(
     ahead[sides - 1] = [0; WIDTH];
     let mut least_changed = [FAR; WIDTH];
     for (index, &count) in blocks.counts[..rows / BLOCK_ROWS].iter().enumerate() {
-        for &[source, target] in &blocks.jumps[index][..count as usize] {
-            landing[usize::from(source)] = standing[usize::from(target)];
-        }
         let rows = index * BLOCK_ROWS..(index + 1) * BLOCK_ROWS;
         let landings = &landing.as_chunks().0[rows.clone()];
         for (standing, &jumps) in standing.as_chunks_mut().0[rows].iter_mut().zip(landings) {
             let costs = zip(ahead[sides - 1], [1; WIDTH], u8::saturating_add);
-            let changed = zip(costs, *standing, |new, old| if new == old { FAR } else { new });
+            let unchanged = zip(costs, *standing, |new, old| if new == old { FAR } else { 0 });
+            let changed = zip(costs, unchanged, u8::saturating_add);
             (*standing, least_changed) = (costs, zip(least_changed, changed, u8::min));
             let here = zip(costs, jumps, |plain, jump| if jump == 0 { plain } else { jump });
             for width in (1..sides).rev() {
@@ -199,8 +214,17 @@ fn sweep(
             }
             ahead[0] = here;
         }
+        copy_costs(&blocks.jumps[index][..count as usize], standing, landing);
     }
+    copy_costs(&blocks.spilled, standing, landing);
     least_changed
+}
+
+#[inline(always)]
+fn copy_costs(jumps: &[Jump], standing: &Table, landing: &mut Table) {
+    for &[source, target] in jumps {
+        landing[usize::from(source)] = standing[usize::from(target)];
+    }
 }
 
 /// Compiles to one vector instruction or a few.

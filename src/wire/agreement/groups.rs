@@ -130,6 +130,25 @@ fn groups_follow_the_longest_chain_and_take_no_cycle() {
 }
 
 #[test]
+fn groups_take_boards_whose_jumps_crowd_onto_a_few_squares() {
+    for backend in Backend::supported() {
+        let (mut rng, mut taken) = (Rng::with_seed(10), 0);
+        for _ in 0..60 {
+            let targets = [1, rng.i32(1..=600), rng.i32(1..=600), rng.i32(590..=600)];
+            let boards = Vec::from_iter((0..32).map(|_| {
+                let mut cell = || rng.choice(targets).filter(|_| rng.u8(..12) == 0).unwrap_or(-1);
+                let cells = (0..600).map(|_| cell()).collect();
+                board(Layout::Grid(proto::Grid { cells, columns: 20 }), None).encode_to_vec()
+            }));
+            let found = solve_encoded(&boards, Settings { backend, ..Default::default() });
+            boards.iter().zip(found).for_each(|(board, found)| check_grouped(board, found));
+            taken += found.iter().flatten().count();
+        }
+        assert!(taken > 1600, "{backend:?} took {taken}");
+    }
+}
+
+#[test]
 fn groups_take_tracks() {
     let track = proto::Track { squares: 99, jumps: vec![proto::Jump { source: 2, target: 9 }] };
     let track = board(Layout::Track(track), None).encode_to_vec();
