@@ -123,6 +123,7 @@ impl Group {
                     );
                     let jumping = picker.pick::<8>(
                         marks,
+                        usize::MAX,
                         #[inline(always)]
                         |block, skip| settings.backend.top_bits(block) >> skip,
                     );
@@ -135,7 +136,7 @@ impl Group {
                 },
             ),
             Layout::Packed { bytes, columns } => {
-                let cells = PackedCells::find::<8>(bytes, picker, settings.backend)?;
+                let cells = PackedCells::find::<8>(bytes, usize::MAX, picker, settings.backend)?;
                 let shape = shape_of(cells.count, columns, settings.max_squares)?;
                 sweep.add(
                     index,

@@ -2,7 +2,7 @@
 
 use super::packed::{self, PackedCells};
 use super::roles::{Layout, Pairs, Settings};
-use crate::game::{Board, Numbering, Shape};
+use crate::game::{Board, Jumps, Numbering, Shape};
 use crate::search::{Declined, require};
 use crate::vector::Picker;
 
@@ -67,25 +67,45 @@ impl Loader {
         settings: Settings,
     ) -> Result<(), Declined> {
         let Settings { backend, max_squares } = settings;
-        let shape = shape_of(packed::count(bytes), columns, max_squares)?;
-        self.board.load_cells(
+        let Self { board, picker, .. } = self;
+        let whole = PackedCells::find::<2>(bytes, packed::most_listed(bytes), picker, backend)?;
+        let shape = shape_of(whole.count, columns, max_squares)?;
+        if whole.is_complete {
+            return board.load_cells(
+                shape,
+                #[inline(always)]
+                |jumps| add_jumps(&whole, 0, shape, jumps),
+            );
+        }
+        board.load_cells(
             shape,
             #[inline(always)]
             |jumps| {
                 let mut first = 0;
                 for piece in packed::pieces(bytes) {
-                    let cells = PackedCells::find::<2>(piece, &mut self.picker, backend)?;
-                    cells.each_jump::<4>(
-                        shape,
-                        #[inline(always)]
-                        |cell, target| jumps.add(shape.square_of(first + cell), target),
-                    )?;
+                    let cells = PackedCells::find::<2>(piece, usize::MAX, picker, backend)?;
+                    add_jumps(&cells, first, shape, jumps)?;
                     first += cells.count as u32;
                 }
                 Ok(())
             },
         )
     }
+}
+
+/// `cells` are those of the grid from `first` on.
+#[inline(always)]
+fn add_jumps(
+    cells: &PackedCells<'_>,
+    first: u32,
+    shape: Shape,
+    jumps: &mut Jumps,
+) -> Result<(), Declined> {
+    cells.each_jump::<4>(
+        shape,
+        #[inline(always)]
+        |cell, target| jumps.add(shape.square_of(first + cell), target),
+    )
 }
 
 #[inline(always)]

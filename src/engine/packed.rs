@@ -9,18 +9,14 @@ use crate::game::{PLAIN_BYTE, Shape};
 use crate::search::{Declined, require};
 use crate::vector::{Backend, Picker};
 
-/// A long grid is read in pieces of about this size, so that its jumps' offsets take little memory.
+/// A grid with too many jumps to list is read in pieces of about this size.
 const PIECE_BYTES: usize = 32 << 10;
 
+/// The most jumps of a grid that are listed at once. Their offsets then take less memory than the
+/// grid does, or no more than those of a piece.
 #[inline(always)]
-pub(super) fn count(packed: &[u8]) -> usize {
-    // The sum for each block fits in a byte, so the compiler adds whole vectors of bytes.
-    let (blocks, rest) = packed.as_chunks::<192>();
-    let mut cells = rest.iter().filter(|&&byte| byte < 0x80).count();
-    for block in blocks {
-        cells += usize::from(block.iter().map(|&byte| u8::from(byte < 0x80)).sum::<u8>());
-    }
-    cells
+pub(super) fn most_listed(packed: &[u8]) -> usize {
+    (packed.len() / 8).max(PIECE_BYTES)
 }
 
 /// Cuts packed cells between one cell and the next.
@@ -37,13 +33,17 @@ pub(super) struct PackedCells<'a> {
     packed: &'a [u8],
     jump_offsets: &'a [u32],
     pub(super) count: usize,
+    /// Whether every jump is listed.
+    pub(super) is_complete: bool,
 }
 
 impl<'a> PackedCells<'a> {
+    /// Counts all the cells, but lists all the jumps only up to `most_jumps`.
     /// `STEP` is as in [`Picker::pick`].
     #[inline(always)]
     pub(super) fn find<const STEP: usize>(
         packed: &'a [u8],
+        most_jumps: usize,
         picker: &'a mut Picker,
         backend: Backend,
     ) -> Result<Self, Declined> {
@@ -51,6 +51,7 @@ impl<'a> PackedCells<'a> {
         let (mut count, mut carry) = (packed.len(), 0);
         let jump_offsets = picker.pick::<STEP>(
             packed,
+            most_jumps,
             #[inline(always)]
             |block, skip| {
                 let continued = backend.top_bits(block) >> skip;
@@ -59,7 +60,7 @@ impl<'a> PackedCells<'a> {
                 not_plain & !(continued << 1 | std::mem::replace(&mut carry, continued >> 63))
             },
         );
-        Ok(Self { packed, jump_offsets, count })
+        Ok(Self { packed, jump_offsets, count, is_complete: jump_offsets.len() <= most_jumps })
     }
 
     /// Passes on each jump's cell and target. It declines a cell that is bad, or

@@ -12,7 +12,7 @@ pub use board::{Board, Move};
 pub(crate) use board::{DEFAULT_MAX_SQUARES, PLAIN, PLAIN_BYTE};
 pub(crate) use error::Fault;
 pub use error::{BoardError, ErrorKind};
-use jumps::Jumps;
+pub(crate) use jumps::Jumps;
 pub(crate) use rules::MAX_DIE_SIDES;
 pub use rules::{Overshoot, Rules};
 pub(crate) use shape::{Numbering, Shape, check_squares};

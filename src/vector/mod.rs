@@ -110,10 +110,12 @@ mod tests {
                 Vec::from_iter((0..length as u32).filter(|&at| test(bytes[at as usize])))
             };
             for backend in Backend::supported() {
-                let differing =
-                    picker.pick::<8>(&bytes, |block, skip| backend.differing(block, 1) >> skip);
+                let differing = picker.pick::<8>(&bytes, usize::MAX, |block, skip| {
+                    backend.differing(block, 1) >> skip
+                });
                 assert_eq!(differing, places(|byte| byte != 1), "{backend:?}");
-                let high = picker.pick::<2>(&bytes, |block, skip| backend.top_bits(block) >> skip);
+                let high = picker
+                    .pick::<2>(&bytes, usize::MAX, |block, skip| backend.top_bits(block) >> skip);
                 assert_eq!(high, places(|byte| byte >= 0x80), "{backend:?}");
             }
         }

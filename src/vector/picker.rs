@@ -1,5 +1,8 @@
 //! Lists the places of the few bytes that matter among many, 64 at a time.
 
+/// Room is made for this many blocks at once, which keeps that work out of the inner loop.
+const RUN_BLOCKS: usize = 64;
+
 #[derive(Default)]
 pub(crate) struct Picker {
     /// Never shrunk or cleared.
@@ -7,7 +10,8 @@ pub(crate) struct Picker {
 }
 
 impl Picker {
-    /// The places whose bits `mask` sets, ascending.
+    /// The places whose bits `mask` sets, ascending. If there are more than `most`, then more than
+    /// `most` are returned, but perhaps not all.
     ///
     /// `mask` gets each block in turn, and a count of leading bytes to shift out: the last block
     /// overlaps the one before, so that nothing is read past the end.
@@ -18,12 +22,18 @@ impl Picker {
     pub(crate) fn pick<const STEP: usize>(
         &mut self,
         bytes: &[u8],
+        most: usize,
         mut mask: impl FnMut(&[u8; 64], u32) -> u64,
     ) -> &[u32] {
         let (blocks, rest) = bytes.as_chunks::<64>();
-        let mut count = 0;
-        for (index, block) in blocks.iter().enumerate() {
-            count = self.write::<STEP>(count, 64 * index as u32, mask(block, 0));
+        let (mut count, mut first) = (0, 0);
+        for run in blocks.chunks(RUN_BLOCKS) {
+            count = most.saturating_add(1).min(count);
+            let places = self.with_room(count + 64 * run.len());
+            for block in run {
+                count = write::<STEP>(places, count, first, mask(block, 0));
+                first += 64;
+            }
         }
         if !rest.is_empty() {
             let mut padded;
@@ -35,35 +45,33 @@ impl Picker {
                     &padded
                 }
             };
-            count = self.write::<STEP>(
-                count,
-                64 * blocks.len() as u32,
-                mask(block, 64 - rest.len() as u32),
-            );
+            let bits = mask(block, 64 - rest.len() as u32);
+            count = write::<STEP>(self.with_room(count + 64), count, first, bits);
         }
         &self.places[..count]
     }
 
     #[inline(always)]
-    fn write<const STEP: usize>(&mut self, count: usize, first: u32, mut bits: u64) -> usize {
-        if self.places.len() < count + 64 {
-            self.grow();
+    fn with_room(&mut self, places: usize) -> &mut [u32] {
+        if self.places.len() < places {
+            self.places.resize(places, 0);
         }
-        let total = count + bits.count_ones() as usize;
-        for step in self.places[count..count + 64].as_chunks_mut::<STEP>().0 {
-            for place in step {
-                *place = first + bits.trailing_zeros();
-                bits &= bits.wrapping_sub(1);
-            }
-            if bits == 0 {
-                break;
-            }
-        }
-        total
+        &mut self.places
     }
+}
 
-    #[cold]
-    fn grow(&mut self) {
-        self.places.resize(2 * self.places.len() + 256, 0);
+/// Writes the places of `bits` after the first `count`, and returns the new count.
+#[inline(always)]
+fn write<const STEP: usize>(places: &mut [u32], count: usize, first: u32, mut bits: u64) -> usize {
+    let (total, mut next) = (count + bits.count_ones() as usize, count);
+    loop {
+        for place in &mut places[next..][..STEP] {
+            *place = first + bits.trailing_zeros();
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
+            return total;
+        }
+        next += STEP;
     }
 }

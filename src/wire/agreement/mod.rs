@@ -168,6 +168,19 @@ mod tests {
         }
     }
 
+    /// The densest have too many jumps to list at once, and are read in pieces.
+    #[test]
+    fn the_scanner_takes_long_grids_of_any_density() {
+        let mut rng = Rng::with_seed(6);
+        for density in [1, 100, 24, 26, 28, 60] {
+            let cell = |_| if rng.u32(..100) < density { rng.i32(1..=130_000) } else { -1 };
+            let mut grid = proto::Grid { cells: (0..130_000).map(cell).collect(), columns: 325 };
+            assert!(agrees(&field(2, grid.encode_to_vec())), "{density}%");
+            grid.cells[129_990] = 130_001;
+            assert!(!agrees(&field(2, grid.encode_to_vec())), "{density}%");
+        }
+    }
+
     #[test]
     fn a_bad_cell_anywhere_is_left_to_prost() {
         let mut rng = Rng::with_seed(2);
