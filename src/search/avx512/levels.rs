@@ -44,19 +44,21 @@ pub(super) fn knows(rules: Rules) -> bool {
 
 /// The fewest moves, or -1, for the boards whose bits are set in `waiting`. They take turns, so
 /// that the processor overlaps their levels.
-#[target_feature(enable = "avx512vbmi,bmi1,bmi2")]
+#[target_feature(enable = "avx512vbmi,avx512vbmi2,bmi1,bmi2")]
 pub(super) fn fewest_moves(boards: &mut [Small; WIDTH], mut waiting: u32) -> GroupMoves {
     for index in each::<WIDTH>(waiting) {
         let Small { winning, squares, .. } = &mut boards[index];
         store(winning, _mm512_maskz_set1_epi8(1 << (*squares % 64), 1 << (*squares / 64)));
     }
+    // If the compiler sees these, it turns each masked addition into two instructions.
+    let own_bits = std::hint::black_box(std::array::from_fn(|plane| splat(1 << plane)));
     let (mut found, mut moves) = ([None; WIDTH], 0);
     while waiting != 0 {
         moves += 1;
         for index in each::<WIDTH>(waiting) {
             let board = &mut boards[index];
             let before = load(&board.winning);
-            let landings = board.landings_in(before);
+            let landings = board.landings_in(before, own_bits);
             let after = _mm512_or_si512(before, six_behind(landings));
             store(&mut board.winning, after);
             let nearest = _mm_cvtsi128_si64(_mm512_castsi512_si128(landings)) as u64;
@@ -89,14 +91,14 @@ impl Small {
         &mut self.planes[..=self.squares / 64 % PLANES]
     }
 
-    /// The squares that land a piece in `set`.
+    /// The squares that land a piece in `set`. `own_bits` has each plane's bit in every byte.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    fn landings_in(&mut self, set: __m512i) -> __m512i {
+    fn landings_in(&mut self, set: __m512i, own_bits: [__m512i; PLANES]) -> __m512i {
         let mut landings = _mm512_setzero_si512();
-        for (index, plane) in self.planes().iter().enumerate() {
+        for (plane, own_bit) in self.planes().iter().zip(own_bits) {
             let hits = leading_into(set, load(&plane.bytes), load(&plane.bits));
-            landings = _mm512_mask_add_epi8(landings, hits, landings, splat(1 << index));
+            landings = _mm512_mask_add_epi8(landings, hits, landings, own_bit);
         }
         landings
     }
@@ -126,18 +128,19 @@ pub(super) fn leading_into(set: __m512i, bytes: __m512i, bits: __m512i) -> u64 {
 
 /// The squares that are one to six behind any in `set`.
 #[inline]
-#[target_feature(enable = "avx512bw")]
+#[target_feature(enable = "avx512vbmi2")]
 fn six_behind(set: __m512i) -> __m512i {
     // After a plane's last byte comes the next plane's first.
     let next_planes = _mm512_and_si512(_mm512_srli_epi16::<1>(set), splat(0x7f));
-    let next = _mm512_alignr_epi64::<2>(next_planes, set);
+    let next = _mm512_alignr_epi64::<1>(next_planes, set);
+    // These are shifts, because the permutations already keep Intel's one shuffle unit busy.
     let behind = [
-        _mm512_alignr_epi8::<1>(next, set),
-        _mm512_alignr_epi8::<2>(next, set),
-        _mm512_alignr_epi8::<3>(next, set),
-        _mm512_alignr_epi8::<4>(next, set),
-        _mm512_alignr_epi8::<5>(next, set),
-        _mm512_alignr_epi8::<6>(next, set),
+        _mm512_shrdi_epi64::<8>(set, next),
+        _mm512_shrdi_epi64::<16>(set, next),
+        _mm512_shrdi_epi64::<24>(set, next),
+        _mm512_shrdi_epi64::<32>(set, next),
+        _mm512_shrdi_epi64::<40>(set, next),
+        _mm512_shrdi_epi64::<48>(set, next),
     ];
     behind.into_iter().fold(_mm512_setzero_si512(), |all, some| _mm512_or_si512(all, some))
 }
