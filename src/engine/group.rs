@@ -114,7 +114,7 @@ impl Group {
                 puzzle.rules,
                 #[inline(always)]
                 |mut slot| {
-                    let square_of = &numbering.of(shape).square_of_cell;
+                    let square_of = &numbering.of(shape).square_of_cell[..];
                     marks.clear();
                     marks.extend(
                         cells
@@ -144,7 +144,7 @@ impl Group {
                     puzzle.rules,
                     #[inline(always)]
                     |mut slot| {
-                        let square_of = &numbering.of(shape).square_of_cell;
+                        let square_of = &numbering.of(shape).square_of_cell[..];
                         cells.each_jump::<2>(
                             shape,
                             #[inline(always)]
