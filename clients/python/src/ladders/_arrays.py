@@ -18,7 +18,8 @@ BAD = -2
 REASONS = 100
 """How many bad boards one call explains."""
 
-_CALL_BYTES = 1 << 20
+# A few calls of this size fill a long link.
+_CALL_BYTES = 2 << 20
 _CALL_BOARDS = 100_000
 # Means and whole messages take far longer, and progress is reported only between calls.
 _MEANS_CALL_SQUARES = 100_000
