@@ -12,8 +12,7 @@ use crate::vector::{Backend, Picker};
 /// A grid with too many jumps to list is read in pieces of about this size.
 const PIECE_BYTES: usize = 32 << 10;
 
-/// The most jumps of a grid that are listed at once. Their offsets then take less memory than the
-/// grid does, or no more than those of a piece.
+/// The most jumps that are listed at once. It keeps a long grid's list smaller than the grid.
 #[inline(always)]
 pub(super) fn most_listed(packed: &[u8]) -> usize {
     (packed.len() / 8).max(PIECE_BYTES)
@@ -38,7 +37,7 @@ pub(super) struct PackedCells<'a> {
 }
 
 impl<'a> PackedCells<'a> {
-    /// Counts all the cells, but lists all the jumps only up to `most_jumps`.
+    /// Counts the cells, and lists their jumps unless there are more than `most_jumps`.
     /// `STEP` is as in [`Picker::pick`].
     #[inline(always)]
     pub(super) fn find<const STEP: usize>(

@@ -7,8 +7,8 @@
 //! and waits for the next sweep. Costs only fall, and sweeping ends once nothing has changed that
 //! could shorten a game.
 //!
-//! Copying just before the source would give the same costs, but a vector that is read straight
-//! after one of its bytes was written stalls the processor.
+//! The copy could wait until the sweep reaches the source. But the processor stalls if it reads a
+//! vector just after writing one of its bytes.
 
 use super::outcome::{Declined, GroupMoves, WIDTH, require};
 use crate::game::{Overshoot, Rules};
@@ -205,6 +205,7 @@ fn sweep(
         let landings = &landing.as_chunks().0[rows.clone()];
         for (standing, &jumps) in standing.as_chunks_mut().0[rows].iter_mut().zip(landings) {
             let costs = zip(ahead[sides - 1], [1; WIDTH], u8::saturating_add);
+            // A cost that has not changed becomes FAR. Adding is quicker than choosing without AVX2.
             let unchanged = zip(costs, *standing, |new, old| if new == old { FAR } else { 0 });
             let changed = zip(costs, unchanged, u8::saturating_add);
             (*standing, least_changed) = (costs, zip(least_changed, changed, u8::min));

@@ -10,8 +10,8 @@ pub(crate) struct Picker {
 }
 
 impl Picker {
-    /// The places whose bits `mask` sets, ascending. If there are more than `most`, then more than
-    /// `most` are returned, but perhaps not all.
+    /// The places whose bits `mask` sets, ascending. A list that is longer than `most` may be
+    /// incomplete, because the rest are overwritten to save memory.
     ///
     /// `mask` gets each block in turn, and a count of leading bytes to shift out: the last block
     /// overlaps the one before, so that nothing is read past the end.

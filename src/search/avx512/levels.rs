@@ -50,7 +50,7 @@ pub(super) fn fewest_moves(boards: &mut [Small; WIDTH], mut waiting: u32) -> Gro
         let Small { winning, squares, .. } = &mut boards[index];
         store(winning, _mm512_maskz_set1_epi8(1 << (*squares % 64), 1 << (*squares / 64)));
     }
-    // If the compiler sees these, it turns each masked addition into two instructions.
+    // These are hidden from the compiler, which would split each masked addition in two.
     let own_bits = std::hint::black_box(std::array::from_fn(|plane| splat(1 << plane)));
     let (mut found, mut moves) = ([None; WIDTH], 0);
     while waiting != 0 {
