@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use http::HeaderMap;
 use tokio::sync::OwnedSemaphorePermit;
@@ -67,7 +67,7 @@ pub(super) struct Activity {
 #[derive(Clone, Copy)]
 pub(super) struct Standing {
     /// The last progress, or the moment that the turn passed between server and client.
-    since: Instant,
+    pub(super) since: Instant,
     expecting: Expecting,
     has_boards_to_solve: bool,
     /// Answers that the transport has not yet been able to send.
@@ -91,12 +91,9 @@ impl Standing {
             || self.expecting != Expecting::NextMessage
     }
 
+    /// Such a call is *heavy*.
     pub(super) fn holds_much(&self) -> bool {
         self.is_ahead || self.is_blocked || self.unsent_bytes > PROGRESS_BYTES
-    }
-
-    pub(super) fn waited(&self, now: Instant) -> Duration {
-        now.saturating_duration_since(self.since)
     }
 }
 
