@@ -1,5 +1,9 @@
 //! Lists the places of the few bytes that matter among many, 64 at a time.
 
+use super::prefetch;
+
+/// The processor fetches ahead by itself only to the end of a page.
+const FETCHED_AHEAD: usize = 2048;
 /// Room is made for this many blocks at once, which keeps that work out of the inner loop.
 const RUN_BLOCKS: usize = 64;
 
@@ -31,6 +35,7 @@ impl Picker {
             count = most.saturating_add(1).min(count);
             let places = self.with_room(count + 64 * run.len());
             for block in run {
+                prefetch(bytes, first as usize + FETCHED_AHEAD);
                 count = write::<STEP>(places, count, first, mask(block, 0));
                 first += 64;
             }
