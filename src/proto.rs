@@ -19,3 +19,12 @@ pub(crate) const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/
 pub(crate) const BOARD_ERROR_TYPE_URL: &str = "type.googleapis.com/ladders.v1.BoardError";
 /// The trailer that gives the place in its stream, from 1, of a board that ended the call.
 pub(crate) const POSITION_TRAILER: &str = "ladders-board-position";
+pub(crate) const MAX_ID_BYTES: usize = 1 << 10;
+
+impl Solution {
+    /// The answer to a bad board. An id that is too long is not echoed.
+    pub(crate) fn refusal(id: &str, error: BoardError) -> Self {
+        let id = if id.len() > MAX_ID_BYTES { String::new() } else { id.to_owned() };
+        Self { id, outcome: Some(solution::Outcome::Error(error)), ..Self::default() }
+    }
+}

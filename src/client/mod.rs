@@ -16,6 +16,7 @@
 
 mod call;
 mod diagnosis;
+mod encode;
 mod replicas;
 mod session;
 
@@ -29,7 +30,7 @@ use tonic::metadata::{AsciiMetadataValue, MetadataMap, errors::InvalidMetadataVa
 use tonic::{Status, transport::Endpoint};
 
 use crate::proto::{Board, Solution};
-use crate::wire::encode_board;
+pub(crate) use encode::encode_board;
 use replicas::CONNECT_TIMEOUT;
 use session::{Session, Settings};
 

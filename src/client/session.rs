@@ -16,7 +16,6 @@ use tonic::{Status, metadata::MetadataMap, transport::Endpoint};
 
 use super::{call::Call, diagnosis, replicas::Replicas};
 use crate::proto::{Board, Solution};
-use crate::wire::Reply;
 
 const CALL_BYTES: usize = 1 << 20;
 const CALL_BOARDS: RangeInclusive<usize> = 1024..=16_384;
@@ -163,7 +162,7 @@ impl Session {
                 if !is_whole && position.is_none_or(|at| at == answered + 1) =>
             {
                 let id = Board::decode(&*self.unanswered[0]).unwrap_or_default().id;
-                self.deliver(replica, vec![Reply::refusal(&id, error).into()]).await;
+                self.deliver(replica, vec![Solution::refusal(&id, error)]).await;
                 Ok(())
             }
             // Answers before the blamed board were lost on the way.

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use super::fields::{MAX_ID_BYTES, check_id, not_a};
+use super::fields::{check_id, not_a};
 use super::{guard, matrix};
 use crate::engine::{self, Figures, Pairs, Puzzle, Question, Source, Wanted};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Overshoot, Rules, Shape};
@@ -35,7 +35,7 @@ impl Source for &[proto::Board] {
 
     #[inline(always)]
     fn lend(&self, index: usize) -> Option<Puzzle<'_, i32, impl Pairs>> {
-        let message = Some(&self[index]).filter(|message| message.id.len() <= MAX_ID_BYTES)?;
+        let message = Some(&self[index]).filter(|message| message.id.len() <= proto::MAX_ID_BYTES)?;
         let layout = match message.layout.as_ref()? {
             Layout::Grid(proto::Grid { cells, columns }) => {
                 let shape = Shape::new(cells.len(), *columns, u32::MAX).ok()?;

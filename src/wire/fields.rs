@@ -2,9 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::game::Fault;
-
-pub(super) const MAX_ID_BYTES: usize = 1 << 10;
+use crate::{game::Fault, proto::MAX_ID_BYTES};
 
 pub(super) fn check_id(id: &str) -> Result<(), Fault> {
     Fault::check_limit("the id's length in bytes", id.len() as u64, MAX_ID_BYTES as u64)
@@ -101,7 +99,7 @@ fn read_long_varint(mut rest: &[u8]) -> Result<(u64, &[u8]), Broken> {
 }
 
 #[inline]
-pub(crate) fn write_varint(mut value: u32, out: &mut Vec<u8>) {
+fn write_varint(mut value: u32, out: &mut Vec<u8>) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;
@@ -122,7 +120,7 @@ pub(crate) fn write_head(key: u8, value: u32, out: &mut Vec<u8>) {
 
 /// A `sint32` as the value of its varint.
 #[inline]
-pub(crate) fn sign_in_low_bit(value: i32) -> u32 {
+pub(super) fn sign_in_low_bit(value: i32) -> u32 {
     (value << 1 ^ value >> 31) as u32
 }
 

@@ -3,7 +3,7 @@
 use prost::Message;
 use prost::length_delimiter_len as varint_len;
 
-use super::fields::{MAX_ID_BYTES, bytes_key, sign_in_low_bit, varint_key, write_head};
+use super::fields::{bytes_key, sign_in_low_bit, varint_key, write_head};
 use crate::engine::{Answer, Sink};
 use crate::game::{ErrorKind, Fault, Move};
 use crate::proto::{self, board_error::Code, solution};
@@ -63,11 +63,9 @@ impl<'a> Reply<'a> {
         }
     }
 
-    pub(crate) fn refusal(id: &str, error: impl Into<proto::BoardError>) -> Self {
-        // An id that is too long is not echoed.
-        let id = if id.len() > MAX_ID_BYTES { "" } else { id };
-        let outcome = Some(solution::Outcome::Error(error.into()));
-        Self::Full(Box::new(proto::Solution { id: id.to_owned(), outcome, ..Default::default() }))
+    #[inline(never)]
+    fn refusal(id: &str, fault: &Fault) -> Self {
+        Self::Full(Box::new(proto::Solution::refusal(id, fault.into())))
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use prost::Message;
 
 use super::decode;
-use super::fields::{MAX_ID_BYTES, bytes_key, read_varint, varint_key};
+use super::fields::{bytes_key, read_varint, varint_key};
 use crate::engine::{Layout, Pairs, Puzzle, Question, Source};
 use crate::game::Board;
 use crate::proto;
@@ -73,7 +73,7 @@ fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Infallible, Jumps<'_>>> {
             ID => {
                 id = str::from_utf8(delimited(&mut rest)?)
                     .ok()
-                    .filter(|id| id.len() <= MAX_ID_BYTES)?
+                    .filter(|id| id.len() <= proto::MAX_ID_BYTES)?
             }
             GRID if layout.is_none() => layout = Some(scan_grid(delimited(&mut rest)?)?),
             TRACK if layout.is_none() => layout = Some(scan_track(delimited(&mut rest)?)?),

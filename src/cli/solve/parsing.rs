@@ -6,7 +6,6 @@ use std::sync::Arc;
 use crate::cli::question::QuestionFlags;
 use crate::input::{Doubt, File, Record, Records};
 use crate::proto::{Board, Solution};
-use crate::wire::Reply;
 use crate::workers::{Chunk, Ran, TURN_WORK};
 
 pub(super) struct Parsing<T> {
@@ -61,7 +60,7 @@ impl<T: Send + 'static> Chunk for Parsing<T> {
                     Place::Board(doubt)
                 }
                 Record::Bad { id, fault, doubt } => {
-                    Place::Refused(Box::new(Reply::refusal(&id, &fault).into()), doubt)
+                    Place::Refused(Box::new(Solution::refusal(&id, (&fault).into())), doubt)
                 }
                 Record::Remark { text, is_error } => Place::Remark { text, is_error },
             };

@@ -8,7 +8,8 @@ use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
 use crate::cli::{Error, read_file, secrets::parse_tokens};
-use crate::{client::Client, proto::Board, wire::encode_board};
+use crate::client::{Client, encode_board};
+use crate::proto::Board;
 
 #[derive(Args)]
 #[group(skip)]

@@ -160,11 +160,9 @@ mod tests {
         let mut rng = Rng::with_seed(1);
         for _ in 0..4000 {
             let board = board(&mut rng);
-            let mut encoded = Vec::new();
-            crate::wire::encode_board(board.clone(), &mut encoded);
             // Only prost's way can explain a rule that is not known.
             let is_known = board.rules.is_none_or(|rules| rules.overshoot < 4);
-            assert!(encoded == board.encode_to_vec() && agrees(&encoded) == is_known, "{board:?}");
+            assert_eq!(agrees(&board.encode_to_vec()), is_known, "{board:?}");
         }
     }
 
