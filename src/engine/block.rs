@@ -1,7 +1,7 @@
 //! Many boards of one shape, in one slice of integers.
 
 use super::roles::{Answer, Layout, Pairs, Puzzle, Question, Sink, Source, Wanted};
-use super::turn::answer_all;
+use super::{group::prefetch_board, turn::answer_all};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Rules, Shape};
 
 /// The fewest moves for each of many grids of one shape, on the calling thread. For small boards
@@ -85,9 +85,13 @@ pub(crate) struct Block<'a, C, V> {
 
 impl<C: Copy, V: Fn(C) -> i64 + Copy> Block<'_, C, V> {
     #[inline(always)]
+    fn values_of(&self, index: usize) -> &[C] {
+        &self.values[index * self.shape.values()..][..self.shape.values()]
+    }
+
+    #[inline(always)]
     fn layout(&self, index: usize) -> Layout<'_, C, impl Pairs> {
-        let (values, value) =
-            (&self.values[index * self.shape.values()..][..self.shape.values()], self.value);
+        let (values, value) = (self.values_of(index), self.value);
         match self.shape {
             BlockShape::Grid(shape) => Layout::Cells { cells: values, shape },
             BlockShape::Track { squares, .. } => {
@@ -111,6 +115,11 @@ impl<C: Copy, V: Fn(C) -> i64 + Copy> Source for Block<'_, C, V> {
     #[inline(always)]
     fn size(&self, _: usize) -> usize {
         self.shape.values()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        prefetch_board(self.values_of(index));
     }
 
     #[inline(always)]

@@ -2,7 +2,9 @@
 //!
 //! Boards that come together are mostly alike, so each group goes by how the last one went.
 
-use super::load::{Loader, shape_of};
+use std::ops::Range;
+
+use super::load::Loader;
 use super::packed::PackedCells;
 #[cfg(target_arch = "x86_64")]
 use super::registers::Registers;
@@ -19,7 +21,6 @@ const MOST_BYTES: usize = 16 << 10;
 const BOARDS_TO_SKIP: u32 = 2048;
 /// A game this short shows that the boards have changed, and that groups are worth trying again.
 const SHORT_GAME: i32 = 20;
-const BOARDS_FETCHED_AHEAD: usize = 4;
 
 pub(super) struct Group {
     #[cfg(target_arch = "x86_64")]
@@ -57,11 +58,11 @@ impl Group {
         self.boards_to_skip = if is_short { 0 } else { self.boards_to_skip.saturating_sub(1) };
     }
 
-    /// `puzzles` are those of `source` from `first` on.
+    /// `puzzles` are the first of `boards` in `source`. The next group is fetched meanwhile.
     #[inline(never)]
     pub(super) fn solve<S: Source>(
         &mut self,
-        (source, first): (&S, usize),
+        (source, boards): (&S, Range<usize>),
         puzzles: &[Option<Puzzle<'_, S::Cell, impl Pairs>>],
         loader: &mut Loader,
         settings: Settings,
@@ -71,9 +72,11 @@ impl Group {
             |backend| {
                 let (settings, mut added) = (Settings { backend, ..settings }, 0);
                 for (index, puzzle) in puzzles.iter().enumerate() {
-                    fetch(puzzles.get(index + BOARDS_FETCHED_AHEAD));
+                    if index + WIDTH < boards.len() {
+                        source.prefetch(boards.start + index + WIDTH);
+                    }
                     if let Some(puzzle) = puzzle
-                        && suits(puzzle, source.size(first + index), settings)
+                        && suits(puzzle, source.size(boards.start + index), settings)
                     {
                         let value = |cell| source.value(cell);
                         added +=
@@ -106,7 +109,7 @@ impl Group {
         if puzzle.rules.chain_jumps {
             return self.add_chained(index, puzzle, value, loader, settings);
         }
-        let (Self { sweep, marks, .. }, Loader { picker, numbering, .. }) = (self, loader);
+        let (Self { sweep, marks, .. }, Loader { picker, numbering, shape, .. }) = (self, loader);
         match puzzle.layout {
             Layout::Cells { cells, shape } => sweep.add(
                 index,
@@ -137,7 +140,7 @@ impl Group {
             ),
             Layout::Packed { bytes, columns } => {
                 let cells = PackedCells::find::<8>(bytes, usize::MAX, picker, settings.backend)?;
-                let shape = shape_of(cells.count, columns, settings.max_squares)?;
+                let shape = shape.of(cells.count, columns, settings.max_squares)?;
                 sweep.add(
                     index,
                     shape.squares(),
@@ -215,11 +218,10 @@ fn suits<C, J>(puzzle: &Puzzle<'_, C, J>, size: usize, settings: Settings) -> bo
         && size <= MOST_BYTES
 }
 
-/// Another core received the cells, so they are not in this one's cache.
+/// Starts to bring a small board into the cache. Boards are seldom there already: another core
+/// received them, or they have waited behind others.
 #[inline(always)]
-fn fetch<C, J>(puzzle: Option<&Option<Puzzle<'_, C, J>>>) {
-    if let Some(Some(Puzzle { layout: Layout::Cells { cells, .. }, .. })) = puzzle {
-        let wanted = 0..cells.len().min(Sweep::MAX_SQUARES as usize);
-        wanted.step_by(64 / size_of::<C>()).for_each(|cell| prefetch(cells, cell));
-    }
+pub(crate) fn prefetch_board<T>(values: &[T]) {
+    let wanted = 0..values.len().min(Sweep::MAX_SQUARES as usize);
+    wanted.step_by(64 / size_of::<T>()).for_each(|index| prefetch(values, index));
 }

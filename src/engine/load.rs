@@ -11,6 +11,7 @@ pub(super) struct Loader {
     pub(super) board: Board,
     pub(super) picker: Picker,
     pub(super) numbering: Numbering,
+    pub(super) shape: LastShape,
 }
 
 impl Loader {
@@ -19,6 +20,7 @@ impl Loader {
             board: Board::unloaded(),
             picker: Picker::default(),
             numbering: Numbering::default(),
+            shape: LastShape(Shape { rows: 1, columns: 1 }),
         }
     }
 
@@ -67,9 +69,9 @@ impl Loader {
         settings: Settings,
     ) -> Result<(), Declined> {
         let Settings { backend, max_squares } = settings;
-        let Self { board, picker, .. } = self;
+        let Self { board, picker, shape, .. } = self;
         let whole = PackedCells::find::<2>(bytes, packed::most_listed(bytes), picker, backend)?;
-        let shape = shape_of(whole.count, columns, max_squares)?;
+        let shape = shape.of(whole.count, columns, max_squares)?;
         if whole.is_complete {
             return board.load_cells(
                 shape,
@@ -108,7 +110,23 @@ fn add_jumps(
     )
 }
 
-#[inline(always)]
-pub(super) fn shape_of(cells: usize, columns: u32, max_squares: u32) -> Result<Shape, Declined> {
-    Shape::new(cells, columns, max_squares).or(Err(Declined))
+/// The shape of the last packed grid. The next is mostly the same, and the processor then need not
+/// wait for a square root before it goes on.
+pub(super) struct LastShape(Shape);
+
+impl LastShape {
+    /// As [`Shape::new`], whose limit must be the same each time.
+    #[inline(always)]
+    pub(super) fn of(
+        &mut self,
+        cells: usize,
+        columns: u32,
+        max_squares: u32,
+    ) -> Result<Shape, Declined> {
+        let width = if columns == 0 { self.0.rows } else { columns };
+        if (cells, width) != (self.0.squares() as usize, self.0.columns) {
+            self.0 = Shape::new(cells, columns, max_squares).or(Err(Declined))?;
+        }
+        Ok(self.0)
+    }
 }

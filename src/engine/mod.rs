@@ -17,6 +17,7 @@ mod turn;
 
 pub use block::solve_grids;
 pub(crate) use block::{Block, BlockShape};
+pub(crate) use group::prefetch_board;
 pub(crate) use roles::{
     Answer, Figures, Layout, Pairs, Puzzle, Question, Settings, Sink, Source, Wanted,
 };

@@ -1,6 +1,6 @@
 //! Chooses between the searches in registers, and hands them each layout.
 
-use super::load::{Loader, shape_of};
+use super::load::Loader;
 use super::roles::{Layout, Pairs, Puzzle, Settings};
 use crate::search::{Avx2Group, Avx512Group, Declined, GroupMoves, WIDTH};
 use crate::vector::Backend;
@@ -39,7 +39,8 @@ impl Registers {
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
-        let shape = |columns| move |cells| shape_of(cells, columns, settings.max_squares);
+        let Loader { board, shape: last, .. } = loader;
+        let shape = |columns| move |cells| last.of(cells, columns, settings.max_squares);
         let wide = self.avx512.as_mut().filter(|_| Avx512Group::knows(rules));
         self.is_wide = wide.is_some();
         if let Some(group) = wide {
@@ -63,9 +64,9 @@ impl Registers {
             }
             // This search needs the jumps in order, as a loaded board has them.
             Layout::Track { squares, ref jumps } => {
-                loader.board.load_track(squares, jumps.clone(), squares).or(Err(Declined))?;
-                loader.board.finish(rules).or(Err(Declined))?;
-                group.add_board(index, &loader.board)
+                board.load_track(squares, jumps.clone(), squares).or(Err(Declined))?;
+                board.finish(rules).or(Err(Declined))?;
+                group.add_board(index, board)
             }
         }
     }

@@ -28,6 +28,9 @@ pub(crate) trait Source {
     /// The bytes that the board takes in its format.
     fn size(&self, index: usize) -> usize;
 
+    /// Passes the board's memory to [`prefetch_board`](super::prefetch_board), without reading it.
+    fn prefetch(&self, index: usize);
+
     /// The board as it lies, unchecked. `None` if it is not in a form that can be borrowed.
     fn lend(&self, index: usize) -> Option<Puzzle<'_, Self::Cell, impl Pairs>>;
 

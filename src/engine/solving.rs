@@ -91,9 +91,12 @@ impl Engine {
                 puzzles.push(source.lend(index));
             }
             let found = match self.group.is_worth_trying(puzzles.len()) {
-                true => {
-                    self.group.solve((source, first), &puzzles, &mut self.loader, self.settings)
-                }
+                true => self.group.solve(
+                    (source, first..boards.end),
+                    &puzzles,
+                    &mut self.loader,
+                    self.settings,
+                ),
                 false => [None; WIDTH],
             };
             for ((puzzle, moves), index) in puzzles.iter().zip(found).zip(first..) {
@@ -238,7 +241,7 @@ pub(crate) fn solve_as_group(
 ) -> crate::search::GroupMoves {
     let puzzles = Vec::from_iter((0..boards).map(|index| source.lend(index)));
     Engine::with(settings, |engine| {
-        engine.group.solve((source, 0), &puzzles, &mut engine.loader, settings)
+        engine.group.solve((source, 0..boards), &puzzles, &mut engine.loader, settings)
     })
 }
 

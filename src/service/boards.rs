@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use prost::Message;
 
-use super::framing::{Messages, Span};
+use super::framing::Messages;
 use super::{admission::SMALL_BYTES, worker_limits::WorkerLimits};
 use super::{compression::Compression, error::CallError, metrics::Tally};
 use crate::engine::{self, Answer, Memory, Progress, Sink, Unlimited};
@@ -91,8 +91,7 @@ impl<O: Output> MessageChunk<O> {
         answers: &mut Answers<O>,
     ) -> Result<u64, CallError> {
         let (board, room) = self.limits.decompress(compression, message).await?;
-        let (spans, settings) = ([Span::new(0..board.len(), None)], self.limits.settings);
-        let source = EncodedBoards { bytes: &board, places: &spans };
+        let (source, settings) = (EncodedBoards(&[board]), self.limits.settings);
         let progress = match &room {
             // That is room for the costliest board, and waiting for more could deadlock.
             Some(_) => engine::answer(&source, 0..1, settings, 1, &Unlimited, answers).await,
@@ -111,15 +110,14 @@ impl<O: Output> Chunk for MessageChunk<O> {
     }
 
     fn run_at_once(&self) -> Option<Ran<Answers<O>>> {
-        let Messages { bytes, spans } = &self.messages;
         let (most_bytes, (work, memory)) =
             if self.is_alone { (SMALL_BYTES, QUICK_ALONE) } else { (QUICK_BYTES, QUICK) };
-        (bytes.len() <= most_bytes).then(|| {
-            let (mut answers, boards) = (Answers::default(), self.plain(0..spans.len()));
+        (self.messages.bytes() <= most_bytes).then(|| {
+            let (mut answers, boards) = (Answers::default(), self.plain(0..self.records()));
             let (settings, limits) =
                 (self.limits.settings, (work, memory.min(self.limits.allowance())));
             let progress = engine::answer_at_once(
-                &EncodedBoards { bytes, places: spans },
+                &EncodedBoards(&self.messages),
                 boards,
                 settings,
                 limits,
@@ -130,15 +128,15 @@ impl<O: Output> Chunk for MessageChunk<O> {
     }
 
     async fn run(&self, records: Range<usize>) -> Ran<Answers<O>> {
-        let (Messages { bytes, spans }, limits) = (&self.messages, &*self.limits);
+        let (messages, limits) = (&self.messages, &*self.limits);
         let (mut answers, mut done) = (Answers::default(), Progress::default());
         while done.answered < records.len() && done.work < TURN_WORK {
             let next = records.start + done.answered;
-            let progress = match spans[next].compression {
+            let progress = match messages.spans[next].compression {
                 None => {
                     let (boards, enough) = (self.plain(next..records.end), TURN_WORK - done.work);
                     engine::answer(
-                        &EncodedBoards { bytes, places: spans },
+                        &EncodedBoards(&self.messages),
                         boards,
                         limits.settings,
                         enough,
@@ -148,10 +146,7 @@ impl<O: Output> Chunk for MessageChunk<O> {
                     .await
                 }
                 Some(compression) => {
-                    match self
-                        .answer_compressed(compression, &bytes[spans[next].range()], &mut answers)
-                        .await
-                    {
+                    match self.answer_compressed(compression, &messages[next], &mut answers).await {
                         Ok(work) => Progress { answered: 1, work },
                         Err(error) => {
                             // Nothing after an error is wanted.

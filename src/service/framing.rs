@@ -1,6 +1,6 @@
 //! gRPC's framing: a flag for compression, a length, and then the message.
 
-use std::ops::Range;
+use std::ops::{Index, Range};
 
 use bytes::Bytes;
 
@@ -10,8 +10,44 @@ pub(super) const HEADER_BYTES: usize = 5;
 
 /// Whole messages, still encoded.
 pub(super) struct Messages {
-    pub(super) bytes: Bytes,
+    /// One for each kind of [`Buffer`].
+    pub(super) buffers: [Bytes; 2],
     pub(super) spans: Vec<Span>,
+}
+
+impl Messages {
+    /// The spans must all be [`Buffer::InPlace`].
+    pub(super) fn within(bytes: Bytes, spans: Vec<Span>) -> Self {
+        Self { buffers: [Bytes::new(), bytes], spans }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.buffers.iter().map(Bytes::len).sum()
+    }
+
+    /// The message keeps its buffer alive, and with it the buffer's place in the budget.
+    pub(super) fn share(&self, index: usize) -> Bytes {
+        let span = self.spans[index];
+        self.buffers[span.buffer as usize].slice(span.range())
+    }
+}
+
+impl Index<usize> for Messages {
+    type Output = [u8];
+
+    #[inline(always)]
+    fn index(&self, index: usize) -> &[u8] {
+        let span = self.spans[index];
+        &self.buffers[span.buffer as usize][span.range()]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Buffer {
+    /// The message came in pieces, or among small frames, and was copied.
+    Copied,
+    /// The message lies in the bytes that brought it.
+    InPlace,
 }
 
 /// Where a message lies among its neighbours.
@@ -19,24 +55,22 @@ pub(super) struct Messages {
 pub(super) struct Span {
     start: u32,
     end: u32,
+    buffer: Buffer,
     pub(super) compression: Option<Compression>,
 }
 
 impl Span {
-    pub(super) fn new(range: Range<usize>, compression: Option<Compression>) -> Self {
-        Self { start: range.start as u32, end: range.end as u32, compression }
+    pub(super) fn new(
+        buffer: Buffer,
+        range: Range<usize>,
+        compression: Option<Compression>,
+    ) -> Self {
+        Self { start: range.start as u32, end: range.end as u32, buffer, compression }
     }
 
-    #[inline]
-    pub(super) fn range(self) -> Range<usize> {
+    #[inline(always)]
+    fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
-    }
-}
-
-impl From<Span> for Range<usize> {
-    #[inline]
-    fn from(span: Span) -> Self {
-        span.range()
     }
 }
 
@@ -60,11 +94,14 @@ pub(super) fn framed(message: &impl prost::Message) -> Vec<u8> {
 }
 
 /// `guard` lives until the last slice of the bytes is dropped, wherever that is.
-pub(super) fn guarded(bytes: Vec<u8>, guard: impl Send + 'static) -> Bytes {
-    struct Guarded<G>(Vec<u8>, G);
-    impl<G> AsRef<[u8]> for Guarded<G> {
+pub(super) fn guarded(
+    bytes: impl AsRef<[u8]> + Send + 'static,
+    guard: impl Send + 'static,
+) -> Bytes {
+    struct Guarded<B, G>(B, G);
+    impl<B: AsRef<[u8]>, G> AsRef<[u8]> for Guarded<B, G> {
         fn as_ref(&self) -> &[u8] {
-            &self.0
+            self.0.as_ref()
         }
     }
     Bytes::from_owner(Guarded(bytes, guard))

@@ -1,4 +1,4 @@
-//! Cuts a request body into whole gRPC messages.
+//! Reads a request body as whole gRPC messages, within the budgets.
 //!
 //! This stands in for tonic's decoder, which hands over one message at a time, decompresses on
 //! the I/O thread, and buffers outside any budget.
@@ -15,7 +15,8 @@ use tonic::body::Body;
 
 use super::activity::{Expecting, PROGRESS_BYTES};
 use super::admission::{Reservation, SMALL_BYTES};
-use super::framing::{self, HEADER_BYTES, Messages, Span};
+use super::framing::{self, Messages};
+use super::splitter::{LARGE_FRAME_BYTES, Split, Splitter};
 use super::{call::Call, compression::Compression, error::CallError};
 
 /// What has already arrived is taken together, up to about this much.
@@ -24,12 +25,8 @@ const CHUNK_BYTES: usize = 128 << 10;
 pub(super) struct Intake {
     source: Source,
     call: Arc<Call>,
-    compression: Option<Compression>,
-    /// Whole messages up to `whole`, then the start of another.
-    bytes: Vec<u8>,
-    spans: Vec<Span>,
-    whole: usize,
-    /// For the message that `bytes` starts with, if that is large.
+    splitter: Splitter,
+    /// For the first message in `splitter`, if that is large.
     reservation: Option<Reservation>,
 }
 
@@ -48,11 +45,8 @@ impl Intake {
         };
         Self {
             source: Source { body, frames: Vec::new(), end },
+            splitter: Splitter::new(compression, call.state.config.max_message_size),
             call,
-            compression,
-            bytes: Vec::new(),
-            spans: Vec::new(),
-            whole: 0,
             reservation: None,
         }
     }
@@ -64,32 +58,35 @@ impl Intake {
 
     /// Lets go of a message that is partly here. Nothing more may be asked for.
     pub(super) fn release(&mut self) {
-        (self.bytes, self.reservation) = (Vec::new(), None);
+        self.splitter.clear();
+        self.reservation = None;
         self.call.activity.expect(Expecting::Nothing);
     }
 
     /// At least one message, or `None` at the end. It waits only while it has no whole message.
     /// Safe to cancel.
     pub(super) async fn next(&mut self) -> Result<Option<Messages>, CallError> {
-        while self.spans.is_empty() {
+        while !self.splitter.has_messages() {
             if let Some(end) = &mut self.source.end {
                 return std::mem::replace(end, Ok(())).map(|()| None);
             }
-            self.receive().await?;
+            self.receive().await;
         }
-        let rest = self.bytes.split_off(std::mem::take(&mut self.whole));
-        let bytes = std::mem::replace(&mut self.bytes, rest);
-        let room = Vec::with_capacity(self.spans.len());
-        let spans = std::mem::replace(&mut self.spans, room);
         self.call.activity.boards_moved();
-        let bytes = match self.reservation.take() {
-            Some(reservation) => framing::guarded(bytes, reservation),
+        let Split { copied, in_place, spans } = self.splitter.take();
+        let charge = |bytes| self.call.state.small_requests.charge(bytes);
+        let copied = match self.reservation.take() {
+            Some(reservation) => framing::guarded(copied, reservation),
             None => {
-                let size = bytes.len() + size_of_val(&*spans);
-                framing::guarded(bytes, self.call.state.small_requests.charge(size))
+                let size = copied.len() + size_of_val(&*spans);
+                framing::guarded(copied, charge(size))
             }
         };
-        Ok(Some(Messages { bytes, spans }))
+        let in_place = match in_place.len() {
+            0 => in_place,
+            size => framing::guarded(in_place, charge(size)),
+        };
+        Ok(Some(Messages { buffers: [copied, in_place], spans }))
     }
 
     /// The request of a call that takes exactly one message, and how it is compressed.
@@ -98,22 +95,18 @@ impl Intake {
         let messages = self.next().await?.filter(|found| found.spans.len() == 1).ok_or(NOT_ONE)?;
         self.call.activity.expect(Expecting::RestOfMessage);
         // Waiting for a second message to be admitted could deadlock, so one byte is too many.
-        while self.bytes.is_empty() && self.source.end.is_none() {
-            self.source.gather().await;
-            self.append();
+        while self.splitter.is_empty() && self.source.end.is_none() {
+            self.read().await;
         }
         self.call.activity.expect(Expecting::Nothing);
         self.source.end.take().unwrap_or(Ok(()))?;
-        let span = messages.spans[0];
-        self.bytes
-            .is_empty()
-            .then(|| (messages.bytes.slice(span.range()), span.compression))
-            .ok_or(NOT_ONE)
+        let compression = messages.spans[0].compression;
+        self.splitter.is_empty().then(|| (messages.share(0), compression)).ok_or(NOT_ONE)
     }
 
-    async fn receive(&mut self) -> Result<(), CallError> {
-        let length = self.bytes.first_chunk().map(|header| framing::read_header(header).1);
-        if let Some(length) = length.filter(|&length| length > SMALL_BYTES) {
+    async fn receive(&mut self) {
+        if let Some(length) = self.splitter.partial_length().filter(|&length| length > SMALL_BYTES)
+        {
             let requests = &self.call.state.large_requests;
             let reservation = self.reservation.get_or_insert_with(|| requests.reserve(length));
             if !reservation.is_granted() {
@@ -121,75 +114,45 @@ impl Intake {
                 self.call.activity.set_ahead(true);
                 reservation.granted().await;
             }
-            if self.bytes.capacity() < HEADER_BYTES + length {
-                // Once, with room for the frames that will bring its last bytes.
-                self.bytes.reserve_exact(length + 2 * CHUNK_BYTES - self.bytes.len());
-            }
+            // The frames that bring its last bytes may bring more.
+            self.splitter.make_room(2 * CHUNK_BYTES);
         }
-        let before = self.bytes.len();
+        let before = self.splitter.partial().len();
         let expecting = if before == 0 { Expecting::NextMessage } else { Expecting::RestOfMessage };
         self.call.activity.expect(expecting);
-        self.source.gather().await;
-        self.append();
-        let is_flooded = self.bytes.len() - before >= CHUNK_BYTES;
-        self.call.activity.set_ahead(is_flooded || self.reservation.is_some());
-        if self.bytes.len() / PROGRESS_BYTES > before / PROGRESS_BYTES {
+        let arrived = self.read().await;
+        self.call.activity.set_ahead(arrived >= LARGE_FRAME_BYTES || self.reservation.is_some());
+        if (before + arrived) / PROGRESS_BYTES > before / PROGRESS_BYTES {
             self.call.activity.boards_moved();
         }
-        Ok(())
     }
 
-    fn append(&mut self) {
-        let Source { frames, .. } = &mut self.source;
-        self.bytes.reserve(frames.iter().map(Bytes::len).sum());
-        // Copying frees h2's buffers, which a slice of them would keep alive.
-        for frame in frames.drain(..) {
-            self.bytes.extend_from_slice(&frame);
+    /// Waits for frames and splits them. Returns their size.
+    async fn read(&mut self) -> usize {
+        let arrived = self.source.gather().await;
+        let Source { frames, end, .. } = &mut self.source;
+        if let Err(error) = self.splitter.push(frames) {
+            *end = Some(Err(error));
+        } else if matches!(end, Some(Ok(()))) && !self.splitter.partial().is_empty() {
+            *end = Some(Err(CallError::Protocol("it ends in the middle of a message")));
         }
         // Tiny frames make a long list, which a stalled stream should not keep.
         frames.shrink_to(16);
-        if let Err(error) = self.find_messages() {
-            self.source.end = Some(Err(error));
-        } else if matches!(self.source.end, Some(Ok(()))) && self.whole < self.bytes.len() {
-            self.source.end = Some(Err(CallError::Protocol("it ends in the middle of a message")));
-        }
-    }
-
-    fn find_messages(&mut self) -> Result<(), CallError> {
-        while let Some(header) = self.bytes[self.whole..].first_chunk() {
-            let (flag, length) = framing::read_header(header);
-            let compression = match flag {
-                0 => None,
-                1 => Some(self.compression.ok_or(CallError::Protocol(
-                    "a message is compressed, but grpc-encoding names no compression",
-                ))?),
-                _ => {
-                    return Err(CallError::Protocol(
-                        "a message's compression flag is neither 0 nor 1",
-                    ));
-                }
-            };
-            let limit = self.call.state.config.max_message_size;
-            if length > limit {
-                return Err(CallError::MessageTooLarge { bytes: length, limit });
-            }
-            let start = self.whole + HEADER_BYTES;
-            if start + length > self.bytes.len() {
-                break;
-            }
-            self.spans.push(Span::new(start..start + length, compression));
-            self.whole = start + length;
-        }
-        Ok(())
+        arrived
     }
 }
 
 impl Source {
-    /// Waits for a frame, then takes those that are already there.
-    fn gather(&mut self) -> impl Future<Output = ()> {
+    /// Waits for a frame, then takes those that are already there, up to the first large one.
+    /// Returns their size.
+    fn gather(&mut self) -> impl Future<Output = usize> {
         poll_fn(|cx| {
             let mut arrived = 0;
-            while arrived < CHUNK_BYTES && self.end.is_none() {
+            let is_large = |frame: &Bytes| frame.len() >= LARGE_FRAME_BYTES;
+            while arrived < CHUNK_BYTES
+                && self.end.is_none()
+                && !self.frames.last().is_some_and(is_large)
+            {
                 match Pin::new(&mut self.body).poll_frame(cx) {
                     Poll::Ready(Some(Ok(frame))) => {
                         arrived += frame.data_ref().map_or(0, Bytes::len);
@@ -201,7 +164,7 @@ impl Source {
                     Poll::Pending => break,
                 }
             }
-            Poll::Ready(())
+            Poll::Ready(arrived)
         })
     }
 }

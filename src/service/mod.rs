@@ -34,6 +34,7 @@ mod metrics;
 mod outbox;
 mod roster;
 mod shortage;
+mod splitter;
 mod state;
 mod worker_limits;
 

@@ -34,8 +34,16 @@ impl Source for &[proto::Board] {
     }
 
     #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        if let Some(Layout::Grid(grid)) = &self[index].layout {
+            engine::prefetch_board(&grid.cells);
+        }
+    }
+
+    #[inline(always)]
     fn lend(&self, index: usize) -> Option<Puzzle<'_, i32, impl Pairs>> {
-        let message = Some(&self[index]).filter(|message| message.id.len() <= proto::MAX_ID_BYTES)?;
+        let message =
+            Some(&self[index]).filter(|message| message.id.len() <= proto::MAX_ID_BYTES)?;
         let layout = match message.layout.as_ref()? {
             Layout::Grid(proto::Grid { cells, columns }) => {
                 let shape = Shape::new(cells.len(), *columns, u32::MAX).ok()?;

@@ -4,13 +4,13 @@
 //! packed, and no unknown fields. For anything else it gives `None`, and prost decides.
 
 use std::convert::Infallible;
-use std::ops::Range;
+use std::ops::Index;
 
 use prost::Message;
 
 use super::decode;
 use super::fields::{bytes_key, read_varint, varint_key};
-use crate::engine::{Layout, Pairs, Puzzle, Question, Source};
+use crate::engine::{Layout, Pairs, Puzzle, Question, Source, prefetch_board};
 use crate::game::Board;
 use crate::proto;
 
@@ -27,21 +27,10 @@ const TRACK_JUMP: u8 = bytes_key(2);
 const JUMP_SOURCE: u8 = varint_key(1);
 const JUMP_TARGET: u8 = varint_key(2);
 
-/// Encoded `Board`s in one buffer.
-pub(crate) struct EncodedBoards<'a, P> {
-    pub(crate) bytes: &'a [u8],
-    /// Where each lies in `bytes`.
-    pub(crate) places: &'a [P],
-}
+/// A list of encoded `Board`s.
+pub(crate) struct EncodedBoards<'a, L: ?Sized>(pub(crate) &'a L);
 
-impl<P: Clone + Into<Range<usize>>> EncodedBoards<'_, P> {
-    #[inline(always)]
-    fn board(&self, index: usize) -> &[u8] {
-        &self.bytes[self.places[index].clone().into()]
-    }
-}
-
-impl<P: Clone + Into<Range<usize>>> Source for EncodedBoards<'_, P> {
+impl<L: Index<usize, Output: AsRef<[u8]>> + ?Sized> Source for EncodedBoards<'_, L> {
     /// Its cells are always packed.
     type Cell = Infallible;
 
@@ -51,16 +40,21 @@ impl<P: Clone + Into<Range<usize>>> Source for EncodedBoards<'_, P> {
 
     #[inline(always)]
     fn size(&self, index: usize) -> usize {
-        self.places[index].clone().into().len()
+        self.0[index].as_ref().len()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        prefetch_board(self.0[index].as_ref());
     }
 
     #[inline(always)]
     fn lend(&self, index: usize) -> Option<Puzzle<'_, Infallible, impl Pairs>> {
-        scan(self.board(index))
+        scan(self.0[index].as_ref())
     }
 
     fn load(&self, index: usize, max_squares: u32, board: &mut Board) -> Question<'_> {
-        decode::load_encoded(self.board(index), max_squares, board)
+        decode::load_encoded(self.0[index].as_ref(), max_squares, board)
     }
 }
 

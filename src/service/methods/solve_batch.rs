@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::service::boards::{Output, QUICK_BYTES};
-use crate::service::framing::{self, HEADER_BYTES, Messages, Span};
+use crate::service::framing::{self, Buffer, HEADER_BYTES, Messages, Span};
 use crate::service::{call::Call, error::CallError};
 use crate::wire::{Reply, fields};
 
@@ -80,11 +80,11 @@ fn find_boards(batch: Bytes) -> Result<Messages, CallError> {
             .ok_or_else(|| CallError::NotABatch(format!("board {boards} is not a message")))?;
         if boards <= MAX_BOARDS {
             let start = board.as_ptr().addr() - batch.as_ptr().addr();
-            spans.push(Span::new(start..start + board.len(), None));
+            spans.push(Span::new(Buffer::InPlace, start..start + board.len(), None));
         }
     }
     if boards > MAX_BOARDS {
         return Err(CallError::TooManyBoards { boards, limit: MAX_BOARDS });
     }
-    Ok(Messages { bytes: batch, spans })
+    Ok(Messages::within(batch, spans))
 }

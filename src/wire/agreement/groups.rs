@@ -56,12 +56,7 @@ fn board(layout: Layout, rules: Option<proto::Rules>) -> proto::Board {
 }
 
 fn solve_encoded(boards: &[Vec<u8>], settings: Settings) -> GroupMoves {
-    let (mut bytes, mut places) = (Vec::new(), Vec::new());
-    for board in boards {
-        places.push(bytes.len()..bytes.len() + board.len());
-        bytes.extend(board);
-    }
-    solve_as_group(&EncodedBoards { bytes: &bytes, places: &places }, boards.len(), settings)
+    solve_as_group(&EncodedBoards(boards), boards.len(), settings)
 }
 
 /// One engine takes them all, so that left-overs of earlier groups would show.

@@ -30,8 +30,7 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
     let expected = decode::load_encoded(encoded, MAX_SQUARES, &mut reference);
     let took = Backend::supported().map(|backend| {
         let settings = Settings { backend, max_squares: MAX_SQUARES };
-        let whole = 0..encoded.len();
-        let source = EncodedBoards { bytes: encoded, places: &[whole] };
+        let source = EncodedBoards(&[encoded]);
         check_grouped(encoded, solve_as_group(&source, 1, settings)[0]);
         let Some((question, board)) = load_lent(&source, settings, FULL_BOARD.clone()) else {
             return false;
