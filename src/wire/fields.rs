@@ -74,25 +74,13 @@ fn read_field<'a>(key: u64, rest: &mut &'a [u8], depth: u32) -> Result<Field<'a>
 
 #[inline(always)]
 pub(super) fn read_varint(rest: &mut &[u8]) -> Result<u64, Broken> {
-    let (value, after) = match **rest {
-        [low @ ..0x80, ref after @ ..] => (low.into(), after),
-        [low, high @ ..0x80, ref after @ ..] => {
-            (u64::from(low & 0x7f) | u64::from(high) << 7, after)
-        }
-        _ => read_long_varint(rest)?,
-    };
-    *rest = after;
-    Ok(value)
-}
-
-#[inline]
-fn read_long_varint(mut rest: &[u8]) -> Result<(u64, &[u8]), Broken> {
     let mut value = 0;
-    for shift in (0..64).step_by(7) {
-        let byte = *rest.split_off_first().ok_or(Broken("it ends inside a field"))?;
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte < if shift == 63 { 2 } else { 0x80 } {
-            return Ok((value, rest));
+    for index in 0..10 {
+        let byte = *rest.get(index).ok_or(Broken("it ends inside a field"))?;
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < if index == 9 { 2 } else { 0x80 } {
+            *rest = &rest[index + 1..];
+            return Ok(value);
         }
     }
     Err(Broken("a number is too long"))
