@@ -34,6 +34,7 @@ pub(super) struct Connection {
     bytes_read: usize,
     /// When the current turn began. A turn also ends when the socket has nothing to read.
     reading_since: Option<Instant>,
+    was_last_read_large: bool,
     lingering: bool,
     closed: Pin<Box<WaitForCancellationFutureOwned>>,
     peer: Peer,
@@ -56,6 +57,7 @@ impl Connection {
             longest_silence: 2 * config.keepalive,
             bytes_read: 0,
             reading_since: None,
+            was_last_read_large: false,
             lingering: false,
             closed: Box::pin(closed.cancelled_owned()),
             _slot: slot,
@@ -65,6 +67,18 @@ impl Connection {
     /// Lets `solver` count it, and close it to free memory.
     pub(super) fn listed_with(self, solver: &SolverService) -> Self {
         Self { _listed: Some(solver.add_connection(self.peer.clone())), ..self }
+    }
+
+    /// After a large frame h2 asks for little, to find the next header. Filling our buffer then
+    /// would only mean copying a good part of the next large frame twice.
+    fn read_socket(&mut self, cx: &mut Context<'_>, buf: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        let is_large = buf.remaining() >= READ_BYTES;
+        let follows_large = std::mem::replace(&mut self.was_last_read_large, is_large);
+        if follows_large && self.socket.buffer().is_empty() {
+            Pin::new(self.socket.get_mut()).poll_read(cx, buf)
+        } else {
+            Pin::new(&mut self.socket).poll_read(cx, buf)
+        }
     }
 
     /// Turns waiting into an error once the peer's time is up or the connection is to be closed.
@@ -99,7 +113,7 @@ impl AsyncRead for Connection {
             return self.unless_expired(Poll::Pending, cx);
         }
         let before = buf.filled().len();
-        let poll = Pin::new(&mut self.socket).poll_read(cx, buf);
+        let poll = self.read_socket(cx, buf);
         self.reading_since = poll.is_ready().then_some(began);
         self.bytes_read = self.bytes_read.saturating_add(buf.filled().len() - before);
         if poll.is_ready() && self.bytes_read >= GREETING_BYTES && !self.lingering {
