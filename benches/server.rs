@@ -105,35 +105,50 @@ fn released(binary: &str) {
         let mut command = std::process::Command::new("taskset");
         let old = Server::from_command(command.args(["-c", "0", binary, "serve"]).args(flags));
         let new = ladders_on("0", flags);
+        println!(
+            "{:15}{:>10}{:>10}{:>10}{:>10}{:>10}",
+            flags.concat(),
+            "grids",
+            "ids",
+            "batches",
+            "tracks",
+            "8 streams"
+        );
         for (name, _) in workloads::STANDARD {
-            let workload = Workload::streamed(&solved_grids(name));
-            let rounds =
-                Rounds::of(2, |index| measure([&old, &new][index], &workload, 1).cpu_nanoseconds);
-            let [old, new] = rounds.median_round(|round| round[1] / round[0], |&time| time);
-            println!("{name:10}{flags:?} released {old:.0}, now {new:.0}: {:.2}x", new / old);
+            let forms = forms_of(name);
+            print!("{name:15}");
+            for (workload, streams) in forms.iter().map(|form| (form, 1)).chain([(&forms[0], 8)]) {
+                let rounds = Rounds::of(2, |index| {
+                    measure([&old, &new][index], workload, streams).cpu_nanoseconds
+                });
+                print!("{:9.2}x", rounds.median(|round| round[1] / round[0]));
+            }
+            println!();
         }
     }
 }
 
+/// The same boards as bare grids, with ids, in batches, and as tracks.
+fn forms_of(name: &str) -> [Workload; 4] {
+    let grids = solved_grids(name);
+    let with_ids = grids
+        .iter()
+        .zip(0..)
+        .map(|((board, moves), id)| (named(format!("board-{id:030}"), board.clone()), *moves));
+    let tracks = workloads::cells(name).into_iter().zip(&grids).map(|(cells, (_, moves))| {
+        (track(cells.len() as u32, &Game::from_cells(&cells, cells.len().isqrt()).jumps()), *moves)
+    });
+    [
+        Workload::streamed(&grids),
+        Workload::streamed(&Vec::from_iter(with_ids)),
+        Workload::batched(&grids),
+        Workload::streamed(&Vec::from_iter(tracks)),
+    ]
+}
+
 fn forms(ladders: &Server) {
     for (name, _) in workloads::STANDARD {
-        let grids = solved_grids(name);
-        let with_ids = grids
-            .iter()
-            .zip(0..)
-            .map(|((board, moves), id)| (named(format!("board-{id:030}"), board.clone()), *moves));
-        let tracks = workloads::cells(name).into_iter().zip(&grids).map(|(cells, (_, moves))| {
-            (
-                track(cells.len() as u32, &Game::from_cells(&cells, cells.len().isqrt()).jumps()),
-                *moves,
-            )
-        });
-        let forms = [
-            Workload::streamed(&grids),
-            Workload::streamed(&Vec::from_iter(with_ids)),
-            Workload::batched(&grids),
-            Workload::streamed(&Vec::from_iter(tracks)),
-        ];
+        let forms = forms_of(name);
         let rounds = Rounds::of(4, |index| measure(ladders, &forms[index], 1).cpu_nanoseconds);
         let [ids, batch, track] =
             [1, 2, 3].map(|index| rounds.median(|round| round[index] / round[0]));
