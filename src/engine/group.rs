@@ -15,8 +15,8 @@ use crate::vector::{Backend, prefetch};
 
 /// Fewer boards are quicker to search one by one.
 const LEAST_BOARDS: usize = 4;
-/// More than any small board needs, unless it repeats its jumps.
-const MOST_BYTES: usize = 16 << 10;
+/// More than any small track needs, unless it repeats its jumps.
+const MOST_TRACK_BYTES: usize = 16 << 10;
 /// After a group that mostly failed, this many boards go straight to the queue.
 const BOARDS_TO_SKIP: u32 = 2048;
 /// A game this short shows that the boards have changed, and that groups are worth trying again.
@@ -76,7 +76,7 @@ impl Group {
                         source.prefetch(boards.start + index + WIDTH);
                     }
                     if let Some(puzzle) = puzzle
-                        && suits(puzzle, source.size(boards.start + index), settings)
+                        && suits(puzzle, || source.size(boards.start + index), settings)
                     {
                         let value = |cell| source.value(cell);
                         added +=
@@ -207,15 +207,15 @@ impl Group {
 
 /// Whether the board asks only for its moves, and may be small enough.
 #[inline(always)]
-fn suits<C, J>(puzzle: &Puzzle<'_, C, J>, size: usize, settings: Settings) -> bool {
-    let most_squares = match puzzle.layout {
+fn suits<C, J>(puzzle: &Puzzle<'_, C, J>, size: impl Fn() -> usize, settings: Settings) -> bool {
+    let most_squares = settings.max_squares.min(Sweep::MAX_SQUARES);
+    let may_be_small = match puzzle.layout {
+        Layout::Cells { shape, .. } => shape.squares() <= most_squares,
         // A packed cell of a small grid takes one byte or two.
-        Layout::Packed { .. } => 2 * Sweep::MAX_SQUARES,
-        _ => settings.max_squares.min(Sweep::MAX_SQUARES),
+        Layout::Packed { bytes, .. } => bytes.len() <= 2 * Sweep::MAX_SQUARES as usize,
+        Layout::Track { squares, .. } => squares <= most_squares && size() <= MOST_TRACK_BYTES,
     };
-    puzzle.wanted == Wanted::default()
-        && puzzle.layout.most_squares() <= most_squares
-        && size <= MOST_BYTES
+    may_be_small && puzzle.wanted == Wanted::default()
 }
 
 /// Starts to bring a small board into the cache. Boards are seldom there already: another core

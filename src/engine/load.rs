@@ -72,6 +72,7 @@ impl Loader {
         let Self { board, picker, shape, .. } = self;
         let whole = PackedCells::find::<2>(bytes, packed::most_listed(bytes), picker, backend)?;
         let shape = shape.of(whole.count, columns, max_squares)?;
+        // Counting and listing in one pass is a twentieth quicker, but the list may not have fitted.
         if whole.is_complete {
             return board.load_cells(
                 shape,

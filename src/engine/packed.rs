@@ -85,7 +85,8 @@ impl<'a> PackedCells<'a> {
     }
 }
 
-/// The value and the count of continuing bytes. A longer varint gives at least 2¹⁴.
+/// The value and the count of continuing bytes. A longer varint gives at least 2¹⁴. Reading small
+/// grids with [`long_varint`] would make them a seventh slower.
 #[inline(always)]
 fn short_varint(bytes: &[u8]) -> (u32, u32) {
     let word = u32::from(

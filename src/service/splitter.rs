@@ -11,7 +11,9 @@ use super::{compression::Compression, error::CallError};
 use crate::vector::prefetch;
 
 pub(super) const LARGE_FRAME_BYTES: usize = 64 << 10;
-const HEADERS_AHEAD: usize = 8;
+const HEADERS_AHEAD: usize = 16;
+/// A guess at where a header lies is seldom out by more bytes than this.
+const GUESS_MARGIN: usize = 32;
 
 pub(super) struct Splitter {
     compression: Option<Compression>,
@@ -136,7 +138,8 @@ impl Splitter {
             // A frame that has waited is out of the cache, and each header leads to the next. So
             // this guesses where a later one lies, from a running mean of the lengths.
             ahead = ahead - ahead / HEADERS_AHEAD + HEADER_BYTES + length;
-            prefetch(bytes, whole + ahead);
+            prefetch(bytes, whole + ahead + GUESS_MARGIN);
+            prefetch(bytes, (whole + ahead).saturating_sub(GUESS_MARGIN));
         }
         (whole, Ok(()))
     }
