@@ -22,7 +22,7 @@ const GREETING_BYTES: usize = 24;
 const READ_BYTES: usize = 32 << 10;
 /// After reading for this long, a connection lets other tasks run. A flood of tiny frames then
 /// holds up nobody, while large frames still empty the socket, which keeps TCP's own work low.
-const LONGEST_TURN: Duration = Duration::from_micros(250);
+const LONGEST_TURN: Duration = Duration::from_micros(100);
 const LINGER: Duration = Duration::from_secs(1);
 
 pub(super) struct Connection {
