@@ -30,7 +30,7 @@ pub(super) struct Flags {
     /// Threads that solve [default: one per core]
     #[arg(long, env = "LADDERS_WORKERS", value_name = "N")]
     workers: Option<NonZeroUsize>,
-    /// Solve without vector instructions
+    /// Solve without AVX2 or AVX-512
     #[arg(long, env = "LADDERS_PORTABLE", value_parser = BoolishValueParser::new())]
     portable: bool,
     /// Address to serve /metrics, /healthz and /readyz on

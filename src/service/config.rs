@@ -16,7 +16,7 @@ pub(super) const STREAMS_PER_CONNECTION: u32 = 128;
 pub struct Config {
     /// Threads that decode and solve. One per core by default.
     pub workers: NonZeroUsize,
-    /// Solve without vector instructions.
+    /// Solve without AVX2 or AVX-512.
     pub portable: bool,
     /// Bytes in a request message, after decompression.
     pub max_message_size: usize,
