@@ -8,12 +8,10 @@ use bytes::Bytes;
 
 use super::framing::{self, Buffer, HEADER_BYTES, Span};
 use super::{compression::Compression, error::CallError};
-use crate::vector::prefetch;
+use crate::vector::{CACHE_LINE_BYTES, prefetch};
 
 pub(super) const LARGE_FRAME_BYTES: usize = 64 << 10;
-const HEADERS_AHEAD: usize = 16;
-/// A guess at where a header lies is seldom out by more bytes than this.
-const GUESS_MARGIN: usize = 32;
+const PREFETCH_BYTES: usize = 4 << 10;
 
 pub(super) struct Splitter {
     compression: Option<Compression>,
@@ -122,7 +120,7 @@ impl Splitter {
         bytes: &[u8],
         from: usize,
     ) -> (usize, Result<(), CallError>) {
-        let (mut whole, mut ahead) = (from, 0);
+        let (mut whole, mut fetched) = (from, from);
         while let Some(header) = bytes[whole..].first_chunk() {
             let (flag, length) = framing::read_header(header);
             let compression = match self.check(flag, length) {
@@ -136,10 +134,12 @@ impl Splitter {
             whole = message.end;
             self.spans.push(Span::new(buffer, message, compression));
             // A frame that has waited is out of the cache, and each header leads to the next. So
-            // this guesses where a later one lies, from a running mean of the lengths.
-            ahead = ahead - ahead / HEADERS_AHEAD + HEADER_BYTES + length;
-            prefetch(bytes, whole + ahead + GUESS_MARGIN);
-            prefetch(bytes, (whole + ahead).saturating_sub(GUESS_MARGIN));
+            // every line ahead is fetched, since any of them may hold a header.
+            fetched = fetched.max(whole);
+            while fetched < whole + PREFETCH_BYTES {
+                prefetch(bytes, fetched);
+                fetched += CACHE_LINE_BYTES;
+            }
         }
         (whole, Ok(()))
     }

@@ -1,5 +1,8 @@
 //! A hint to the cache.
 
+/// One prefetch brings this much.
+pub(crate) const CACHE_LINE_BYTES: usize = 64;
+
 /// Starts to fetch `table[index]`. Elsewhere than on x86-64 it does nothing.
 #[inline(always)]
 pub(crate) fn prefetch<T>(table: &[T], index: usize) {
