@@ -116,7 +116,7 @@ impl Group {
                 shape.squares(),
                 puzzle.rules,
                 #[inline(always)]
-                |mut slot| {
+                |slot| {
                     let square_of = &numbering.of(shape).square_of_cell[..];
                     marks.clear();
                     marks.extend(
@@ -146,7 +146,7 @@ impl Group {
                     shape.squares(),
                     puzzle.rules,
                     #[inline(always)]
-                    |mut slot| {
+                    |slot| {
                         let square_of = &numbering.of(shape).square_of_cell[..];
                         cells.each_jump::<2>(
                             shape,
@@ -161,7 +161,7 @@ impl Group {
                 squares,
                 puzzle.rules,
                 #[inline(always)]
-                |mut slot| {
+                |slot| {
                     for (source, target) in jumps.clone() {
                         slot.try_add(source, target)?;
                     }
@@ -184,7 +184,7 @@ impl Group {
         loader.load(&puzzle.layout, value, settings)?;
         let (board, rules) = (&mut loader.board, Rules { chain_jumps: false, ..puzzle.rules });
         board.finish(puzzle.rules).or(Err(Declined))?;
-        self.sweep.add(index, board.squares(), rules, |mut slot| {
+        self.sweep.add(index, board.squares(), rules, |slot| {
             board.jumps().for_each(|(source, target)| slot.add(source, target));
             Ok(())
         })

@@ -63,6 +63,9 @@ pub(crate) struct Slot<'a> {
     blocks: &'a mut Blocks,
     /// The place of position 0, from which square `s` is `s` rows back.
     origin: u16,
+    /// Each jump is filed only once the next has been decoded. Some processors read nothing until
+    /// they know where every earlier write goes, and this lets them overlap two jumps.
+    unfiled: Option<Jump>,
 }
 
 impl Sweep {
@@ -95,7 +98,7 @@ impl Sweep {
         index: usize,
         squares: u32,
         rules: Rules,
-        fill: impl FnOnce(Slot<'_>) -> Result<(), Declined>,
+        fill: impl FnOnce(&mut Slot<'_>) -> Result<(), Declined>,
     ) -> Result<(), Declined> {
         let Rules { die_sides, start_off_board, overshoot, chain_jumps } = rules;
         let sides = die_sides as usize;
@@ -104,7 +107,10 @@ impl Sweep {
         self.sides = sides;
         self.rows = self.rows.max((squares as usize + 1).next_multiple_of(BLOCK_ROWS));
         let origin = (squares as usize * WIDTH + index) as u16;
-        fill(Slot { landing: &mut self.landing, blocks: &mut self.blocks, origin })?;
+        let mut slot =
+            Slot { landing: &mut self.landing, blocks: &mut self.blocks, origin, unfiled: None };
+        fill(&mut slot)?;
+        slot.file();
         match overshoot {
             Overshoot::Stay | Overshoot::Win => {}
             // A roll that bounces could have won instead, unless the last square has a jump.
@@ -160,7 +166,14 @@ impl Slot<'_> {
     /// Both ends must be on the board, and the source must be new.
     #[inline(always)]
     pub(crate) fn add(&mut self, source: u32, target: u32) {
-        let jump @ [source, target] = [self.place(source), self.place(target)];
+        let jump = [self.place(source), self.place(target)];
+        self.file();
+        self.unfiled = Some(jump);
+    }
+
+    #[inline(always)]
+    fn file(&mut self) {
+        let Some(jump @ [source, target]) = self.unfiled.take() else { return };
         self.landing[usize::from(source)] = FAR;
         let block = usize::from(target) / (BLOCK_ROWS * WIDTH) % BLOCKS;
         let count = self.blocks.counts[block];
@@ -176,6 +189,8 @@ impl Slot<'_> {
         let squares = 1..=i64::from(self.origin / WIDTH as u16);
         require(squares.contains(&source) && squares.contains(&target))?;
         let (source, target) = (source as u32, target as u32);
+        // The jump before may have the same source, which shows only once it is filed.
+        self.file();
         require(self.landing[usize::from(self.place(source))] == 0)?;
         self.add(source, target);
         Ok(())
