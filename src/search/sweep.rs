@@ -63,9 +63,9 @@ pub(crate) struct Slot<'a> {
     blocks: &'a mut Blocks,
     /// The place of position 0, from which square `s` is `s` rows back.
     origin: u16,
-    /// Each jump is filed only once the next has been decoded. Some processors read nothing until
-    /// they know where every earlier write goes, and this lets them overlap two jumps.
-    unfiled: Option<Jump>,
+    /// The latest jump, which is not in the tables yet. Holding it back lets the processor decode
+    /// one jump while it stores another, which is measurably quicker on AMD Zen 3.
+    pending: Option<Jump>,
 }
 
 impl Sweep {
@@ -108,9 +108,9 @@ impl Sweep {
         self.rows = self.rows.max((squares as usize + 1).next_multiple_of(BLOCK_ROWS));
         let origin = (squares as usize * WIDTH + index) as u16;
         let mut slot =
-            Slot { landing: &mut self.landing, blocks: &mut self.blocks, origin, unfiled: None };
+            Slot { landing: &mut self.landing, blocks: &mut self.blocks, origin, pending: None };
         fill(&mut slot)?;
-        slot.file();
+        slot.store_pending();
         match overshoot {
             Overshoot::Stay | Overshoot::Win => {}
             // A roll that bounces could have won instead, unless the last square has a jump.
@@ -167,13 +167,13 @@ impl Slot<'_> {
     #[inline(always)]
     pub(crate) fn add(&mut self, source: u32, target: u32) {
         let jump = [self.place(source), self.place(target)];
-        self.file();
-        self.unfiled = Some(jump);
+        self.store_pending();
+        self.pending = Some(jump);
     }
 
     #[inline(always)]
-    fn file(&mut self) {
-        let Some(jump @ [source, target]) = self.unfiled.take() else { return };
+    fn store_pending(&mut self) {
+        let Some(jump @ [source, target]) = self.pending.take() else { return };
         self.landing[usize::from(source)] = FAR;
         let block = usize::from(target) / (BLOCK_ROWS * WIDTH) % BLOCKS;
         let count = self.blocks.counts[block];
@@ -189,8 +189,8 @@ impl Slot<'_> {
         let squares = 1..=i64::from(self.origin / WIDTH as u16);
         require(squares.contains(&source) && squares.contains(&target))?;
         let (source, target) = (source as u32, target as u32);
-        // The jump before may have the same source, which shows only once it is filed.
-        self.file();
+        // The pending jump may have the same source, so it must be stored before the check.
+        self.store_pending();
         require(self.landing[usize::from(self.place(source))] == 0)?;
         self.add(source, target);
         Ok(())
