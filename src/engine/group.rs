@@ -11,7 +11,7 @@ use super::registers::Registers;
 use super::roles::{Layout, Pairs, Puzzle, Settings, Source, Wanted};
 use crate::game::{PLAIN, Rules};
 use crate::search::{Declined, GroupMoves, Sweep, WIDTH, require};
-use crate::vector::{Backend, CACHE_LINE_BYTES, prefetch};
+use crate::vector::{Backend, prefetch_all};
 
 /// Fewer boards are quicker to search one by one.
 const LEAST_BOARDS: usize = 4;
@@ -222,6 +222,5 @@ fn suits<C, J>(puzzle: &Puzzle<'_, C, J>, size: impl Fn() -> usize, settings: Se
 /// received them, or they have waited behind others.
 #[inline(always)]
 pub(crate) fn prefetch_board<T>(values: &[T]) {
-    let wanted = 0..values.len().min(Sweep::MAX_SQUARES as usize);
-    wanted.step_by(CACHE_LINE_BYTES / size_of::<T>()).for_each(|index| prefetch(values, index));
+    prefetch_all(&values[..values.len().min(Sweep::MAX_SQUARES as usize)]);
 }

@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use super::framing::{self, Buffer, HEADER_BYTES, Span};
 use super::{compression::Compression, error::CallError};
-use crate::vector::{CACHE_LINE_BYTES, prefetch};
+use crate::vector::prefetch_all;
 
 pub(super) const LARGE_FRAME_BYTES: usize = 64 << 10;
 const PREFETCH_BYTES: usize = 4 << 10;
@@ -133,13 +133,11 @@ impl Splitter {
             }
             whole = message.end;
             self.spans.push(Span::new(buffer, message, compression));
-            // A frame that has waited is out of the cache, and each header leads to the next. So
-            // every line ahead is fetched, since any of them may hold a header.
-            fetched = fetched.max(whole);
-            while fetched < whole + PREFETCH_BYTES {
-                prefetch(bytes, fetched);
-                fetched += CACHE_LINE_BYTES;
-            }
+            // A frame that has waited has left the cache. The later headers could be anywhere, so
+            // all the bytes just ahead are fetched.
+            let ahead = bytes.len().min(whole + PREFETCH_BYTES);
+            prefetch_all(&bytes[fetched.max(whole)..ahead]);
+            fetched = ahead;
         }
         (whole, Ok(()))
     }

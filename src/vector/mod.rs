@@ -17,7 +17,7 @@ mod portable;
 mod prefetch;
 
 pub(crate) use picker::Picker;
-pub(crate) use prefetch::{CACHE_LINE_BYTES, prefetch};
+pub(crate) use prefetch::{prefetch, prefetch_all};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Backend {

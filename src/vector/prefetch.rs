@@ -1,7 +1,14 @@
 //! A hint to the cache.
 
-/// One prefetch brings this much.
-pub(crate) const CACHE_LINE_BYTES: usize = 64;
+const CACHE_LINE_BYTES: usize = 64;
+
+/// Starts to fetch `values`, a cache line at a time.
+#[inline(always)]
+pub(crate) fn prefetch_all<T>(values: &[T]) {
+    for index in (0..values.len()).step_by(CACHE_LINE_BYTES / size_of::<T>()) {
+        prefetch(values, index);
+    }
+}
 
 /// Starts to fetch `table[index]`. Elsewhere than on x86-64 it does nothing.
 #[inline(always)]
