@@ -3,9 +3,10 @@
 use clap::{Args, ValueEnum, value_parser};
 
 use crate::game::MAX_DIE_SIDES;
-use crate::input::Doubt;
 use crate::proto::{self, rules};
 use crate::statistics::MAX_DICE;
+
+pub(super) const OWN_RULES_WARNING: &str = "warning: this board brings its own rules, so the rule flags are ignored for it and any like it";
 
 #[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Rules, for boards that bring none")]
@@ -32,10 +33,9 @@ enum Overshoot {
 }
 
 impl RuleFlags {
-    /// Says so if flags were given, and the board has other rules of its own.
-    pub(super) fn apply(self, board: &mut proto::Board) -> Option<Doubt> {
-        let rules = self.given()?;
-        (*board.rules.get_or_insert(rules) != rules).then_some(Doubt::RuleFlagsIgnored)
+    /// Returns false if flags were given, and the board has other rules of its own.
+    pub(super) fn apply(self, board: &mut proto::Board) -> bool {
+        self.given().is_none_or(|rules| *board.rules.get_or_insert(rules) == rules)
     }
 
     /// The flags as they would be typed, each after a space.
@@ -81,7 +81,7 @@ pub(super) struct QuestionFlags {
 }
 
 impl QuestionFlags {
-    pub(super) fn apply(self, board: &mut proto::Board) -> Option<Doubt> {
+    pub(super) fn apply(self, board: &mut proto::Board) -> bool {
         board.include_route |= self.route;
         board.include_statistics |= self.statistics;
         self.rules.apply(board)

@@ -3,20 +3,26 @@
 use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::{Args, value_parser};
 
-use super::{Error, question::RuleFlags, warn};
+use super::question::{OWN_RULES_WARNING, RuleFlags};
+use super::{Error, warn};
 use crate::game::{DEFAULT_MAX_SQUARES, Shape};
-use crate::input::{self, Doubt, File, Options, Record, Records};
+use crate::input::{self, Form, Options, Record, Records};
 use crate::proto::{Board, Jump, board::Layout};
 
-#[derive(Args, Clone, Copy)]
+/// A command that takes one board reads on this far, for any complaint about that board.
+const RECORDS_AFTER_THE_FIRST: usize = 1000;
+
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Input")]
 pub(super) struct ReadingFlags {
+    /// The form of each file, which also settles any doubt [default: chosen from the file's start]
+    #[arg(long, value_name = "FORM")]
+    format: Option<Form>,
     /// Each file is one board of this many squares, given as its jumps: 4 -> 14, 17 -> 7
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), required_if_eq("format", "jumps"))]
     squares: Option<u32>,
     /// The jumps count the squares from 0; answers still count them from 1
     #[arg(long, requires = "squares")]
@@ -24,7 +30,13 @@ pub(super) struct ReadingFlags {
     /// Each row or flat array is one board of this shape, such as 10x10
     #[arg(long, value_name = "RxC", value_parser = shape, conflicts_with = "squares")]
     shape: Option<Shape>,
-    /// Skip fields and columns that a board does not have
+    /// The column that holds the ids, by its name or its number from 1
+    #[arg(long, value_name = "COLUMN", conflicts_with = "squares")]
+    id_column: Option<String>,
+    /// The column that holds the boards, by its name or its number from 1
+    #[arg(long, value_name = "COLUMN", conflicts_with = "squares")]
+    board_column: Option<String>,
+    /// Skip a record's own fields and columns that a board does not have
     #[arg(long)]
     ignore_unknown_fields: bool,
 }
@@ -39,13 +51,42 @@ fn shape(text: &str) -> Result<Shape, String> {
 }
 
 impl ReadingFlags {
+    fn options(&self) -> Result<Options, Error> {
+        let Self {
+            format,
+            squares,
+            zero_based,
+            shape,
+            id_column,
+            board_column,
+            ignore_unknown_fields,
+        } = self.clone();
+        let has_columns = id_column.is_some() || board_column.is_some();
+        if format.is_some_and(|form| squares.is_some() && form != Form::Jumps) {
+            return Err(Error::Usage("--squares is only for --format jumps".into()));
+        } else if format.is_some_and(|form| has_columns && form != Form::Columns) {
+            return Err(Error::Usage(
+                "--id-column and --board-column are only for --format columns".into(),
+            ));
+        }
+        Ok(Options {
+            form: format,
+            squares,
+            zero_based,
+            shape,
+            id_column,
+            board_column,
+            ignore_unknown_fields,
+        })
+    }
+
     /// Reads each file in turn, where `-` or no file at all is standard input.
-    pub(super) fn read(
-        self,
+    fn read(
+        &self,
         mut files: Vec<PathBuf>,
         sink: &mut dyn FnMut(Records) -> bool,
     ) -> Result<(), Error> {
-        let Self { squares, zero_based, shape, ignore_unknown_fields } = self;
+        let options = self.options()?;
         if files.is_empty() {
             files.push("-".into());
         }
@@ -57,126 +98,106 @@ impl ReadingFlags {
                     std::fs::File::open(&path).map(|file| Box::new(file) as _),
                 ),
             };
-            let options = Options { squares, zero_based, shape, ignore_unknown_fields };
-            file.and_then(|file| input::read(&name, file, options, sink))
+            file.and_then(|file| input::read(&name, file, &options, sink))
                 .map_err(Error::cannot(format!("read {name}")))?;
         }
         Ok(())
     }
 
-    /// Reads for `solve`, where each file has boards of its own. Returns a warning if the files seem
-    /// to be the two halves of one board.
+    /// Reads for `solve`, where each file has boards of its own.
     pub(super) fn read_apart(
-        self,
+        &self,
         files: Vec<PathBuf>,
         sink: &mut dyn FnMut(Records) -> bool,
-    ) -> Result<Option<String>, Error> {
-        let (mut only_ladders, mut only_snakes) = (None, None);
-        self.read(files, &mut |records| {
-            if self.squares.is_some()
-                && let Some(jumps @ [_, ..]) =
-                    jumps_of(&mut records.parse(0)).as_deref().map(Vec::as_slice)
-            {
-                let ladders = jumps.iter().filter(|jump| jump.source < jump.target).count();
-                for (name, wanted) in [(&mut only_ladders, jumps.len()), (&mut only_snakes, 0)] {
-                    *name = name.take().or((ladders == wanted).then(|| records.file.name.clone()));
-                }
-            }
-            sink(records)
-        })?;
-        Ok(only_ladders.zip(only_snakes).map(|(ladders, snakes)| {
-            format!(
-                "warning: {ladders} has only ladders and {snakes} only snakes, but each file is solved as \
-                 a board of its own; if they are one board, join them, or give both to `ladders analyze`\n"
-            )
-        }))
+    ) -> Result<(), Error> {
+        if self.squares.is_none() || self.format.is_some() {
+            return self.read(files, sink);
+        }
+        // Each file is one record, and none may be answered before its other half could be seen.
+        let mut lists = Vec::new();
+        let result = self.read(files, &mut |records| {
+            lists.push(records);
+            true
+        });
+        refuse_halves(&mut lists);
+        lists.into_iter().all(sink);
+        result
     }
 
     /// Gives the first board to `work`, for a command that takes one. Several lists of jumps make
     /// one board together. If reading or `work` fails, that is reported, and there is no result.
     pub(super) fn with_first_board<T, E: Display>(
-        self,
+        &self,
         files: Vec<PathBuf>,
         rules: RuleFlags,
         work: impl FnOnce(Board) -> Result<T, E>,
     ) -> Result<Option<T>, Error> {
-        if files.len() > 1 && self.squares.is_none() {
+        let joins_lists = files.len() > 1;
+        if joins_lists && self.squares.is_none() {
             return Err(Error::Usage("several files make one board only as lists of jumps; add --squares N, or give one file".into()));
         }
-        let (mut first, mut goes_on, mut has_error) =
-            (None::<(Arc<File>, u64, Record)>, false, false);
+        let (mut first, mut later, mut errors) = (None::<(String, Board)>, 0, String::new());
         self.read(files, &mut |records| {
-            for index in 0..records.len().min(3) {
+            for index in 0..records.len() {
+                let place = format!("{}:{}", records.file.name, records.line(index));
                 match (records.parse(index), &mut first) {
-                    (Record::Remark { text, is_error }, _) => {
-                        has_error |= is_error;
-                        warn(&remark(&records.file.name, records.line(index), is_error, text));
+                    _ if later >= RECORDS_AFTER_THE_FIRST => return false,
+                    (Record::Complaint(text), _) => errors += &format!("{place}: {text}\n"),
+                    (_, first) if !joins_lists && (first.is_some() || !errors.is_empty()) => {
+                        later += 1
                     }
-                    (_, Some(_)) if self.squares.is_none() => goes_on = true,
-                    (_, Some((.., Record::Bad { .. }))) => {}
-                    (mut record @ Record::Board(..), Some((.., earlier))) => {
-                        if let (Some(all), Some(more)) = (jumps_of(earlier), jumps_of(&mut record))
-                        {
+                    (Record::Bad { fault, .. }, _) => errors += &format!("{place}: {fault}\n"),
+                    (Record::Board(board), None) => first = Some((place, board)),
+                    (Record::Board(mut more), Some((_, board))) => {
+                        if let (Some(all), Some(more)) = (jumps_of(board), jumps_of(&mut more)) {
                             all.append(more);
                         }
                     }
-                    (record, _) => {
-                        first = Some((records.file.clone(), records.line(index), record))
-                    }
                 }
             }
-            first.is_none()
+            true
         })?;
-        let (file, line, record) =
+        if !errors.is_empty() {
+            warn(&errors);
+            return Ok(None);
+        }
+        let (place, mut board) =
             first.ok_or_else(|| Error::Usage("the input has no board".into()))?;
-        let (result, doubt) = match record {
-            Record::Board(mut board, doubt) => {
-                let doubt = rules.apply(&mut board).or(doubt);
-                (work(board).map_err(|error| error.to_string()), doubt)
-            }
-            Record::Bad { fault, doubt, .. } => (Err(fault.to_string()), doubt),
-            Record::Remark { text, .. } => (Err(text), None),
-        };
-        match &result {
-            Err(error) => warn(&remark(&file.name, line, true, error)),
-            Ok(_) if goes_on => {
-                warn(&format!("{}: the input goes on; only its first board is used\n", file.name))
-            }
-            Ok(_) => {}
+        if later > 0 {
+            warn(&format!("{place}: the input goes on; only its first board is used\n"));
         }
-        doubt.inspect(|doubt| warn(&remark(&file.name, line, result.is_err(), doubt)));
-        Ok(result.ok().filter(|_| !has_error))
+        if !rules.apply(&mut board) {
+            warn(&format!("{place}: {OWN_RULES_WARNING}\n"));
+        }
+        Ok(work(board).inspect_err(|error| warn(&format!("{place}: {error}\n"))).ok())
     }
 }
 
-fn jumps_of(record: &mut Record) -> Option<&mut Vec<Jump>> {
-    match record {
-        Record::Board(Board { layout: Some(Layout::Track(track)), .. }, _) => {
-            Some(&mut track.jumps)
-        }
+/// A file of ladders beside a file of snakes is likelier to be one board than two.
+fn refuse_halves(lists: &mut [Records]) {
+    let goes_up = |list: &Records| {
+        let Record::Board(mut board) = list.parse(0) else { return None };
+        let mut directions = jumps_of(&mut board)?.iter().map(|jump| jump.source < jump.target);
+        directions.next().filter(|&first| directions.all(|other| other == first))
+    };
+    let directions = Vec::from_iter(lists.iter().map(goes_up));
+    let [Some(ladders), Some(snakes)] = [true, false].map(|up| {
+        directions.iter().position(|&found| found == Some(up)).map(|index| &lists[index].file.name)
+    }) else {
+        return;
+    };
+    let reason = format!(
+        "{ladders} has only ladders and {snakes} only snakes; if they are one board, join them, \
+         and to solve each file as a board of its own, add --format jumps"
+    );
+    for (list, _) in lists.iter_mut().zip(directions).filter(|(_, direction)| direction.is_some()) {
+        list.refuse_all(&reason);
+    }
+}
+
+fn jumps_of(board: &mut Board) -> Option<&mut Vec<Jump>> {
+    match &mut board.layout {
+        Some(Layout::Track(track)) => Some(&mut track.jumps),
         _ => None,
-    }
-}
-
-/// A line for standard error about a place in a file.
-pub(super) fn remark(file: &str, line: u64, is_error: bool, text: impl Display) -> String {
-    format!("{file}:{line}: {}{text}\n", if is_error { "" } else { "warning: " })
-}
-
-/// Sees to it that each doubt about a file is voiced once.
-#[derive(Default)]
-pub(super) struct Doubts {
-    file: Option<Arc<File>>,
-    voiced: Vec<std::mem::Discriminant<Doubt>>,
-}
-
-impl Doubts {
-    pub(super) fn is_new(&mut self, file: &Arc<File>, doubt: Doubt) -> bool {
-        if !self.file.as_ref().is_some_and(|known| Arc::ptr_eq(known, file)) {
-            *self = Self { file: Some(file.clone()), voiced: Vec::new() };
-        }
-        let is_new = !self.voiced.contains(&std::mem::discriminant(&doubt));
-        self.voiced.extend(is_new.then(|| std::mem::discriminant(&doubt)));
-        is_new
     }
 }

@@ -1,6 +1,6 @@
 //! Files that are not text. Each gets one error that says what to do instead.
 
-use super::Source;
+use super::Reader;
 
 const SIGNATURES: [(&[u8], &str); 8] = [
     (b"\x1f\x8b", "the file is compressed with gzip; pipe it through `gzip -dc`"),
@@ -22,18 +22,13 @@ const SIGNATURES: [(&[u8], &str); 8] = [
     (b"\xd0\xcf\x11\xe0", "the file is a workbook; save the sheet as CSV"),
 ];
 
-pub(super) fn advice(source: &mut Source<'_>) -> Option<&'static str> {
-    if let Some((_, advice)) = SIGNATURES.iter().find(|(signature, _)| source.has_at(0, signature))
+pub(super) fn advice(reader: &mut Reader<'_>) -> Option<&'static str> {
+    if let Some((_, advice)) = SIGNATURES.iter().find(|(signature, _)| reader.has_at(0, signature))
     {
         return Some(advice);
     }
     // No further than a record could end, so that its answer never waits for more input.
     let mut start =
-        (0..64).map_while(|at| source.peek(at)).take_while(|byte| !b"]})\n\r".contains(byte));
+        (0..64).map_while(|at| reader.peek(at)).take_while(|byte| !b"]})\n\r".contains(byte));
     start.any(|byte| byte == 0).then_some("the file has NUL bytes; if it is text, save it as UTF-8, or as UTF-16 with a byte order mark")
-}
-
-pub(super) fn read(source: &mut Source<'_>) {
-    let advice = advice(source).unwrap_or_default();
-    source.refuse_file(advice);
 }

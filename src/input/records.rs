@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Doubt, Options, parse};
+use super::{Options, parse};
 use crate::game::Fault;
 use crate::proto::{Board, board::Layout};
 
@@ -17,33 +17,32 @@ pub(crate) struct Records {
     pub(crate) file: Arc<File>,
     pub(super) text: Vec<u8>,
     /// Each entry comes with the line that it starts on.
-    pub(super) entries: Vec<(u64, Entry)>,
+    pub(super) entries: Vec<(u64, Found)>,
 }
 
-pub(super) enum Entry {
-    /// A matrix or a JSON object that is still to be parsed, and an id for it if it brings none.
-    Text(Range<usize>, String),
+pub(super) enum Found {
+    /// A matrix or a JSON object that is still to be parsed, and the id beside it in a column.
+    Text(Range<usize>, Option<String>),
     Done(Box<Record>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Record {
     /// A matrix comes as the equal `grid`, which is far smaller.
-    Board(Board, Option<Doubt>),
+    Board(Board),
     /// It takes a board's place in the output, with its id if that much could be read.
-    Bad { id: String, fault: Fault, doubt: Option<Doubt> },
-    /// Something to tell the user that takes no place in the output.
-    Remark { text: String, is_error: bool },
+    Bad { id: String, fault: Fault },
+    /// An error that takes no place in the output.
+    Complaint(String),
 }
 
 impl Record {
     pub(super) fn bare(layout: Layout) -> Self {
-        let doubt = Doubt::about(&layout);
-        Self::Board(Board { layout: Some(layout), ..Board::default() }, doubt)
+        Self::Board(Board { layout: Some(layout), ..Board::default() })
     }
 
     pub(super) fn bad(fault: Fault) -> Self {
-        Self::Bad { id: String::new(), fault, doubt: None }
+        Self::Bad { id: String::new(), fault }
     }
 
     pub(super) fn unreadable(reason: impl Into<String>) -> Self {
@@ -64,12 +63,18 @@ impl Records {
         self.entries[index].0
     }
 
+    pub(crate) fn refuse_all(&mut self, reason: &str) {
+        for (_, found) in &mut self.entries {
+            *found = Found::Done(Box::new(Record::unreadable(reason)));
+        }
+    }
+
     pub(crate) fn parse(&self, index: usize) -> Record {
         match &self.entries[index] {
-            (line, Entry::Text(range, id)) => {
-                parse::record(&self.text[range.clone()], *line, id.clone(), self.file.options)
+            (line, Found::Text(range, id)) => {
+                parse::record(&self.text[range.clone()], *line, id.clone(), &self.file.options)
             }
-            (_, Entry::Done(record)) => (**record).clone(),
+            (_, Found::Done(record)) => (**record).clone(),
         }
     }
 }

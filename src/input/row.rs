@@ -12,7 +12,7 @@ use crate::game::{Fault, PLAIN, Shape};
 const DELIMITERS: [u8; 3] = [b';', b'\t', b','];
 
 /// Readers are slow to build, so one for each delimiter is kept and rewound.
-pub(super) struct Splitter {
+pub(super) struct FieldSplitter {
     readers: [Option<Reader<Cursor<Vec<u8>>>>; 3],
     fields: ByteRecord,
 }
@@ -35,7 +35,7 @@ pub(super) struct Row {
     doubtful: Option<(String, f64)>,
 }
 
-impl Splitter {
+impl FieldSplitter {
     pub(super) fn new() -> Self {
         Self { readers: [None, None, None], fields: ByteRecord::new() }
     }
@@ -97,6 +97,11 @@ pub(super) fn trimmed(field: &[u8]) -> String {
 impl Row {
     pub(super) fn width(&self) -> usize {
         self.cells.len()
+    }
+
+    /// Whether every field holds a number that fits a cell.
+    pub(super) fn is_all_cells(&self) -> bool {
+        self.numbers == self.width() && self.flaw.is_none()
     }
 
     /// A row with a slip in it still counts, so that the slip is reported and not skipped.

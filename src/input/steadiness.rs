@@ -16,7 +16,7 @@ impl Read for Trickle<'_> {
 }
 
 /// Each record, and its line.
-pub(super) fn records(input: impl Read, options: Options) -> Vec<(u64, Record)> {
+pub(super) fn records(input: impl Read, options: &Options) -> Vec<(u64, Record)> {
     let mut found = Vec::new();
     let mut collect = |records: super::Records| {
         found.extend((0..records.len()).map(|index| (records.line(index), records.parse(index))));
@@ -33,10 +33,10 @@ pub(super) fn records(input: impl Read, options: Options) -> Vec<(u64, Record)> 
 /// If the result depends on where reads end, if lines go backwards, or if text yields nothing.
 pub fn reads_steadily(text: &[u8]) {
     let (shape, usual) = (Some(Shape { rows: 2, columns: 2 }), Options::default());
-    for options in [
-        usual,
-        Options { shape, ignore_unknown_fields: true, ..usual },
-        Options { squares: Some(40), ..usual },
+    for options in &[
+        usual.clone(),
+        Options { shape, ignore_unknown_fields: true, ..usual.clone() },
+        Options { squares: Some(40), ..usual.clone() },
     ] {
         let (whole, shown) = (records(text, options), String::from_utf8_lossy(text));
         for step in [1, 3] {

@@ -6,49 +6,50 @@
 
 use std::ops::Range;
 
-use super::row::{Row, Splitter};
-use super::{Doubt, Record, Source};
-use crate::game::{Fault, PLAIN, Shape};
+use super::row::{FieldSplitter, Row};
+use super::{Reader, Record, doubt};
+use crate::game::{Fault, Shape};
 use crate::proto::{Grid, board::Layout};
 
 /// Twice the largest board.
 const MAX_HELD_CELLS: usize = 1 << 25;
 
-pub(super) fn read(source: &mut Source<'_>) {
-    let (mut splitter, mut run, mut words) = (Splitter::new(), Run::default(), Words::default());
+pub(super) fn read(reader: &mut Reader<'_>) {
+    let (mut splitter, mut pending, mut words) =
+        (FieldSplitter::new(), PendingRows::default(), Words::default());
     let mut follows_gap = false;
-    while source.peek(0).is_some() {
-        let (line, text) = source.take_line();
+    while reader.peek(0).is_some() {
+        let (line, text) = reader.take_line();
         let row = splitter.row(line, &text);
         let is_bracketed = text.starts_with(b"{") || memchr::memmem::find(&text, b"[[").is_some();
-        let continues = match run.rows.first() {
+        let continues = match pending.rows.first() {
             Some(first) => row.width() == first.width() && row.numbers > 0,
-            None => row.width() == run.last_width && row.numbers > row.texts,
+            None => row.width() == pending.last_width && row.numbers > row.texts,
         };
         if is_bracketed {
-            run.close(source);
-            words.close(run.last_width, source);
-            source.add(
+            pending.close(reader);
+            words.close(pending.last_width, reader);
+            reader.add(
                 line,
                 Record::unreadable(
                     "a matrix or JSON follows a table; give each form a file of its own",
                 ),
             );
         } else if continues || row.starts_a_table() {
-            words.close(run.last_width, source);
-            run.push(row, std::mem::take(&mut follows_gap), source);
+            words.close(pending.last_width, reader);
+            pending.push(row, std::mem::take(&mut follows_gap), reader);
         } else if row.width() > 0 {
-            run.close(source);
-            words.push(row, run.last_width, source);
-        } else if source.line() > line && !std::mem::replace(&mut follows_gap, true) {
+            pending.close(reader);
+            words.push(row, pending.last_width, reader);
+        } else if reader.line() > line && !std::mem::replace(&mut follows_gap, true) {
             // The first blank line, and not just the second half of a CR LF.
-            run.settle(source);
+            pending.settle(reader);
         }
     }
-    run.close(source);
-    words.close(run.last_width, source);
-    if !source.has_records() {
-        source.refuse_file("there is no board in this table; one has n rows of n cells");
+    pending.close(reader);
+    words.close(pending.last_width, reader);
+    if !reader.has_records() {
+        reader.refuse_file("there is no board in this table; one has n rows of n cells");
     }
 }
 
@@ -60,10 +61,10 @@ struct Words {
 }
 
 impl Words {
-    fn push(&mut self, row: Row, table_width: usize, source: &mut Source<'_>) {
+    fn push(&mut self, row: Row, table_width: usize, reader: &mut Reader<'_>) {
         let is_full = 2 * (row.numbers + row.texts) > row.width();
         if !is_full || row.width() != self.first.width() || self.count == row.width() {
-            self.close(table_width, source);
+            self.close(table_width, reader);
         }
         if is_full && self.count == 0 {
             self.first = row;
@@ -71,7 +72,7 @@ impl Words {
         self.count += usize::from(is_full);
     }
 
-    fn close(&mut self, table_width: usize, source: &mut Source<'_>) {
+    fn close(&mut self, table_width: usize, reader: &mut Reader<'_>) {
         let (count, width) = (std::mem::take(&mut self.count), self.first.width());
         let is_table =
             (width == table_width && count >= width.min(3)) || (count == width && width > 3);
@@ -80,14 +81,14 @@ impl Words {
             .fault(Shape { rows: 1, columns: width as u32 }, |column| column)
             .filter(|_| is_table && width > 1)
         {
-            source.add(self.first.line, Record::bad(fault));
+            reader.add(self.first.line, Record::bad(fault));
         }
     }
 }
 
 /// Rows that are not yet a board.
 #[derive(Default)]
-struct Run {
+struct PendingRows {
     rows: Vec<Row>,
     cells: usize,
     /// Where the rows after the latest blank line start, or 0.
@@ -97,10 +98,10 @@ struct Run {
     last_width: usize,
 }
 
-impl Run {
-    fn push(&mut self, row: Row, follows_gap: bool, source: &mut Source<'_>) {
+impl PendingRows {
+    fn push(&mut self, row: Row, follows_gap: bool, reader: &mut Reader<'_>) {
         if follows_gap && self.rows.first().is_some_and(|first| first.width() != row.width()) {
-            self.close(source);
+            self.close(reader);
         }
         if self.rows.is_empty() {
             (self.cells, self.gap) = (0, 0);
@@ -114,24 +115,24 @@ impl Run {
         self.rows.push(row);
         let (count, width) = (self.rows.len(), self.last_width);
         if let Some(columns) = self.margins.clone().filter(|columns| count == columns.len()) {
-            self.emit(columns, source);
+            self.emit(columns, reader);
         } else if count == width && self.gap == 0 && self.within_margins().is_none() {
-            self.emit(0..width, source);
+            self.emit(0..width, reader);
         } else if count >= 64.max(4 * width) || self.cells > MAX_HELD_CELLS {
-            self.stop_waiting(source);
+            self.stop_waiting(reader);
         }
     }
 
     /// A column that stays empty this long is a margin, and a lone blank line is nothing.
-    fn stop_waiting(&mut self, source: &mut Source<'_>) {
+    fn stop_waiting(&mut self, reader: &mut Reader<'_>) {
         self.margins = self.within_margins();
         self.rows.retain(|row| self.margins.is_none() || !row.filled.is_empty());
         let columns = self.margins.clone().unwrap_or(0..self.last_width);
         let rest = self.rows.split_off(self.rows.len() - self.rows.len() % columns.len());
         if self.rows.is_empty() && self.cells > MAX_HELD_CELLS {
-            return source.add_oversized(rest[0].line);
+            return reader.add_oversized(rest[0].line);
         }
-        self.emit(columns, source);
+        self.emit(columns, reader);
         (self.cells, self.gap, self.rows) = (rest.iter().map(Row::width).sum(), 0, rest);
     }
 
@@ -146,7 +147,7 @@ impl Run {
     }
 
     /// At a blank line: makes boards of the rows if they add up.
-    fn settle(&mut self, source: &mut Source<'_>) {
+    fn settle(&mut self, reader: &mut Reader<'_>) {
         let (Some(&Row { line, .. }), width) = (self.rows.first(), self.last_width) else {
             return;
         };
@@ -155,39 +156,44 @@ impl Run {
         match (self.rows.len().is_multiple_of(width), inner) {
             (true, Some(columns)) => {
                 let inner = columns.len();
-                source.add(line, Record::unreadable(format!("the table may be {width} cells wide, or {inner} with empty margins; remove the margins, or write -1 in them")));
+                reader.add(line, Record::unreadable(format!("the table may be {width} cells wide, or {inner} with empty margins; remove the margins, or write -1 in them")));
                 self.rows.clear();
             }
-            (true, None) => self.emit(0..width, source),
+            (true, None) => self.emit(0..width, reader),
             (false, Some(columns)) => {
                 self.rows.retain(|row| !row.filled.is_empty());
-                self.emit(columns, source);
+                self.emit(columns, reader);
             }
             // The rows since the last blank line add up, so those before it were too few.
             (false, None) if self.gap > 0 && (self.rows.len() - self.gap).is_multiple_of(width) => {
-                report_incomplete(self.rows.drain(..self.gap).as_slice(), source);
-                self.emit(0..width, source);
+                report_incomplete(self.rows.drain(..self.gap).as_slice(), reader);
+                self.emit(0..width, reader);
             }
             (false, None) => {}
         }
     }
 
     /// At a title or the end: nothing can add to these rows.
-    fn close(&mut self, source: &mut Source<'_>) {
-        self.settle(source);
-        report_incomplete(&std::mem::take(&mut self.rows), source);
+    fn close(&mut self, reader: &mut Reader<'_>) {
+        self.settle(reader);
+        report_incomplete(&std::mem::take(&mut self.rows), reader);
     }
 
-    fn emit(&mut self, columns: Range<usize>, source: &mut Source<'_>) {
+    fn emit(&mut self, columns: Range<usize>, reader: &mut Reader<'_>) {
         for rows in std::mem::take(&mut self.rows).chunks(columns.len()) {
-            let record = grid_of(rows, columns.clone(), self.last_width)
-                .map_or_else(Record::bad, Record::bare);
-            source.add(rows[0].line, record);
+            let record = record_of(grid_of(rows, columns.clone(), self.last_width), reader);
+            reader.add(rows[0].line, record);
         }
     }
 }
 
-fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Layout, Fault> {
+pub(super) fn record_of(grid: Result<Grid, Fault>, reader: &Reader<'_>) -> Record {
+    let checked =
+        grid.and_then(|grid| doubt::check(&grid, "table", reader.options()).map(|()| grid));
+    checked.map_or_else(Record::bad, |grid| Record::bare(Layout::Grid(grid)))
+}
+
+fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Grid, Fault> {
     if has_numbered_headings(rows) {
         let reason = "the first row and column look like numbered headings; remove them";
         return Err(Fault::Unreadable(reason.into()));
@@ -202,7 +208,7 @@ fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Layout, 
         }
         cells.extend_from_slice(&row.cells[kept(row)]);
     }
-    Ok(Layout::Grid(Grid { cells, columns: shape.columns }))
+    Ok(Grid { cells, columns: shape.columns })
 }
 
 fn has_numbered_headings(rows: &[Row]) -> bool {
@@ -218,18 +224,17 @@ fn has_numbered_headings(rows: &[Row]) -> bool {
 }
 
 /// Rows of empty cells alone are a spreadsheet's blank lines.
-fn report_incomplete(rows: &[Row], source: &mut Source<'_>) {
+fn report_incomplete(rows: &[Row], reader: &mut Reader<'_>) {
     if rows.iter().any(|row| !row.filled.is_empty()) {
         let (count, width) = (rows.len(), rows[0].width());
         let cells = || rows.iter().flat_map(|row| &row.cells);
-        let doubt = match cells().any(|&cell| cell == PLAIN) {
-            true => (width >= 4 && cells().all(|&cell| cell <= width as i32))
-                .then_some(Doubt::Flat(width)),
-            false => (width == 2).then_some(Doubt::Jumps),
+        let advice = match width >= 4 && cells().all(|&cell| cell <= width as i32) {
+            true => doubt::shape_advice(width),
+            false => "a stray row shifts the boards around it".into(),
         };
-        let fault = Fault::Unreadable(format!(
-            "the table has {count} rows of {width} cells here; a board needs {width} rows, and a stray row shifts the boards around it"
-        ));
-        source.add(rows[0].line, Record::Bad { id: String::new(), fault, doubt });
+        let reason = format!(
+            "the table has {count} rows of {width} cells here, but a board needs {width} rows; {advice}"
+        );
+        reader.add(rows[0].line, Record::unreadable(reason));
     }
 }

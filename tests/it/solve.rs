@@ -107,31 +107,29 @@ fn bad_records_keep_their_place_and_name_their_file_and_line() {
 }
 
 #[test]
-fn what_may_mean_something_else_is_said_once_for_each_file() {
+fn what_may_mean_something_else_is_refused_with_advice() {
     let server = Server::start(&[]);
     let own_rules = r#"{"matrix":[[-1]],"rules":{}}
 "#;
     for (flags, input, code, stdout, advice) in [
         (
             &[][..],
-            "from,to\n4,14\n9,31\n17,7\n54,34\n62,19\n".into(),
+            "{\"from\":4,\"to\":14}\n".repeat(5000),
             1,
-            "error\nerror\nerror\n",
+            &*"error\n".repeat(5000),
             "add --squares",
         ),
-        (&[], "{\"from\":4,\"to\":14}\n".repeat(5000), 1, &"error\n".repeat(5000), "add --squares"),
-        (&[], "[-1,-1,-1,3]\n".repeat(5000), 1, &"error\n".repeat(5000), "add --shape"),
+        (&[], "[[-1]]\n[-1,-1,-1,3]\n".into(), 1, "0\nerror\n", "add --shape"),
+        (&["--shape=2x2"], "-1,-1,-1,3\n,,,\n".into(), 1, "1\nerror\n", ":2: this row of empty"),
         (
-            &["--shape=2x2"],
-            "-1,-1,-1,3\n,,,\n,,,\n".into(),
-            0,
-            "1\n1\n1\n",
-            ":2: warning: this row of empty",
+            &["--shape=2x2", "--format=table"],
+            "1,2,3,4\n-1,-1,-1,3\n,,,\n[1]".into(),
+            1,
+            "1\n1\nerror\n",
+            ":4:",
         ),
-        (&["--shape=2x2"], "1,2,3,4\n-1,-1,-1,3\n".into(), 0, "1\n", "taken for a header"),
-        (&["--shape=3x3"], "[1,2,9,4,5,6,7,8,9]".into(), 0, "1\n", "--shape 1x9"),
-        (&[], "[[2,4],[4,1]]\n".repeat(2), 0, "1\n1\n", "warning: this looks like a list of jumps"),
-        (&[], "[[-1]]\n[[9,9]]\n[[9,9]]\n".into(), 1, "0\nerror\nerror\n", "add --squares"),
+        (&["--shape=3x3"], "[1,2,9,4,5,6,7,8,9]".into(), 1, "error\n", "--shape 1x9"),
+        (&[], "[[-1]]\n[[2,4],[4,1]]\n".into(), 1, "0\nerror\n", "looks like a list of jumps"),
         (
             &["--chain-jumps"],
             own_rules.repeat(2),
@@ -179,7 +177,7 @@ fn an_answer_appears_while_the_input_pauses() {
     for flags in [&[][..], &["--server", &server.url()]] {
         for parts in [
             ["[[-1,-1],[-1,3]]", "\n[[-1,-1],[-1,3]]\r"],
-            ["[{\n\"matrix\": [[2,2]]}", ",\n[[2,\n2]]"],
+            ["[{\n\"matrix\": [[2,2]]}", ",\n[[-1,\n2]]"],
             ["-1,-1\n-1,3\n", "\n,\n,3\n"],
         ] {
             let mut process = Process::ladders(&[&["solve", "--output", "moves"], flags].concat());
@@ -214,9 +212,29 @@ fn ladders_and_snakes_in_two_files() {
     let report = with_both("analyze").stdout;
     assert!(report.contains("Ladders: 3-22, 5-8\nSnakes:  17-4\n"), "{report}");
     assert_eq!(with_both("draw").stdout, run(&["draw", "--squares=30"], "3 22\n5 8\n17 4").stdout);
-    let solved = with_both("solve");
+    let refused = with_both("solve");
+    assert!(refused.code == 1 && !refused.stdout.contains("moves"), "{refused:?}");
+    assert!(refused.stderr.contains("--format jumps"), "{refused:?}");
+    let solved = run(&["solve", "--squares=30", "--format=jumps", &ladders, &snakes], "");
     assert_eq!((solved.code, &*solved.stdout), (0, "{\"moves\":3}\n{\"moves\":5}\n"));
-    assert!(solved.stderr.contains("has only ladders and"), "{solved:?}");
     assert_eq!(run(&["analyze", &ladders, &snakes], "").code, 2);
     assert_eq!(run(&["draw", "--squares=30", &ladders, &snakes, "-o", &snakes], "").code, 2);
+}
+
+#[test]
+fn analyze_and_draw_read_what_solve_reads() {
+    for (flags, text, code) in [
+        (&["--shape=2x2"][..], "Title\n,,,\n,,,\n,,,\n-1,-1,-1,3\n", 0),
+        (&[], "key;grid\na;[[-1,-1],[-1,3]]\n", 0),
+        (&[], "[[2,4],[5,1],[3,6]]", 1),
+        (&["--format=json"], "[[2,4],[5,1],[3,6]]", 0),
+        (&[], "b = [[-1,-1],[-1,3]]\nb[0][0] = 1\n", 1),
+        (&["--squares=9"], "", 1),
+    ] {
+        let [solved, analyzed, drawn] =
+            ["solve", "analyze", "draw"].map(|command| run(&[&[command], flags].concat(), text));
+        for output in [&solved, &analyzed, &drawn] {
+            assert_eq!((output.code, &output.stderr), (code, &solved.stderr), "{text}");
+        }
+    }
 }

@@ -18,7 +18,7 @@ use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::{Error, Outcome, question::QuestionFlags, reading::ReadingFlags, runtime, warn};
+use super::{Error, Outcome, question::QuestionFlags, reading::ReadingFlags, runtime};
 use crate::engine::Engine;
 use crate::proto::Board;
 use crate::workers::{Budget, Chunk, Lane, Panicked, Pipeline, Pool};
@@ -105,9 +105,7 @@ fn solve<T: Send + 'static>(
         Ok::<_, Error>(parser.await.map_err(|_| Panicked)??)
     })?;
     // An error in reading follows the boards before it.
-    if let Some(warning) = reader.join().map_err(|_| Panicked)?? {
-        warn(&warning);
-    }
+    reader.join().map_err(|_| Panicked)??;
     Ok(printer.outcome())
 }
 

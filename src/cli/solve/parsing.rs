@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::cli::question::QuestionFlags;
-use crate::input::{Doubt, File, Record, Records};
+use crate::input::{File, Record, Records};
 use crate::proto::{Board, Solution};
 use crate::workers::{Chunk, Ran, TURN_WORK};
 
@@ -23,13 +23,12 @@ pub(super) struct Places {
 
 pub(super) enum Place {
     /// Its solution is the next to come.
-    Board(Option<Doubt>),
-    /// It is not a board, and goes no further.
-    Refused(Box<Solution>, Option<Doubt>),
-    Remark {
-        text: String,
-        is_error: bool,
+    Board {
+        follows_flags: bool,
     },
+    /// It is not a board, and goes no further.
+    Refused(Box<Solution>),
+    Complaint(String),
 }
 
 impl Places {
@@ -37,7 +36,7 @@ impl Places {
     pub(super) fn weight(&self) -> usize {
         self.lines
             .iter()
-            .map(|(_, place)| if matches!(place, Place::Board(_)) { 1 } else { 16 })
+            .map(|(_, place)| if matches!(place, Place::Board { .. }) { 1 } else { 16 })
             .sum()
     }
 }
@@ -54,15 +53,15 @@ impl<T: Send + 'static> Chunk for Parsing<T> {
         let mut boards = Vec::with_capacity(records.len());
         let place = |index| {
             let place = match self.records.parse(index) {
-                Record::Board(mut board, doubt) => {
-                    let doubt = self.question.apply(&mut board).or(doubt);
+                Record::Board(mut board) => {
+                    let follows_flags = self.question.apply(&mut board);
                     boards.push(board);
-                    Place::Board(doubt)
+                    Place::Board { follows_flags }
                 }
-                Record::Bad { id, fault, doubt } => {
-                    Place::Refused(Box::new(Solution::refusal(&id, (&fault).into())), doubt)
+                Record::Bad { id, fault } => {
+                    Place::Refused(Box::new(Solution::refusal(&id, (&fault).into())))
                 }
-                Record::Remark { text, is_error } => Place::Remark { text, is_error },
+                Record::Complaint(text) => Place::Complaint(text),
             };
             (self.records.line(index), place)
         };

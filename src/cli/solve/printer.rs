@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::parsing::{Place, Places};
 use super::render::{Format, Lines};
-use crate::cli::reading::Doubts;
+use crate::cli::question::OWN_RULES_WARNING;
 use crate::cli::{Error, Outcome, warn};
 use crate::proto::{Solution, solution};
 
@@ -22,7 +22,7 @@ pub(super) struct Printer {
     /// Solutions that have come, and whose places have not.
     ready: std::vec::IntoIter<Solution>,
     lines: Lines,
-    doubts: Doubts,
+    has_warned: bool,
     /// Hidden at first, but it counts the boards from the start.
     progress: ProgressBar,
     show_progress_at: Option<Instant>,
@@ -38,7 +38,7 @@ impl Printer {
             format,
             ready: Vec::new().into_iter(),
             lines: Lines::default(),
-            doubts: Doubts::default(),
+            has_warned: false,
             progress: ProgressBar::hidden().with_style(style),
             show_progress_at: (io::stderr().is_terminal() && !is_typed)
                 .then(|| Instant::now() + PROGRESS_AFTER),
@@ -54,21 +54,22 @@ impl Printer {
     ) -> Result<(), Error> {
         let Places { file, lines } = places;
         for (line, place) in lines {
-            let (solution, doubt) = match place {
-                Place::Board(doubt) => (self.next_solution(solutions).await?, doubt),
-                Place::Refused(solution, doubt) => (*solution, doubt),
-                Place::Remark { text, is_error } => {
-                    self.any_bad |= is_error;
-                    self.lines.remark(&file.name, line, is_error, text);
+            let solution = match place {
+                Place::Board { follows_flags } => {
+                    if !follows_flags && !std::mem::replace(&mut self.has_warned, true) {
+                        self.lines.remark(&file.name, line, OWN_RULES_WARNING);
+                    }
+                    self.next_solution(solutions).await?
+                }
+                Place::Refused(solution) => *solution,
+                Place::Complaint(text) => {
+                    self.any_bad = true;
+                    self.lines.remark(&file.name, line, text);
                     continue;
                 }
             };
-            let is_error = !matches!(solution.outcome, Some(solution::Outcome::Moves(_)));
-            self.any_bad |= is_error;
+            self.any_bad |= !matches!(solution.outcome, Some(solution::Outcome::Moves(_)));
             self.lines.push(self.format, &solution, &file.name, line);
-            if let Some(advice) = doubt.filter(|&doubt| self.doubts.is_new(&file, doubt)) {
-                self.lines.remark(&file.name, line, is_error, advice);
-            }
             if self.lines.output.len() >= PRINT_AT_BYTES {
                 self.flush()?;
             }

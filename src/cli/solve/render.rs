@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use clap::ValueEnum;
 
-use crate::cli::{json, reading::remark};
+use crate::cli::json;
 use crate::proto::{Solution, solution::Outcome};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -34,17 +34,16 @@ impl Lines {
         };
         match &solution.outcome {
             Some(Outcome::Moves(_)) => {}
-            Some(Outcome::Error(error)) => self.remark(file, line, true, &error.message),
+            Some(Outcome::Error(error)) => self.remark(file, line, &error.message),
             None => self.remark(
                 file,
                 line,
-                true,
                 "the server's answer is of a kind that this release does not know",
             ),
         }
     }
 
-    pub(super) fn remark(&mut self, file: &str, line: u64, is_error: bool, text: impl Display) {
-        self.complaints += &remark(file, line, is_error, text);
+    pub(super) fn remark(&mut self, file: &str, line: u64, text: impl Display) {
+        self.complaints += &format!("{file}:{line}: {text}\n");
     }
 }

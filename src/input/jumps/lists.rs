@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::pairing::{Found, Pair, Stray, unpaired};
+use super::pairing::{Numbers, Pair, Stray, unpaired};
 use super::words::Kind;
 use crate::input::Options;
 use crate::proto::Jump;
@@ -17,8 +17,9 @@ struct List<'a> {
     is_counted: bool,
 }
 
-pub(super) fn jumps(found: Found, options: Options) -> Result<Vec<Jump>, Stray> {
-    let (Found { pairs, lone, mut strays }, squares) = (found, options.squares.unwrap_or_default());
+pub(super) fn jumps(found: Numbers, options: &Options) -> Result<Vec<Jump>, Stray> {
+    let (Numbers { pairs, lone, mut strays }, squares) =
+        (found, options.squares.unwrap_or_default());
     strays.extend(two_counts(&pairs, squares));
     let counted = check_counts(&lone, pairs.len(), squares, &mut strays);
     let mut lists = gather(&pairs, &counted);
@@ -38,20 +39,13 @@ pub(super) fn jumps(found: Found, options: Options) -> Result<Vec<Jump>, Stray> 
     chosen.sort_by_key(|pair| pair.line);
     match strays.into_iter().min_by_key(|(line, _)| *line) {
         None => chosen.iter().map(|pair| checked(pair, options)).collect(),
-        Some((line, reason)) => Err((line, refusal(&reason, line, &chosen))),
+        Some((line, reason)) => Err((
+            line,
+            format!(
+                "{reason}; give only the list of jumps, such as `Ladders: 3-22, 5-8  Snakes: 17-4`"
+            ),
+        )),
     }
-}
-
-fn refusal(reason: &str, line: u64, chosen: &[&Pair]) -> String {
-    let lines = || chosen.iter().map(|pair| pair.line);
-    let elsewhere = || lines().filter(|&other| other != line);
-    let place = match elsewhere().min().zip(elsewhere().max()).or(lines().min().zip(lines().max()))
-    {
-        None => "each like 4 -> 14".into(),
-        Some((first, last)) if first == last => format!("which seems to be on line {first}"),
-        Some((first, last)) => format!("which seems to be on lines {first} to {last}"),
-    };
-    format!("this line is not a jump: {reason}; give only the list of jumps, {place}")
 }
 
 fn outside(Pair { line, ends: [first, second], .. }: &Pair, why: &str) -> Stray {
@@ -158,7 +152,7 @@ fn direction(pair: &Pair) -> Kind {
     if goes_up { Kind::Ladder } else { Kind::Snake }
 }
 
-fn checked(pair: &Pair, Options { squares, zero_based, .. }: Options) -> Result<Jump, Stray> {
+fn checked(pair: &Pair, &Options { squares, zero_based, .. }: &Options) -> Result<Jump, Stray> {
     let (shift, [first, second]) = (u32::from(zero_based), pair.ends);
     let (least, most) = (1 - shift, squares.unwrap_or_default() - shift);
     let is_turned = pair.is_upright && kind_of(pair) == Some(Kind::Snake);

@@ -39,7 +39,7 @@ pub(super) struct Heading {
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Numbers {
     pub(super) pairs: Vec<Pair>,
     /// Numbers that stood alone: the line, the value, and how many pairs came before.
     pub(super) lone: Vec<(u64, u32, usize)>,
@@ -55,7 +55,7 @@ struct Loose {
 
 #[derive(Default)]
 struct Pairing {
-    found: Found,
+    found: Numbers,
     /// Numbers since the last bracket, phrase or outer line break.
     loose: Vec<Loose>,
     /// One end of a jump, with its line, that waits for the other.
@@ -76,7 +76,7 @@ pub(super) fn unpaired(line: u64, value: u32) -> Stray {
     (line, format!("{value} belongs to no pair"))
 }
 
-pub(super) fn find(tokens: &[(u64, Token)], ignore_unknown_fields: bool) -> Found {
+pub(super) fn find(tokens: &[(u64, Token)], ignore_unknown_fields: bool) -> Numbers {
     use Token::{Close, LineBreak, Link, Number, Open, RowEnd, Separator};
     let (mut pairing, mut joint, mut place) = (Pairing::default(), Separator(' '), 0);
     while let Some((line, token)) = tokens.get(place) {
@@ -124,6 +124,11 @@ pub(super) fn find(tokens: &[(u64, Token)], ignore_unknown_fields: bool) -> Foun
     }
     pairing.pair_loose();
     pairing.expect_no_half();
+    // This comes first, because a list that is cut short also leaves numbers without partners.
+    if let Some(&(place, ..)) = pairing.brackets.first() {
+        let reason = "a bracket that opens here is never closed, so the list may be cut short";
+        pairing.found.strays.insert(0, (tokens[place].0, reason.into()));
+    }
     pairing.found
 }
 
@@ -163,8 +168,8 @@ impl Pairing {
             }
             (Some(Number(_)), None)
                 if is_key
-                    && phrase.kind().is_none()
-                    && (phrase.is_id_field || ignore_unknown_fields)
+                    && (phrase.is_id_field
+                        || (ignore_unknown_fields && phrase.kind().is_none()))
                     && !self.brackets.is_empty() => {}
             (Some(Token::Phrase(kind)), _)
                 if is_key && phrase.is_kind_field && kind.role.is_none() =>

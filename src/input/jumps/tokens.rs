@@ -1,7 +1,7 @@
 //! Turns lines into numbers, phrases and marks.
 
 use super::words::{Phrase, Role};
-use crate::input::row::{Splitter, trimmed};
+use crate::input::row::{FieldSplitter, trimmed};
 use crate::input::{Options, cursor, excerpt};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,17 +25,17 @@ pub(super) enum Token {
 
 const LINK: Token = Token::Link { is_backwards: false };
 
-pub(super) struct Tokenizer {
+pub(super) struct Tokenizer<'a> {
     /// Each token comes with its line.
     pub(super) tokens: Vec<(u64, Token)>,
-    options: Options,
-    splitter: Splitter,
+    options: &'a Options,
+    splitter: FieldSplitter,
     header: Vec<Phrase>,
 }
 
-impl Tokenizer {
-    pub(super) fn new(options: Options) -> Self {
-        Self { tokens: Vec::new(), options, splitter: Splitter::new(), header: Vec::new() }
+impl<'a> Tokenizer<'a> {
+    pub(super) fn new(options: &'a Options) -> Self {
+        Self { tokens: Vec::new(), options, splitter: FieldSplitter::new(), header: Vec::new() }
     }
 
     pub(super) fn add_line(&mut self, line: u64, text: &str) {
@@ -57,7 +57,8 @@ impl Tokenizer {
 
     fn fields(&mut self, text: &str) -> Vec<String> {
         let text = text.replace('|', "\t");
-        let fields = self.splitter.split(text.as_bytes(), Splitter::delimiter_of(text.as_bytes()));
+        let fields =
+            self.splitter.split(text.as_bytes(), FieldSplitter::delimiter_of(text.as_bytes()));
         fields.iter().map(trimmed).collect()
     }
 

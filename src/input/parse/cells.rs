@@ -2,7 +2,7 @@
 
 use super::{Parser, check_flat, unquoted};
 use crate::game::{Fault, PLAIN, Shape};
-use crate::input::{Doubt, cursor, excerpt};
+use crate::input::{cursor, excerpt};
 use crate::proto::{Grid, board::Layout};
 
 /// A grid's cells, and the first whose value does not fit one.
@@ -27,8 +27,9 @@ impl Parser<'_> {
             check_flat(count, shape).unwrap_or_else(|fault| _ = self.defer(fault));
             return Ok(self.layout_of(cells, shape.columns));
         } else if is_flat && self.is_at_number() {
-            self.doubt =
-                Some(if self.cursor.rest.contains(&b'-') { Doubt::Flat(0) } else { Doubt::Jumps });
+            return Err(self
+                .cursor
+                .expected("a row, such as [-1,3] (for a flat list of cells, add --shape RxC)"));
         }
         while !self.cursor.eat(close) {
             let close_row = self

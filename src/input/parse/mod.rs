@@ -5,27 +5,32 @@
 mod cells;
 
 use super::cursor::{self, Cursor};
-use super::{Doubt, Options, Record, excerpt};
+use super::{Options, Record, doubt, excerpt};
 use crate::game::{Fault, Shape};
 use crate::proto::{Board, Jump, Rules, Track, board::Layout, rules::Overshoot};
 
-pub(super) fn record(text: &[u8], first_line: u64, id: String, options: Options) -> Record {
-    let mut parser =
-        Parser { cursor: Cursor::new(text, first_line), deferred: None, options, doubt: None };
-    let mut board = Board { id, ..Board::default() };
-    match (parser.record(&mut board), parser.deferred) {
-        (Err(fault), _) | (_, Some(fault)) => {
-            let is_notebook = memchr::memmem::find(text, b"\"cell_type\"").is_some();
-            let doubt = if is_notebook { Some(Doubt::Notebook) } else { parser.doubt };
-            Record::Bad { id: board.id, fault, doubt }
-        }
-        (Ok(is_object), None) => {
-            let about = if options.shape.is_some() { Doubt::about_flat } else { Doubt::about };
-            let doubt = board.layout.as_ref().filter(|_| !is_object).and_then(about);
-            Record::Board(board, doubt)
-        }
+/// `id` is there if the text came from a column of boards.
+pub(super) fn record(
+    text: &[u8],
+    first_line: u64,
+    id: Option<String>,
+    options: &Options,
+) -> Record {
+    let mut parser = Parser { cursor: Cursor::new(text, first_line), deferred: None, options };
+    let form = if id.is_some() { "columns" } else { "json, or --format paste" };
+    let mut board = Board { id: id.unwrap_or_default(), ..Board::default() };
+    let checked = match (parser.record(&mut board), parser.deferred, &board.layout) {
+        (Err(fault), ..) | (_, Some(fault), _) => Err(fault),
+        (Ok(false), None, Some(Layout::Grid(grid))) => doubt::check(grid, form, options),
+        _ => Ok(()),
+    };
+    match checked {
+        Ok(()) => Record::Board(board),
+        Err(fault) => Record::Bad { id: board.id, fault },
     }
 }
+
+const BOARD: &str = "a board";
 
 pub(super) fn check_flat(cells: usize, shape: Shape) -> Result<(), Fault> {
     let (Shape { rows, columns }, wanted) = (shape, shape.squares());
@@ -41,9 +46,7 @@ struct Parser<'a> {
     cursor: Cursor<'a>,
     /// A fault that leaves the syntax whole, so that an id after it can still be read.
     deferred: Option<Fault>,
-    options: Options,
-    /// What the record may have been meant as, if it is refused.
-    doubt: Option<Doubt>,
+    options: &'a Options,
 }
 
 impl Parser<'_> {
@@ -76,7 +79,7 @@ impl Parser<'_> {
             "includeRoute",
             "includeStatistics",
         ];
-        self.object("a board", &fields, |parser, field| {
+        self.object(BOARD, &fields, |parser, field| {
             match field {
                 "id" => board.id = parser.id()?,
                 "rules" => board.rules = Some(parser.rules()?),
@@ -189,13 +192,16 @@ impl Parser<'_> {
                 .iter()
                 .position(|field| name == *field || name.bytes().eq(snake_case(field)))
             else {
-                if parser.options.ignore_unknown_fields && parser.cursor.eat(b':') {
+                // Inside a layout or the rules, a field that is skipped would change the answer.
+                let may_skip = what == BOARD;
+                if may_skip && parser.options.ignore_unknown_fields && parser.cursor.eat(b':') {
                     return parser.cursor.skip_value();
                 }
-                parser.doubt = (seen == 0 && super::jumps::is_name_in_a_list(&name)).then_some(Doubt::Jumps);
                 let (name, fields) = (excerpt(name.as_bytes()), fields.join(", "));
+                let advice =
+                    if may_skip { ", and --ignore-unknown-fields skips others" } else { "" };
                 return Err(Fault::Unreadable(format!(
-                    "unknown field {name}; the fields of {what} are {fields}, and --ignore-unknown-fields skips others"
+                    "unknown field {name}; the fields of {what} are {fields}{advice}"
                 )));
             };
             if seen & 1 << index != 0 {

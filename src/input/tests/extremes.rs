@@ -37,17 +37,17 @@ fn awkward_text_takes_linear_time() {
     for unit in ["x /* y\n", "(", "x(#2", "[ ", "{\"", "a,\"b\n", "1 ", "-1,\n\n"] {
         for start in ["", "b = [[", "id,board\n\"", "[[1]]\n"] {
             let text = format!("{start}{}", unit.repeat(400_000 / unit.len()));
-            assert!(!records(text.as_bytes(), Options::default()).is_empty(), "{start}{unit}");
+            assert!(!records(text.as_bytes(), &Options::default()).is_empty(), "{start}{unit}");
         }
     }
 }
 
 #[test]
-fn a_file_with_only_a_header_is_refused_at_that_header() {
+fn a_file_with_only_a_header_is_refused() {
     let options = Options { shape: Some(Shape { rows: 2, columns: 2 }), ..Options::default() };
     for header in ["1,2,3,4", ";;;"] {
-        let found = read_with(format!("Title\n\n{header}\n").as_bytes(), options);
-        assert!(matches!(&found[..], [(3, Err(why))] if why.contains("no board")), "{found:?}");
+        let found = read_with(format!("Title\n\n{header}\n").as_bytes(), &options);
+        assert!(matches!(&found[..], [(1, Err(why))] if why.contains("no board")), "{found:?}");
     }
 }
 

@@ -5,10 +5,8 @@ use crate::input::Options;
 
 fn jumps(text: &str) -> Result<Vec<(u32, u32)>, String> {
     let options = Options { squares: Some(30), ..Options::default() };
-    let [(line, board)] = &read_with(text.as_bytes(), options)[..] else { panic!("{text}") };
-    let board = board.clone().map_err(|message| {
-        format!("{line}: {}", message.trim_start_matches("this line is not a jump: "))
-    })?;
+    let [(line, board)] = &read_with(text.as_bytes(), &options)[..] else { panic!("{text}") };
+    let board = board.clone().map_err(|message| format!("{line}: {message}"))?;
     Ok(crate::Board::try_from(&board).unwrap().jumps().collect())
 }
 
@@ -28,6 +26,7 @@ fn every_way_to_list_jumps() {
         "3,22,ladder\n17,4,snake\n5,8,ladder",
         "snake 17 4\nladder 3 22\nladder 5 8",
         "snake_head;snake_tail;ladder_bottom;ladder_top\n17;4;3;22\n;;5;8",
+        "[{\"snake id\": 1, \"head\": 17, \"tail\": 4}, {\"from\": 3, \"to\": 22}, {\"from\": 5, \"to\": 8}]",
         "Chutes: 17 4\nLadders: 3 22 5 8",
         "{\"size\": 30, \"snakes\": [{\"top\": 17, \"bottom\": 4}], \"portals\": {\"3\": 22, \"5\": 8}}",
         "[\n [\n  3,\n  22\n ],\n [\n  5,\n  8\n ],\n [\n  17,\n  4\n ]\n]",
@@ -76,10 +75,13 @@ fn a_list_of_jumps_that_does_not_add_up_says_where() {
         ("starts = [3, 5]\nends = [22, 8]", "separate lists"),
         ("[[3,5,17,20],[22,8,4,2]]", "4 numbers in a row"),
         ("nothing", "no jumps"),
+        ("", "no jumps"),
+        ("[[3,9", "1: a bracket that opens here is never closed"),
+        ("{3: 22,\n17: 4,", "never closed"),
         ("Squares 1-30\nLadders: 3-22\nSnakes: 17-4", "1: the pair 1 and 30 is outside"),
         ("Squares 1-30\n3-22\n17-4", "1: the pair 1 and 30 is outside"),
-        ("Squares 1-30\nSnakes: 17-4", "which seems to be on line 2"),
-        ("Snakes and Ladders 1-30\n3-22\n17-4", "which seems to be on lines 2 to 3"),
+        ("Squares 1-30\nSnakes: 17-4", "such as `Ladders: 3-22"),
+        ("Snakes and Ladders 1-30\n3-22\n17-4", "1: the pair 1 and 30"),
         ("2-4 players\n3-22\n17-4", "1: the pair 2 and 4 is not written as"),
         ("a = {3: 22, 17: 4}\nb = {5: 8, 20: 2}", "2: the pair 5 and 8"),
         ("[[3,22],[17,4]]\n[[5,8],[20,2]]", "2: the pair 5 and 8 is outside"),
@@ -107,7 +109,7 @@ fn a_list_of_jumps_that_does_not_add_up_says_where() {
 fn squares_from_zero_and_thousands() {
     let read = |text: &str, squares, zero_based| {
         let options = Options { squares: Some(squares), zero_based, ..Options::default() };
-        read_with(text.as_bytes(), options).remove(0).1
+        read_with(text.as_bytes(), &options).remove(0).1
     };
     assert_eq!(read("2 29\n16 0", 30, true), read("3 30\n17 1", 30, false));
     assert!(read("2 30", 30, true).unwrap_err().contains("use 0 to 29"));

@@ -1,5 +1,6 @@
 //! Every form gives the clean form's board, wherever the reads fall, or an error naming why not.
 
+mod columns;
 mod extremes;
 mod jumps;
 mod spoiling;
@@ -9,25 +10,30 @@ use std::io::Read;
 use fastrand::Rng;
 
 use super::steadiness::{Trickle, records};
-use super::{Doubt, Options, Record};
+use super::{Form, Options, Record};
 use crate::game::Shape;
 use crate::proto::{Board, Grid, Jump, Rules, Track, board::Layout};
 
 /// The line of each record that takes a place, and its board or message.
-fn read_with(input: impl Read, options: Options) -> Vec<(u64, Result<Board, String>)> {
+fn read_with(input: impl Read, options: &Options) -> Vec<(u64, Result<Board, String>)> {
     let place = |(line, record)| match record {
-        Record::Board(board, _) => Some((line, Ok(board))),
-        Record::Bad { fault, doubt: Some(doubt), .. } => {
-            Some((line, Err(format!("{fault}; {doubt}"))))
-        }
+        Record::Board(board) => Some((line, Ok(board))),
         Record::Bad { fault, .. } => Some((line, Err(fault.to_string()))),
-        Record::Remark { .. } => None,
+        Record::Complaint(_) => None,
     };
     records(input, options).into_iter().filter_map(place).collect()
 }
 
+fn complaints(text: &str, options: &Options) -> Vec<(u64, String)> {
+    let complaint = |(line, record)| match record {
+        Record::Complaint(text) => Some((line, text)),
+        _ => None,
+    };
+    records(text.as_bytes(), options).into_iter().filter_map(complaint).collect()
+}
+
 fn read_from(input: impl Read) -> Vec<(u64, Result<Board, String>)> {
-    read_with(input, Options::default())
+    read_with(input, &Options::default())
 }
 
 fn boards(input: impl Read) -> Vec<Result<Board, String>> {
@@ -100,6 +106,11 @@ const FORMS: &[[&str; 6]] = &[
         "",
     ],
     ["void f()\n{\n\t\n\t\n\tint b[][] = {{", ",", "},{", "}};\n/* {{9}} */ }\n", "-1", ""],
+    ["int main() {\n  int b[6][6] = {{", ",", "},{", "}};\n}\n", "-1", ""],
+    ["int main() { log(1); check({{", ",", "},{", "}}); }\n", "-1", ""],
+    ["if (x) { Case c{1}; check({{", ",", "},{", "}}); }\n", "-1", ""],
+    ["check(4, [[", ",", "],[", "]], true)\n", "-1", ""],
+    ["b = [[", ",", "],[", "]]\nseen[0][1] = b[0][0] == 1\n", "-1", ""],
     ["cases = {\n  {\"name\", {{", ",", "},{", "}}, 4},\n};\n", "-1", ""],
     ["{ board: [[", ",", "],[", "]], expected: 4 },\n", "-1", ""],
     ["\"", ",", "\"\n\"", "\"\n", "-1", ""],
@@ -123,6 +134,8 @@ fn every_form_encoding_and_line_ending_gives_the_clean_boards() {
             let cells: Vec<_> = (0..side * side)
                 .map(|_| if rng.u8(..4) > 0 { -1 } else { rng.i32(2..=(side * side) as i32) })
                 .collect();
+            // With no plain cell, a board could be a list of jumps.
+            let cells = [&[-1], &cells[1..]].concat();
             let cell =
                 |&cell: &i32| if cell == -1 { plain.to_owned() } else { format!("{cell}{suffix}") };
             let rows: Vec<_> = cells
@@ -218,8 +231,6 @@ fn what_is_broken_or_ambiguous_is_named() {
         ("class A {\n\t\n\t\n}\n", "no board"),
         ("[-1,-1,-1,3]\n", "add --shape"),
         ("-1,-1,-1,3\n-1,-1,-1,3\n", "add --shape 2x2"),
-        ("Snakes: 17-7, 54-34\nLadders: 4-14\n", "add --squares"),
-        ("{\"17\": 7, \"4\": 14}", "add --squares"),
         ("PAR1\x15\x04\n1,2\n", "is Parquet"),
         (",0,1,2\n0,-1,-1,-1\n1,-1,3,-1\n2,-1,-1,-1\n", "numbered headings"),
         (",1,2\n2,-1,-1\n1,-1,3\n", "numbered headings"),
@@ -267,8 +278,8 @@ fn a_broken_record_costs_only_its_own_place() {
         places("-1 -1\n-1 3\n\n. .\n. 3\n\nTitle\n-1 -1\n-1 3"),
         [(1, true), (4, false), (8, true)]
     );
-    let junk = records(&b"[[1]] junk"[..], Options::default());
-    assert!(matches!(&junk[..], [_, (1, Record::Remark { is_error: true, .. })]));
+    let junk = records(&b"[[1]] junk"[..], &Options::default());
+    assert!(matches!(&junk[..], [_, (1, Record::Complaint(_))]));
     assert_eq!(places("a = [[1],[1\nb = [[1]]\n"), [(1, false), (2, true)]);
     assert_eq!(places("1 2 3\n1 2 3\n\n1 2 3\n1 2 3\n1 2 3\n"), [(1, false), (4, true)]);
 }
@@ -311,7 +322,7 @@ fn ids_and_other_fields() {
             ["-7", "90071992547409931"],
         ),
     ] {
-        let found = read_with(text.as_bytes(), lenient).into_iter().map(|(_, board)| board);
+        let found = read_with(text.as_bytes(), &lenient).into_iter().map(|(_, board)| board);
         assert_eq!(Vec::from_iter(found), ids.map(named), "{text}");
     }
     let bouncing = boards(&br#"{"rules":{"overshoot":"bounce"}}"#[..]).remove(0);
@@ -322,7 +333,7 @@ fn ids_and_other_fields() {
 fn with_a_shape_each_row_or_flat_array_is_a_board() {
     let options = Options { shape: Some(Shape { rows: 2, columns: 3 }), ..Options::default() };
     let read = |text: &str| {
-        Vec::from_iter(read_with(text.as_bytes(), options).into_iter().map(|(_, board)| board))
+        Vec::from_iter(read_with(text.as_bytes(), &options).into_iter().map(|(_, board)| board))
     };
     for text in [
         "a,b,c,d,e,f\n-1,-1,2,-1,5,-1\n\n,,2,,5,,\n",
@@ -346,18 +357,71 @@ fn with_a_shape_each_row_or_flat_array_is_a_board() {
 }
 
 #[test]
-fn a_valid_board_that_probably_means_something_else_is_doubted() {
-    let flat = "-1,-1,4,-1,-1,-1,-1,-1,-1\n".repeat(9);
-    for (text, expected) in [
-        ("[[2,6],[3,5],[6,1]]", Some(Doubt::Jumps)),
-        ("9 8 7\n4 5 6\n3 2 1", Some(Doubt::SquareNumbers)),
-        (&flat, Some(Doubt::Flat(9))),
-        (&flat.replacen('4', "40", 1), None),
-        ("{\"matrix\":[[2,6],[3,5],[6,1]]}", None),
+fn a_valid_board_that_probably_means_something_else_needs_its_form_stated() {
+    let (flat, shape) =
+        ("-1,-1,4,-1,-1,-1,-1,-1,-1\n".repeat(9), Some(Shape { rows: 3, columns: 3 }));
+    for (text, shape, form, cause) in [
+        ("[[2,6],[3,5],[6,1]]", None, Form::Json, "--squares"),
+        ("b = [[2,6],[3,5],[6,1]]", None, Form::Paste, "--squares"),
+        ("id,board\n1,[[2,6],[3,5],[6,1]]", None, Form::Columns, "--squares"),
+        ("9 8 7\n4 5 6\n3 2 1", None, Form::Table, "exactly once"),
+        (&flat, None, Form::Table, "--shape 3x3"),
+        ("[1,2,9,4,5,6,7,8,9]", shape, Form::Json, "--shape 1x9"),
+        (",,,,,,,,", shape, Form::Table, "may be a gap"),
     ] {
-        let found = records(text.as_bytes(), Options::default());
+        let (options, flag) =
+            (Options { shape, ..Options::default() }, format!("--format {form:?}"));
+        let found = read_with(text.as_bytes(), &options);
+        let names_both = |why: &str| why.contains(cause) && why.contains(&flag.to_lowercase());
+        assert!(matches!(&found[..], [(_, Err(why))] if names_both(why)), "{found:?}");
+        let found = read_with(text.as_bytes(), &Options { form: Some(form), ..options });
+        assert!(matches!(found[..], [(_, Ok(_))]), "{found:?}");
+    }
+    for text in [&flat.replacen('4', "40", 1), "{\"matrix\":[[2,6],[3,5],[6,1]]}"] {
+        assert!(matches!(boards(text.as_bytes())[..], [Ok(_)]), "{text}");
+    }
+}
+
+#[test]
+fn a_file_with_no_board_mentions_lists_of_jumps_once() {
+    for text in ["Snakes: 17-7\nLadders: 4-14\n", "{\"17\": 7}\n{\"4\": 14}", "4,14\n17,7\n9,31"] {
+        let found = complaints(text, &Options::default());
+        assert!(matches!(&found[..], [(_, text)] if text.contains("--squares")), "{text}");
+    }
+    assert_eq!(complaints("[[-1,\n[[-1]]", &Options::default()), []);
+}
+
+#[test]
+fn an_assignment_to_a_pasted_board_is_an_error() {
+    for (text, shape) in [
+        ("board = [[-1,-1],[-1,3]]\nboard[1][0] = 4", None),
+        ("let mut b: Vec<Vec<i32>> = vec![vec![-1, 2]];\nb[0][n - 1] += 1;", None),
+        ("grid = np.array([[-1, -1], [-1, 3]])\ngrid[1, 0]=4", None),
+        ("int b[2][2] = {{-1,-1},{-1,3}};\nb[0] = row;", None),
+        ("cells = [-1,-1,-1,3]\ncells[2] = 4", Some(Shape { rows: 2, columns: 2 })),
+    ] {
+        let found = complaints(text, &Options { shape, ..Options::default() });
         assert!(
-            matches!(found[..], [(1, Record::Board(_, doubt))] if doubt == expected),
+            matches!(&found[..], [(2, text)] if text.contains("never run")),
+            "{text}: {found:?}"
+        );
+    }
+    let unchanged = "int b[1][2] = {{-1,2}};\nint b[1][2] = {{-1,2}};\nseen[1] = b[0][0] == 1;";
+    assert_eq!(complaints(unchanged, &Options::default()), []);
+}
+
+#[test]
+fn only_a_records_own_unknown_fields_can_be_skipped() {
+    let options = Options { ignore_unknown_fields: true, ..Options::default() };
+    for inner in [
+        r#""track":{"ladders":[]}"#,
+        r#""rules":{"die":4}"#,
+        r#""grid":{"rows":1}"#,
+        r#""track":{"jumps":[{"to":1}]}"#,
+    ] {
+        let found = read_with(format!(r#"{{"note":1,{inner}}}"#).as_bytes(), &options);
+        assert!(
+            matches!(&found[..], [(1, Err(why))] if why.contains("unknown field") && !why.contains("--ignore")),
             "{found:?}"
         );
     }

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 
 use super::comments::{Context, Lookahead, comment_length};
-use super::records::{Entry, File, Record, Records};
+use super::records::{File, Found, Record, Records};
 use super::{MAX_RECORD_BYTES, Options};
 
 const READ_BYTES: usize = 256 << 10;
@@ -14,7 +14,7 @@ const MAX_RECORDS: usize = 4096;
 const MAX_COMMENT_BYTES: usize = 1 << 20;
 
 /// Offsets count from the first byte not yet consumed.
-pub(super) struct Source<'a> {
+pub(super) struct Reader<'a> {
     input: &'a mut dyn Read,
     sink: &'a mut dyn FnMut(Records) -> bool,
     buffer: Vec<u8>,
@@ -29,11 +29,12 @@ pub(super) struct Source<'a> {
     records: Records,
     latest_entry_line: u64,
     has_records: bool,
+    has_board: bool,
     has_text: bool,
     ended: Option<io::Result<()>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> Reader<'a> {
     pub(super) fn new(
         file: File,
         input: &'a mut dyn Read,
@@ -53,6 +54,7 @@ impl<'a> Source<'a> {
             records,
             latest_entry_line: 1,
             has_records: false,
+            has_board: false,
             has_text: false,
             ended: None,
         }
@@ -62,8 +64,8 @@ impl<'a> Source<'a> {
         self.line
     }
 
-    pub(super) fn options(&self) -> Options {
-        self.records.file.options
+    pub(super) fn options(&self) -> &Options {
+        &self.records.file.options
     }
 
     /// The one before offset 0.
@@ -176,7 +178,7 @@ impl<'a> Source<'a> {
         } else {
             let first = self.records.text.len();
             self.records.text.extend_from_slice(&self.buffer[self.start..][..length]);
-            self.add_entry(self.line, Entry::Text(first..first + length, String::new()));
+            self.add_entry(self.line, Found::Text(first..first + length, None));
         }
         self.consume(length);
     }
@@ -184,17 +186,25 @@ impl<'a> Source<'a> {
     pub(super) fn add_text(&mut self, line: u64, text: &[u8], id: String) {
         let first = self.records.text.len();
         self.records.text.extend_from_slice(text);
-        self.add_entry(line, Entry::Text(first..first + text.len(), id));
+        self.add_entry(line, Found::Text(first..first + text.len(), Some(id)));
     }
 
     pub(super) fn add(&mut self, line: u64, record: Record) {
-        self.add_entry(line, Entry::Done(Box::new(record)));
+        self.add_entry(line, Found::Done(Box::new(record)));
     }
 
-    /// Refuses the whole file. The error goes at line 1, or at the last remark if there is one,
+    /// Refuses the whole file. The error goes at line 1, or at the last complaint if there is one,
     /// so that line numbers never go backwards.
     pub(super) fn refuse_file(&mut self, reason: impl Into<String>) {
         self.add(self.latest_entry_line, Record::unreadable(reason));
+    }
+
+    /// Any text at all may be a list of jumps, which is read only when it is asked for.
+    pub(super) fn complain_unless_a_board_was_read(&mut self) {
+        if self.has_records && !self.has_board && matches!(self.ended, None | Some(Ok(()))) {
+            let text = "no board could be read from this file; if it lists one board's jumps, add --squares N";
+            self.add(self.latest_entry_line, Record::Complaint(text.into()));
+        }
     }
 
     pub(super) fn add_oversized(&mut self, line: u64) {
@@ -211,11 +221,17 @@ impl<'a> Source<'a> {
         self.ended.unwrap_or(Ok(()))
     }
 
-    fn add_entry(&mut self, line: u64, entry: Entry) {
-        self.has_records |=
-            !matches!(&entry, Entry::Done(record) if matches!(**record, Record::Remark { .. }));
+    fn add_entry(&mut self, line: u64, entry: Found) {
         self.latest_entry_line = line;
         self.records.entries.push((line, entry));
+        // The workers do the parsing. It is done here only until the file has shown one board.
+        if !self.has_board {
+            let last = self.records.len() - 1;
+            let record = self.records.parse(last);
+            self.has_records |= !matches!(record, Record::Complaint(_));
+            self.has_board = matches!(record, Record::Board(_));
+            self.records.entries[last].1 = Found::Done(Box::new(record));
+        }
         if self.records.len() >= MAX_RECORDS {
             self.flush();
         }
@@ -253,10 +269,10 @@ impl<'a> Source<'a> {
     }
 }
 
-impl Lookahead for Source<'_> {
+impl Lookahead for Reader<'_> {
     #[inline]
     fn peek(&mut self, offset: usize) -> Option<u8> {
-        Source::peek(self, offset)
+        Reader::peek(self, offset)
     }
 
     fn before(&mut self, offset: usize) -> u8 {

@@ -1,0 +1,119 @@
+//! Delimited text with a column of boards, as data frames export it. The `csv` crate reads the rows,
+//! and each row is one record.
+
+mod plan;
+
+use std::io::{self, Read};
+use std::ops::Range;
+
+use csv::{ByteRecord, ReaderBuilder};
+
+use super::form::{MAX_PREAMBLE_LINE_BYTES, MAX_PREAMBLE_LINES};
+use super::{MAX_RECORD_BYTES, Reader, Record};
+use plan::{Plan, Sample};
+
+/// Whether the line at `line` shows that the file has a column of boards.
+pub(super) fn are_shown_by(reader: &mut Reader<'_>, line: Range<usize>) -> bool {
+    sample(reader, line).is_some()
+}
+
+/// The rows up to `line`, if that holds a board or names a column of them.
+fn sample(reader: &mut Reader<'_>, Range { start, mut end }: Range<usize>) -> Option<Sample> {
+    let mut pieces = reader.buffered()[start..end].split(|byte| plan::DELIMITERS.contains(byte));
+    let shows = |piece| plan::starts_a_board(piece) || plan::names_boards(piece, reader.options());
+    if start > MAX_PREAMBLE_LINE_BYTES || !pieces.any(shows) {
+        return None;
+    }
+    // A quoted field may run over further lines.
+    let quotes = |text: &[u8]| memchr::memchr_iter(b'"', text).count();
+    let mut count = quotes(&reader.buffered()[..end]);
+    while count % 2 == 1 && end < MAX_PREAMBLE_LINE_BYTES && reader.peek(end).is_some() {
+        let next = reader.line_end_before(end + 1, MAX_PREAMBLE_LINE_BYTES);
+        (count, end) = (count + quotes(&reader.buffered()[end..next]), next);
+    }
+    Sample::of(&reader.buffered()[..end], reader.options())
+}
+
+fn first_sample(reader: &mut Reader<'_>) -> Option<Sample> {
+    let mut start = 0;
+    for _ in 0..MAX_PREAMBLE_LINES {
+        reader.peek(start)?;
+        let end = reader.line_end_before(start, start + MAX_PREAMBLE_LINE_BYTES);
+        if let Some(sample) = sample(reader, start..end) {
+            return Some(sample);
+        }
+        start = end + 1;
+    }
+    None
+}
+
+pub(super) fn read(reader: &mut Reader<'_>) {
+    let Some(sample) = first_sample(reader) else {
+        let reason = "no column holds boards like [[-1,-1],[-1,3]]; name it with --board-column";
+        return reader.refuse_file(reason);
+    };
+    match Plan::new(sample, reader.options()) {
+        Ok(plan) => read_rows(&plan, reader),
+        Err(reason) => reader.refuse_file(reason),
+    }
+    if !reader.has_records() {
+        reader.refuse_file("there is no board under the header");
+    }
+}
+
+fn rows_of<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
+    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
+}
+
+fn read_rows(plan: &Plan, reader: &mut Reader<'_>) {
+    let mut rows = rows_of(Lines { reader, row_line: None, row_bytes: 0, ends: 0 }, plan.delimiter);
+    let mut row = ByteRecord::new();
+    for index in 0.. {
+        let has_row = rows.read_byte_record(&mut row).unwrap_or(false);
+        let Lines { reader, row_line, row_bytes, ends } = rows.get_mut();
+        let Some(line) = row_line.take().filter(|_| has_row) else { return };
+        if std::mem::take(row_bytes) > MAX_RECORD_BYTES || *ends > 1 {
+            let reason = format!(
+                "a quote in this row is never closed, or the row is longer than the limit of \
+                 {MAX_RECORD_BYTES} bytes; the rest of the file cannot be read"
+            );
+            return reader.add(line, Record::unreadable(reason));
+        } else if index >= plan.rows_to_skip && !plan.is_no_record(&row) {
+            match plan.id_and_board(&row) {
+                Ok((id, board)) => reader.add_text(line, &board, id),
+                Err(reason) => reader.add(line, Record::unreadable(reason)),
+            }
+        }
+    }
+}
+
+/// Gives the `csv` crate the text unchanged, but one line at a time. So each row's line is known,
+/// and nothing waits for more input than its own row.
+struct Lines<'a, 'b> {
+    reader: &'a mut Reader<'b>,
+    row_line: Option<u64>,
+    row_bytes: usize,
+    /// How often the end of the input has been met. A last line break is given out the first time,
+    /// so only a row with an open quote meets it twice.
+    ends: u8,
+}
+
+impl Read for Lines<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.row_bytes > MAX_RECORD_BYTES || self.reader.peek(0).is_none() {
+            self.ends += 1;
+            return (if self.ends == 1 { &b"\n"[..] } else { &[] }).read(buffer);
+        }
+        let ready = self.reader.buffered();
+        let ready = &ready[..ready.len().min(buffer.len())];
+        let line_break = memchr::memchr2(b'\n', b'\r', ready);
+        let length = line_break.map_or(ready.len(), |at| at + 1);
+        buffer[..length].copy_from_slice(&ready[..length]);
+        if line_break != Some(0) {
+            self.row_line.get_or_insert(self.reader.line());
+        }
+        self.row_bytes += self.row_line.map_or(0, |_| length);
+        self.reader.consume(length);
+        Ok(length)
+    }
+}

@@ -1,0 +1,79 @@
+//! Each row of delimited text is one record with its id, or the file is refused.
+
+use super::{Trickle, records};
+use crate::input::{Options, Record};
+
+/// Each record's id, with a `!` after it if the record is bad.
+fn ids(text: &[u8], options: &Options) -> Vec<String> {
+    let id = |(_, record)| match record {
+        Record::Board(board) => Some(board.id),
+        Record::Bad { id, fault } if id.is_empty() => Some(format!("!{fault}")),
+        Record::Bad { id, .. } => Some(id + "!"),
+        Record::Complaint(_) => None,
+    };
+    records(Trickle(text, 5), options).into_iter().filter_map(id).collect()
+}
+
+#[test]
+fn whatever_the_csv_crate_writes_is_read_row_for_row() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..2000 {
+        let names =
+            rng.choice([["id", "board"], ["board_id", "board"], ["key", "grid"], ["0", "1"]]);
+        let (is_board_first, delimiter) = (rng.bool(), rng.choice(*b",;\t").unwrap());
+        let mut writer = csv::WriterBuilder::new()
+            .delimiter(delimiter)
+            .terminator(rng.choice([csv::Terminator::CRLF, csv::Terminator::Any(b'\n')]).unwrap())
+            .from_writer(Vec::new());
+        let mut write = |[id, board]: [&str; 2]| {
+            writer.write_record(if is_board_first { [board, id] } else { [id, board] }).unwrap();
+        };
+        // With no header, a file that starts with a bare board is JSON.
+        let has_header = rng.bool() || (is_board_first && delimiter != b',');
+        names.filter(|_| has_header).map(&mut write);
+        let (mut expected, stem) = (Vec::new(), rng.choice(["", "a", "a, \"b\"\r\n#"]).unwrap());
+        for row in 1..6 {
+            let (id, is_null) = (format!("{stem}{row}"), row != 3 && rng.bool());
+            let board = rng.choice(["[[-1, -1], [-1, 3]]", "[[-1 -1]\n [-1  3]]"]).unwrap();
+            write([&id, if is_null { "" } else { board }]);
+            expected.push(id + if is_null { "!" } else { "" });
+        }
+        let text = writer.into_inner().unwrap();
+        assert_eq!(ids(&text, &Options::default()), expected, "{}", String::from_utf8_lossy(&text));
+    }
+}
+
+#[test]
+fn a_doubt_about_the_columns_names_the_flag_that_settles_it() {
+    let column = |name: &str| Some(name.to_owned());
+    let (id, board) = (
+        Options { id_column: column("2"), ..Options::default() },
+        Options { board_column: column("after"), ..Options::default() },
+    );
+    let lenient = Options { ignore_unknown_fields: true, ..Options::default() };
+    for (text, flag, settled) in [
+        ("set,name,board\nx,a,[[-1]]\n", "--id-column", &id),
+        ("x\ta\t[[-1]]\n", "--id-column", &id),
+        ("id,before,after\na,[[-1]],[[-1]]\n", "--board-column", &board),
+        (",board_id,board,die\n0,a,[[-1]],4\n", "--ignore-unknown-fields", &lenient),
+    ] {
+        let refused = ids(text.as_bytes(), &Options::default());
+        assert!(matches!(&refused[..], [why] if why.contains(flag)), "{refused:?}");
+        assert_eq!(ids(text.as_bytes(), settled), ["a"]);
+    }
+}
+
+#[test]
+fn a_quote_that_is_never_closed_ends_the_file_with_an_error() {
+    let found = ids(b"board,id\n[[-1]],a\n[[-1]],\"b\n[[-1]],c\n", &Options::default());
+    assert!(
+        matches!(&found[..], [a, why] if a == "a" && why.contains("never closed")),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_lone_column_keeps_its_empty_rows() {
+    let found = ids(b"cells\n\"[[-1,2]]\"\n\"\"\n\"[[-1,2]]\"\n", &Options::default());
+    assert_eq!(Vec::from_iter(found.iter().map(String::is_empty)), [true, false, true]);
+}
