@@ -97,3 +97,32 @@ def test_solve_grids_takes_a_filtered_pandas_column(client: ladders.Client) -> N
     grids = random_grids(10, 5, 5)
     column = pd.Series(list(grids))
     assert client.solve_grids(column[3:]).tolist() == [fewest_moves(grid) for grid in grids[3:]]
+
+
+def test_other_containers_are_refused_with_what_to_pass(client: ladders.Client) -> None:
+    data = {"board": [[[-1, -1], [-1, 3]]] * 3}
+    tables = [pa.table(data), pa.record_batch(data), pd.DataFrame(data), pl.DataFrame(data)]
+    methods: list[Any] = [client.solve_column, client.solve_grids, client.analyze_grid]
+    for method in methods:
+        for table in tables:
+            with pytest.raises(TypeError, match="one column of the table"):
+                method(table)
+        for other in [data, "text", {1}, iter(data["board"]), None]:
+            with pytest.raises(TypeError, match="pass "):
+                method(other)
+    jumps = {"source": [3, 5], "target": [22, 8]}
+    for track in [pl.DataFrame(jumps), pd.DataFrame(jumps), pa.table(jumps), {3: 22}]:
+        with pytest.raises(TypeError, match=r"boards\[1\] is a"):
+            client.solve_tracks([[], track], squares=30)
+
+
+def test_rows_that_lack_a_cell_each_name_their_own(client: ladders.Client) -> None:
+    cells = random_grids(300, 3, 4).astype(float)
+    moves: list[int | None] = [fewest_moves(grid.astype(int)) for grid in cells]
+    reasons: list[str | None] = [None] * 300
+    for row in range(0, 300, 7):
+        value, name = [(np.nan, "NaN"), (2.5, "2.5"), (1e12, "1000000000000")][row % 3]
+        cells[row, row % 2, row % 4], moves[row] = value, None
+        reasons[row] = f"row {row % 2 + 1}, column {row % 4 + 1}: {name}"
+    check(client.solve_column(pa.array(cells.tolist())), moves, reasons)
+    check(client.solve_column(pl.Series(cells)[9:]), moves[9:], reasons[9:])

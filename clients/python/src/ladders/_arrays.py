@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladders import _values
+from ladders._errors import Error
 from ladders._solver import Job, Request, Solver
-from ladders._values import Boards
 from ladders.v1 import solver_pb2 as pb
 
 BAD = -2
@@ -66,7 +66,7 @@ class Session:
 
     def solve_array(
         self,
-        boards: Boards,
+        boards: _values.Sliceable,
         array: pb.BoardArray,
         *,
         marks_oversized: bool,
@@ -97,6 +97,7 @@ class Session:
 
         def receive(part: range, response: bytes) -> None:
             solved, place = pb.SolutionArray.FromString(response), slice(part.start, part.stop)
+            _check_count(len(solved.moves) // 4, part)
             found.moves[place] = np.frombuffer(solved.moves, "<i4")
             found.mean_moves[place] = np.frombuffer(solved.mean_moves, "<f8")
             found.standard_deviation[place] = np.frombuffer(solved.standard_deviation, "<f8")
@@ -114,7 +115,7 @@ class Session:
         if array.include_mean:
             call_boards = min(call_boards, _MEANS_CALL_SQUARES // max(squares, 1))
         if are_tracks and not _values.is_block(boards):
-            parts = _cut((2 * value_bytes * len(track) for track in boards), call_boards)
+            parts = _cut((2 * value_bytes * len(track) for track in boards[:]), call_boards)
         else:
             size = max(min(_CALL_BYTES // (shape[0] * shape[1] * value_bytes), call_boards), 1)
             parts = (range(first, min(first + size, total)) for first in range(0, total, size))
@@ -129,7 +130,9 @@ class Session:
             return Request(pb.BoardBatch(boards=boards[part.start : part.stop]).SerializeToString())
 
         def receive(part: range, response: bytes) -> None:
-            solutions[part.start : part.stop] = pb.SolutionBatch.FromString(response).solutions
+            solved = pb.SolutionBatch.FromString(response).solutions
+            _check_count(len(solved), part)
+            solutions[part.start : part.stop] = solved
 
         def refuse(index: int, reason: str) -> None:
             error = pb.BoardError(code=pb.BoardError.CODE_TOO_LARGE, message=reason)
@@ -138,6 +141,11 @@ class Session:
         parts = _cut((board.ByteSize() for board in boards), _MESSAGES_CALL_BOARDS)
         self.solver.run(Job("SolveBatch", parts, request, receive, refuse), self.deadline)
         return solutions
+
+
+def _check_count(answers: int, part: range) -> None:
+    if answers != len(part):
+        raise Error(f"the server gave {answers} answers to {len(part)} boards")
 
 
 def _cut(sizes: Iterable[int], most_boards: int) -> Iterator[range]:

@@ -20,9 +20,6 @@ from ladders._solver import Job, Request, Solver
 from ladders._values import Boards
 from ladders.v1 import solver_pb2 as pb
 
-# Values that the first release pickled name this module for these two classes.
-__all__ = ["Client", "Means", "Rules"]
-
 
 class _Options(TypedDict, total=False):
     rules: Rules
@@ -154,11 +151,14 @@ class Client:
 
     def solve_messages(self, boards: Sequence[pb.Board]) -> list[pb.Solution]:
         """For what arrays cannot carry, such as routes. A bad board gets `Solution.error`."""
+        if not isinstance(boards, Sequence) or not all(isinstance(b, pb.Board) for b in boards):
+            raise TypeError("pass a list of ladders.v1.solver_pb2.Board messages")
         with self._session() as session:
             return session.solve_messages(boards)
 
     def analyze_grid(self, board: Boards, **options: Unpack[_GameOptions]) -> pb.Analysis:
         """How one `[rows, columns]` board plays. The schema describes the options and result."""
+        _values.check_container(board, "the board")
         shape = _values.board_shape([board], are_tracks=False)
         cells = _values.take([board], range(1), shape, are_tracks=False)
         message = pb.Board()
@@ -169,6 +169,7 @@ class Client:
         self, jumps: Boards, squares: int, **options: Unpack[_GameOptions]
     ) -> pb.Analysis:
         """The same for one board's `[jumps, 2]` sources and targets."""
+        _values.check_container(jumps, "the list of jumps")
         shape = _values.board_shape([jumps], are_tracks=True)
         pairs = _values.take([jumps], range(1), shape, are_tracks=True)[0].tolist()
         given = [pb.Jump(source=source, target=to) for source, to in pairs if source or to]

@@ -6,11 +6,10 @@ from typing import Any
 import grpc
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from ladders import _shapes
 from ladders._arrays import BAD, REASONS, Means, Session
-from ladders._errors import CallError
+from ladders._errors import CallError, Error
 from ladders.v1 import solver_pb2 as pb
 
 
@@ -21,9 +20,11 @@ def solve(
     means: bool,
     progress: Callable[[int, int], object] | None,
 ) -> pa.Table:
-    total, done, reasons = len(column), 0, dict[int, str]()
-    figures = total if means else 0
-    found = Means(np.empty(total, np.int32), np.empty(figures), np.empty(figures))
+    _shapes.check(column)
+    total, done = len(column), 0
+    found = _all_bad(total, means)
+    # Each bad row has the number of its reason, since many rows may share one.
+    reasons, numbers = list[str](), np.full(total, -1, np.int32)
 
     def advance(boards: int) -> None:
         nonlocal done
@@ -32,40 +33,42 @@ def solve(
             progress(done, total)
 
     for places, boards in _shapes.blocks(column):
+        rows: Any = range(total)[places] if isinstance(places, slice) else places
         if isinstance(boards, list):
             answers, why = _solve_odd(session, boards, rules, means)
-            advance(len(boards))
+            advance(len(rows))
         else:
             answers, why = _solve_grids(session, boards, rules, means, advance)
-        found.moves[places] = answers.moves
-        if means:
-            found.mean_moves[places] = answers.mean_moves
-            found.standard_deviation[places] = answers.standard_deviation
-        rows: Any = range(total)[places] if isinstance(places, slice) else places
-        reasons.update((int(rows[index]), reason) for index, reason in why.items())
+        for whole, part in zip(found[: 3 if means else 1], answers, strict=False):
+            whole[places] = part
+        explained = places if len(boards) < len(rows) else [rows[index] for index in why]
+        numbers[explained] = np.arange(len(reasons), len(reasons) + len(why))
+        reasons += why.values()
 
+    if done != total:
+        raise Error(f"{done} of the column's {total} rows were answered; this is a bug")
     is_bad, errors = None, pa.nulls(total, pa.string())
     if reasons:
-        is_bad, texts = found.moves == BAD, np.full(total, None)
-        texts[list(reasons)] = np.array(list(reasons.values()), object)
-        errors = pa.array(texts, pa.string())
+        is_bad = numbers >= 0
+        errors = pa.array(reasons, pa.string()).take(pa.array(numbers, mask=~is_bad))
     names = Means._fields if means else ["moves"]
     columns = {name: pa.array(getattr(found, name), mask=is_bad) for name in names}
     return pa.table(columns | {"error": errors})
 
 
-def _all_bad(count: int) -> Means:
-    return Means(np.full(count, BAD, np.int32), np.full(count, np.nan), np.full(count, np.nan))
+def _all_bad(count: int, means: bool = True) -> Means:
+    figures = count if means else 0
+    return Means(np.full(count, BAD, np.int32), np.full(figures, np.nan), np.full(figures, np.nan))
 
 
 def _solve_grids(
     session: Session,
-    grids: NDArray[Any],
+    grids: _shapes.Grids,
     rules: pb.Rules,
     means: bool,
     advance: Callable[[int], object],
 ) -> tuple[Means, dict[int, str]]:
-    shape = pb.GridShape(rows=grids.shape[1], columns=grids.shape[2])
+    shape = pb.GridShape(rows=grids.shape[0], columns=grids.shape[1])
     array, count = pb.BoardArray(grid=shape, rules=rules, include_mean=means), len(grids)
     try:
         found, reasons = session.solve_array(
@@ -79,8 +82,9 @@ def _solve_grids(
         return _all_bad(count), dict.fromkeys(range(count), error.message)
     unexplained = [at for at in np.flatnonzero(found.moves == BAD).tolist() if at not in reasons]
     if unexplained:
+        bad = _shapes.Grids(grids.cells, grids.starts[unexplained], grids.shape)
         _, more = session.solve_array(
-            grids[unexplained], array, marks_oversized=True, most_reasons=count, call_boards=REASONS
+            bad, array, marks_oversized=True, most_reasons=count, call_boards=REASONS
         )
         reasons.update((unexplained[index], reason) for index, reason in more.items())
     return found, reasons

@@ -1,133 +1,145 @@
-"""Sorts the rows of a column into blocks of boards of one shape."""
+"""Sorts the rows of a column into blocks of boards of one shape, without copying the column."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from ladders import _lists, _values
 
 # Smaller chunks are joined, since each block waits for its last answer before the next begins.
 _LEAST_ROWS = 16_384
+# Python objects are converted this many rows at a time, so an odd row slows only its neighbours.
+_OBJECT_ROWS = 512
+
+Places = NDArray[np.int64] | slice
+
+
+@dataclass(frozen=True)
+class Grids:
+    """Boards of one shape that lie anywhere among a column's cells. Indexing gathers some."""
+
+    cells: NDArray[Any]
+    starts: NDArray[Any]
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, which: slice) -> NDArray[Any]:
+        starts, size = self.starts[which], math.prod(self.shape)
+        if starts[-1] - starts[0] == size * (len(starts) - 1):
+            cells = self.cells[starts[0] : starts[-1] + size]
+        else:
+            cells = np.lib.stride_tricks.sliding_window_view(self.cells, size)[starts]
+        whole = cells.astype(np.int32) if cells.dtype.kind == "f" else cells
+        return whole.reshape(-1, *self.shape)
 
 
 class Block(NamedTuple):
-    """`boards` is `[n, rows, columns]`, or else a list of rows that are not grids of integers."""
+    """A list holds rows that are not grids of integers: one for each place, or one for all."""
 
-    places: NDArray[np.int64] | slice
-    boards: NDArray[Any] | list[Any]
+    places: Places
+    boards: Grids | list[Any]
 
 
 def blocks(column: Any) -> Iterator[Block]:  # noqa: ANN401
     first = 0
-    if hasattr(column, "to_arrow"):
-        column = column.to_arrow()
-    elif not isinstance(column, pa.Array | pa.ChunkedArray):
-        column = _to_arrow(column)
-    if isinstance(column, list):
-        yield from _of_objects(column)
-        return
-    if not (_is_list(column.type) or pa.types.is_null(column.type) or len(column) == 0):
-        raise TypeError(f"the column holds {column.type}; each row must be a list of cells or rows")
-    for chunk in _joined(getattr(column, "chunks", [column])):
-        yield from _of_arrow(chunk, first)
+    for chunk in _joined(_chunks(column)):
+        yield from (_of_objects if isinstance(chunk, list) else _of_arrow)(chunk, first)
         first += len(chunk)
 
 
-def _to_arrow(column: Any) -> pa.Array | list[Any]:  # noqa: ANN401
-    """Gives a list if no one Arrow type holds the rows, or if Arrow would ignore a row's mask."""
-    holds_objects = getattr(column, "dtype", object) == np.dtype(object)
-    if not (holds_objects and any(isinstance(row, np.ma.MaskedArray) for row in column)):
+def check(column: object) -> None:
+    is_series = type(column).__name__ == "Series"
+    if not (is_series or isinstance(column, pa.Array | pa.ChunkedArray | np.ndarray | list)):
+        raise _values.wrong_container(column, "the column", "an Arrow, pandas or Polars column")
+
+
+def _chunks(column: Any) -> Iterator[pa.Array | list[Any]]:  # noqa: ANN401
+    is_arrow = isinstance(column, pa.Array | pa.ChunkedArray)
+    if hasattr(column, "to_arrow"):
+        column = column.to_arrow()
+    elif not is_arrow and isinstance(getattr(column, "dtype", None), np.dtype | None):
+        rows = _values.by_position(column)
+        for first in range(0, len(rows), _OBJECT_ROWS):
+            yield _to_arrow(list(rows[first : first + _OBJECT_ROWS]))
+        return
+    elif not is_arrow:
+        column = pa.array(column)
+    if not (_lists.is_list(column.type) or pa.types.is_null(column.type) or len(column) == 0):
+        raise TypeError(f"the column holds {column.type}; each row must be a list of cells or rows")
+    yield from getattr(column, "chunks", [column])
+
+
+def _to_arrow(rows: list[Any]) -> pa.Array | list[Any]:
+    """Gives the list if no Arrow list type holds the rows, or if Arrow would ignore a row's mask."""
+    if all(isinstance(row, str | bytes | int) for row in rows):
+        kind = "string" if isinstance(rows[0], str) else type(rows[0]).__name__
+        raise TypeError(f"the column holds {kind}; each row must be a list of cells or rows")
+    if not any(isinstance(row, np.ma.MaskedArray | set) for row in rows):
         with suppress(pa.ArrowException, OverflowError):
-            return pa.array(column, from_pandas=True)
-    return list(column)
+            converted = pa.array(rows, from_pandas=True)
+            return converted if _lists.is_list(converted.type) else rows
+    return rows
 
 
-def _is_list(kind: pa.DataType) -> bool:
-    return "list" in str(kind).partition("<")[0]
-
-
-def _joined(chunks: list[pa.Array]) -> Iterator[pa.Array]:
-    waiting, rows, size = [], 0, 0
-    for index, chunk in enumerate(chunks, 1):
-        waiting.append(chunk)
-        rows, size = rows + len(chunk), size + chunk.nbytes
-        if rows and (rows >= _LEAST_ROWS or size >= 16 << 20 or index == len(chunks)):
-            yield pa.concat_arrays(waiting) if len(waiting) > 1 else chunk
-            waiting, rows, size = [], 0, 0
+def _joined(chunks: Iterator[pa.Array | list[Any]]) -> Iterator[pa.Array | list[Any]]:
+    for kind, alike in groupby(filter(len, chunks), lambda chunk: getattr(chunk, "type", None)):
+        waiting, rows, size = list[Any](), 0, 0
+        for chunk in alike:
+            if kind is None:
+                yield chunk
+                continue
+            waiting.append(chunk)
+            rows, size = rows + len(chunk), size + waiting[-1].nbytes
+            if rows >= _LEAST_ROWS or size >= 16 << 20:
+                yield pa.concat_arrays(waiting) if len(waiting) > 1 else chunk
+                waiting, rows, size = [], 0, 0
+        if waiting:
+            yield pa.concat_arrays(waiting)
 
 
 def _of_arrow(boards: pa.Array, first: int) -> Iterator[Block]:
-    if not _is_list(boards.type):
-        yield Block(slice(first, first + len(boards)), boards.to_pylist())
+    everywhere = slice(first, first + len(boards))
+    if not _lists.is_list(boards.type):
+        yield Block(everywhere, [None])
         return
-    heights, widths = _shapes(boards)
-    keys = heights << 32 | widths
-    groups: list[Any] = [None]
-    if keys.min() != keys.max():
-        order = np.argsort(keys, kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-    for group in groups:
-        one = 0 if group is None else group[0]
-        alike = boards if group is None else boards.take(group)
-        places = slice(first, first + len(boards)) if group is None else first + group
-        cells = _integers(_cells(alike)) if widths[one] else None
-        if cells is None:
-            yield Block(places, alike.to_pylist())
+    found = _lists.survey(boards)
+    for group in _groups(found.kinds):
+        one = 0 if isinstance(group, slice) else int(group[0])
+        places: Places = everywhere if isinstance(group, slice) else first + group
+        if found.kinds[one] == _lists.IRREGULAR:
+            rows = np.arange(len(boards))[group]
+            for some in np.split(rows, range(_OBJECT_ROWS, len(rows), _OBJECT_ROWS)):
+                yield Block(first + some, [boards[row].as_py() for row in some.tolist()])
+        elif found.kinds[one] < 0:
+            yield Block(places, [found.example(one)])
         else:
-            yield Block(places, cells.reshape(-1, heights[one], widths[one]))
+            yield Block(places, Grids(found.cells, found.starts[group], found.shape(one)))
 
 
-def _cells(boards: pa.Array) -> pa.Array:
-    inner = boards.flatten()
-    return inner.flatten() if _is_list(inner.type) else inner
+def _groups(keys: NDArray[np.int64]) -> list[Places]:
+    if keys.min() == keys.max():
+        return [slice(None)]
+    encoded = pa.array(keys).dictionary_encode()
+    # NumPy sorts narrow integers in linear time.
+    codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
+    return [*np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])]
 
 
-def _integers(cells: pa.Array) -> NDArray[Any] | None:
-    """pandas turns integers into floats wherever a column has a gap."""
-    if pa.types.is_floating(cells.type):
-        with suppress(pa.ArrowInvalid):
-            cells = cells.cast(pa.int64())
-    return cells.to_numpy() if pa.types.is_integer(cells.type) else None
-
-
-def _lengths(lists: pa.Array) -> NDArray[Any]:
-    lengths = pc.list_value_length(lists)
-    found: NDArray[Any] = (lengths.fill_null(0) if lengths.null_count else lengths).to_numpy()
-    return found
-
-
-def _shapes(boards: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each board's rows and columns. One that is not a full grid has 0 columns."""
-    counts, inner = _lengths(boards).astype(np.int64), boards.flatten()
-    if _is_list(inner.type):
-        heights, lengths, widths = counts, _lengths(inner), np.zeros(len(boards), np.int64)
-        if len(lengths) and lengths.min() == lengths.max():
-            widths[heights > 0] = lengths[0]
-        else:
-            owners = np.repeat(np.arange(len(boards)), heights)
-            widths[owners] = lengths
-            widths[owners[lengths != widths[owners]]] = 0
-    else:
-        heights = np.sqrt(counts).astype(np.int64)
-        widths = np.where(heights * heights == counts, heights, 0)
-    cells = _cells(boards)
-    if cells.null_count:
-        gaps = np.flatnonzero(cells.is_null().to_numpy(zero_copy_only=False))
-        if _is_list(inner.type):
-            gaps = np.searchsorted(np.cumsum(lengths), gaps, side="right")
-        widths[np.searchsorted(np.cumsum(counts), gaps, side="right")] = 0
-    return heights, widths
-
-
-def _of_objects(rows: list[Any]) -> Iterator[Block]:
+def _of_objects(rows: list[Any], first: int) -> Iterator[Block]:
     places, odd = defaultdict[tuple[int, ...], list[int]](list), []
     for index, row in enumerate(rows):
-        rows[index] = row = _plain(row)
+        if not (type(row) is np.ndarray and row.ndim == 2 and row.dtype.kind == "i"):
+            rows[index] = row = _plain(row)
         try:
             grid = np.asarray(as_rows(row))
         except ValueError:
@@ -137,15 +149,20 @@ def _of_objects(rows: list[Any]) -> Iterator[Block]:
             places[grid.shape].append(index)
         else:
             odd.append(index)
-    for alike in places.values():
-        yield Block(np.array(alike), np.stack([rows[index] for index in alike]))
-    yield Block(np.array(odd, np.int64), [rows[index] for index in odd])
+    for (height, width), alike in places.items():
+        cells = np.stack([rows[index] for index in alike]).reshape(-1)
+        starts = np.arange(0, len(cells), height * width)
+        yield Block(first + np.array(alike), Grids(cells, starts, (height, width)))
+    if odd:
+        yield Block(first + np.array(odd), [_plain(rows[index]) for index in odd])
 
 
 def _plain(value: Any) -> Any:  # noqa: ANN401
     """As Python's own lists and numbers. A masked value becomes None."""
     value = value.tolist() if hasattr(value, "tolist") else value
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+    if not isinstance(value, list | tuple):
+        return value
+    return [item if type(item) is int else _plain(item) for item in value]
 
 
 def is_flat(board: object) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, TypeGuard
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,41 @@ Boards = Integers | Sequence[Any]
 _WIDTHS = [np.dtype(f"<i{width}") for width in (1, 2, 4, 8)]
 
 
+class Sliceable(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, which: slice, /) -> Any: ...  # noqa: ANN401
+
+
+def wrong_container(value: object, name: str, wanted: str) -> TypeError:
+    kind = type(value).__name__
+    if hasattr(value, "columns"):
+        advice = 'pass one column of the table, as in `table["board"]`'
+        if name != "the column":
+            advice += ", to solve_column; for one board, choose its columns and call `to_numpy()`"
+    elif isinstance(value, dict):
+        advice = f"pass {wanted}, such as `list(jumps.items())` for a map of jumps"
+    elif name != "the column" and (hasattr(value, "to_arrow") or hasattr(value, "to_pylist")):
+        advice = f"pass {wanted}, or give a column to solve_column"
+    else:
+        advice = f"pass {wanted}"
+    return TypeError(f"{name} is a {kind}; {advice}")
+
+
+def check_container(value: object, name: str) -> None:
+    """A data frame gives its columns where an array gives its rows, and a set has no order."""
+    is_array = hasattr(value, "ndim") and hasattr(value, "dtype") and not hasattr(value, "columns")
+    if not (is_array or isinstance(value, list | tuple)):
+        raise wrong_container(value, name, "an integer array or a nested list")
+
+
 def by_position(boards: Boards) -> Boards:
     """A pandas column is indexed by its labels, which a filter leaves with gaps."""
+    check_container(boards, "the first argument")
     column: Any = boards
     return column.to_numpy() if hasattr(column, "iloc") else boards
 
 
-def is_block(boards: Boards) -> TypeGuard[Integers]:
+def is_block(boards: object) -> TypeGuard[Integers]:
     return isinstance(boards, np.ndarray) and boards.dtype != object
 
 
@@ -35,6 +63,10 @@ def board_shape(boards: Boards, *, are_tracks: bool) -> tuple[int, int]:
     wanted = "[n, jumps, 2]" if are_tracks else "[n, rows, columns]"
     if isinstance(boards, np.ndarray):
         _check_unmasked(boards, "the array")
+    if not is_block(boards):
+        for index, board in enumerate(boards):
+            if not isinstance(board, list | np.ndarray | int):
+                check_container(board, f"boards[{index}]")
     try:
         if is_block(boards):
             shape = boards.shape[1:]
@@ -49,7 +81,7 @@ def board_shape(boards: Boards, *, are_tracks: bool) -> tuple[int, int]:
     return (max(shape[0], 1), 2) if are_tracks else (shape[0], shape[1])
 
 
-def take(boards: Boards, part: range, shape: tuple[int, int], *, are_tracks: bool) -> Integers:
+def take(boards: Sliceable, part: range, shape: tuple[int, int], *, are_tracks: bool) -> Integers:
     """Those boards as one array, a view if possible. Tracks are padded to their longest."""
     sliced = boards[part.start : part.stop]
     if not is_block(sliced):
