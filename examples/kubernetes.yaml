@@ -34,7 +34,7 @@ spec:
       terminationGracePeriodSeconds: 20
       containers:
         - name: ladders
-          image: ladders:0.1.1
+          image: ladders:0.2.0
           env:
             - { name: LADDERS_LOG_FORMAT, value: json }
             - { name: LADDERS_TLS_CERT, value: /secrets/tls/tls.crt }
