@@ -30,26 +30,11 @@ fn main() {
     if section("distance", "leetcode boards a second on one stream, through a delaying relay") {
         distance(&ladders, &plain);
     }
-    if let Ok(binary) = std::env::var("RELEASED")
-        && section("released", "CPU time a board, as a multiple of the binary that $RELEASED names")
-    {
-        released(&binary);
-    }
     if section("forms", "CPU time a board, as a multiple of a bare streamed grid's") {
         forms(&ladders);
     }
     if section("latency", "median round trip for one classic board, in microseconds") {
         latency(&ladders, &plain);
-    }
-    if section("streams", "leetcode boards a second") {
-        let workload = Workload::streamed(&solved_grids("leetcode"));
-        let rounds =
-            Rounds::of(2, |index| measure(&ladders, &workload, [2, 1000][index]).boards_per_second);
-        let [few, many] = [0, 1].map(|index| rounds.median(|round| round[index]));
-        println!(
-            "2 streams {few:.0}, 1,000 streams {many:.0}: {:.2}x",
-            rounds.median(|round| round[1] / round[0])
-        );
     }
 }
 
@@ -97,34 +82,6 @@ fn distance(ladders: &Server, plain: &Server) {
             "{round_trip:4?}: plain {plain:.0}, ladders {ladders:.0}: {:.1}x",
             ladders / plain
         );
-    }
-}
-
-fn released(binary: &str) {
-    for flags in [&[][..], &["--portable"]] {
-        let mut command = std::process::Command::new("taskset");
-        let old = Server::from_command(command.args(["-c", "0", binary, "serve"]).args(flags));
-        let new = ladders_on("0", flags);
-        println!(
-            "{:15}{:>10}{:>10}{:>10}{:>10}{:>10}",
-            flags.concat(),
-            "grids",
-            "ids",
-            "batches",
-            "tracks",
-            "8 streams"
-        );
-        for (name, _) in workloads::STANDARD {
-            let forms = forms_of(name);
-            print!("{name:15}");
-            for (workload, streams) in forms.iter().map(|form| (form, 1)).chain([(&forms[0], 8)]) {
-                let rounds = Rounds::of(2, |index| {
-                    measure([&old, &new][index], workload, streams).cpu_nanoseconds
-                });
-                print!("{:9.2}x", rounds.median(|round| round[1] / round[0]));
-            }
-            println!();
-        }
     }
 }
 

@@ -5,12 +5,12 @@ mod harness;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use futures_util::future::join_all;
+use futures_util::{StreamExt, future::join_all};
 use harness::support::boards::{
     error, grid, moves, named, slow_search, slow_statistics, track, with_route,
 };
 use harness::support::crowds::{self, Holder, batch_of, send_batches, time_solve, time_upload};
-use harness::support::overload::{self, LIMITED, beside_a_live_stream, wait_until_shed};
+use harness::support::overload::{self, LIMITED, beside_a_live_stream};
 use harness::support::raw::{Connection, field, frame, message, overrunning_matrix};
 use harness::support::{process::Server, relay::Relay};
 use harness::workloads::{Workload, solved_grids};
@@ -27,6 +27,9 @@ fn main() {
         harness::runtime().block_on(async {
             if section("refusals", "16 MiB of nothing") {
                 refusals().await;
+            }
+            if section("honest", "clients that must only be slowed, under --max-memory 512MiB") {
+                honest().await;
             }
             if section("limit", "loads under --max-memory 512MiB, beside a live stream") {
                 limit().await;
@@ -56,34 +59,85 @@ fn main() {
     }
 }
 
-async fn under_the_limit(name: &str, load: impl AsyncFnOnce(&Server)) {
-    let server = Server::start(&LIMITED);
+/// Returns how many calls and connections were ended.
+async fn under_the_limit(name: &str, load: impl AsyncFnOnce(&Server)) -> f64 {
+    let (server, began) = (Server::start(&LIMITED), Instant::now());
     let longest = beside_a_live_stream(&server, load(&server)).await;
-    sleep(Duration::from_secs(15)).await;
+    let took = began.elapsed();
+    sleep(Duration::from_secs(6)).await;
     let [peak, idle] = ["VmHWM", "VmRSS"].map(|field| server.process.memory(field));
     let [calls, connections] = ["call", "connection"]
         .map(|kind| server.metric(&format!(r#"ladders_shed_total{{kind="{kind}""#)));
     println!(
-        "{name}: peak {peak:.0} MiB, longest wait {longest:.0?}, {idle:.0} MiB after 15 s; \
+        "{name}: {took:.0?}, peak {peak:.0} MiB, longest wait {longest:.0?}, {idle:.0} MiB after 6 s; \
          ended {calls} calls and {connections} connections"
+    );
+    assert!(peak < overload::LIMIT_MIB);
+    calls + connections
+}
+
+async fn honest() {
+    let mut ended = 0.0;
+    for clients in [600, 1000] {
+        let load = async |server: &Server| overload::honest_batches(server, clients, 10).await;
+        ended += under_the_limit(&format!("{clients} clients with 1 MB batches"), load).await;
+    }
+    let load = async |server: &Server| overload::honest_streams(server, 1000, 100_000).await;
+    ended += under_the_limit("1,000 streams", load).await;
+    let load = async |server: &Server| {
+        overload::slow_readers(server, 100, 30, Duration::from_secs(1)).await
+    };
+    ended += under_the_limit("100 streams that read a route a second", load).await;
+    ended += under_the_limit("four of our clients at 4 Mbit/s", async |server| {
+        join_all([(); 4].map(|()| over_a_slow_link(server, 4_000_000, 150_000))).await;
+    })
+    .await;
+    ended += under_the_limit("our client at 1 Mbit/s", async |server| {
+        over_a_slow_link(server, 1_000_000, 60_000).await;
+    })
+    .await;
+    assert_eq!(ended, 0.0);
+}
+
+/// With no time to retry in, any call that failed would fail the job.
+async fn over_a_slow_link(server: &Server, bits_per_second: u32, boards: usize) {
+    let relay = Relay::slow(server.address, bits_per_second);
+    let client = ladders::client::Client::new(format!("http://{}", relay.address).parse().unwrap());
+    let input = futures_util::stream::repeat(grid(&[-1; 100], 0)).take(boards);
+    let solutions = client.retry_for(Duration::ZERO).solve_stream(input);
+    assert_eq!(
+        solutions.map(|solution| assert_eq!(moves(&solution.unwrap()), 17)).count().await,
+        boards
     );
 }
 
 async fn limit() {
-    const QUIET: Duration = Duration::from_secs(5);
     for each in [100, 1] {
         under_the_limit(&format!("1,000 unread routes, {each} a connection"), async |server| {
             let _streams = overload::unread_routes(server, 1000, each).await;
-            wait_until_shed(server, QUIET).await;
+            sleep(Duration::from_secs(25)).await;
         })
         .await;
     }
+    under_the_limit("200 clients that stop reading their sockets", async |server| {
+        let relay = Relay::slow(server.address, 100_000);
+        let mut streams = Vec::new();
+        for _ in 0..200 {
+            let (mut sender, receiver) =
+                Connection::with_window(relay.address, 16 << 20).await.stream().await;
+            sender.send(message(&with_route(track(20_000, &[]))).repeat(500)).await;
+            streams.push((sender, receiver));
+        }
+        sleep(Duration::from_secs(15)).await;
+        println!("  unsent in sockets: {} MiB", server.unsent_socket_bytes() >> 20);
+    })
+    .await;
     for each in [100, 10, 1] {
         under_the_limit(
             &format!("100 stalled 9-byte streams, {each} a connection"),
             async |server| {
                 let _writers = overload::stalled_streams(server, each, &track(9, &[]), 0).await;
-                wait_until_shed(server, QUIET).await;
+                sleep(Duration::from_secs(30)).await;
             },
         )
         .await;
@@ -113,22 +167,12 @@ async fn sharing() {
     let call = overload::call_until_served(server.address, "Solve", message(&track(9, &[])).into());
     println!("beside 1,024 idle streams: a new call in {:.1?}", timed(call).await);
 
-    for flags in [&[][..], &LIMITED] {
-        let server = Server::start(flags);
-        let heavy = BoardBatch { boards: vec![slow_search(); 100] };
-        let client = server.client().await;
-        let solve = async || {
-            timed(async { client.clone().solve_batch(heavy.clone()).await.unwrap() }).await
-        };
-        let alone = solve().await;
-        let _streams = overload::unread_routes(&server, 50, 1).await;
-        sleep(Duration::from_secs(8)).await;
-        let (beside, large) = (solve().await, timed(overload::large_batch(&server)).await);
-        println!(
-            "{flags:?} beside 50 unread routes: a heavy batch at {:.2} of its rate, 20 MB in {large:.0?}",
-            alone.div_duration_f64(beside)
-        );
-    }
+    let server = Server::start(&LIMITED);
+    let _streams = overload::unread_routes(&server, 50, 1).await;
+    println!(
+        "beside 50 unread routes: 20 MB in {:.0?}",
+        timed(overload::large_batch(&server)).await
+    );
 
     let server = Server::start(&[]);
     let _analysis = overload::long_analysis(&server).await;
@@ -171,20 +215,7 @@ async fn admission() {
         });
     };
 
-    let server = Server::start(&crowds::BUDGET);
-    let relay = Relay::new(server.address, Duration::from_millis(20));
-    let mut seconds = Vec::new();
-    for clients in [40, 200] {
-        let (batch, began) = (batch_of(grid(&vec![-1; 999 * 999], 0)), Instant::now());
-        send_batches(relay.address, clients, 400 / clients, &batch).join_all().await;
-        seconds.push(began.elapsed().as_secs_f64());
-    }
-    report(
-        format!("200 clients 20 ms away: {:.2} of the rate of 40", seconds[0] / seconds[1]),
-        server,
-    );
-
-    let server = Server::start(&crowds::BUDGET);
+    let server = Server::start(&crowds::ROOM);
     let board =
         Board { include_statistics: true, ..named("x".repeat(900), track(400, &[(390, 2)])) };
     let clients = send_batches(server.address, 60, 1, &batch_of(board));
@@ -198,7 +229,7 @@ async fn admission() {
     );
 
     for holder in [Holder::NeverHalfCloses, Holder::Trickles, Holder::StopsReading] {
-        let server = Server::start(&crowds::BUDGET);
+        let server = Server::start(&crowds::ROOM);
         let _holders = crowds::hold(&server, holder).await;
         let (small, large) =
             (time_upload(&server, 4_000_000).await, time_upload(&server, 16_000_000).await);

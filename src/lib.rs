@@ -32,6 +32,7 @@
 
 // A checked board, and what can be computed about one.
 mod game;
+mod pacing;
 mod search;
 mod statistics;
 mod vector;
@@ -40,6 +41,11 @@ mod vector;
 mod engine;
 
 // Messages to and from the game, and the threads that do it.
+#[cfg(feature = "proto")]
+#[doc(hidden)]
+pub mod embedded;
+#[cfg(feature = "proto")]
+mod local;
 #[cfg(feature = "proto")]
 pub mod proto;
 #[cfg(feature = "proto")]
@@ -66,12 +72,9 @@ pub use engine::solve_grids;
 pub use game::{Board, BoardError, ErrorKind, Move, Overshoot, Rules};
 #[cfg(fuzzing)]
 pub use input::steadiness::reads_steadily;
+#[cfg(feature = "proto")]
+pub use local::{analyze, solve, solve_array};
 pub use search::Solver;
 pub use statistics::Statistics;
 #[cfg(fuzzing)]
 pub use wire::agreement::{guard_bounds_prost, scanner_agrees_with_prost};
-#[cfg(feature = "proto")]
-#[doc(hidden)]
-pub use wire::embedded;
-#[cfg(feature = "proto")]
-pub use wire::{analyze, solve, solve_array};

@@ -7,7 +7,6 @@ mod generate;
 mod json;
 mod question;
 mod reading;
-mod secrets;
 mod serve;
 mod signals;
 mod solve;
@@ -18,7 +17,6 @@ mod words;
 
 use std::error::Error as _;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -133,10 +131,6 @@ pub fn run() -> ExitCode {
 /// Unlike `eprint!`, this does not panic if standard error is closed.
 fn warn(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
-}
-
-fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
-    std::fs::read(path).map_err(Error::cannot(format!("read {}", path.display())))
 }
 
 /// With no `io_threads`, tasks run on the thread that blocks on it.

@@ -11,9 +11,9 @@ use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use super::secrets::{parse_tokens, rotating};
 use super::{Error, Outcome, runtime, signals::signals};
-use crate::server::{Config, Secrets, Server, Tokens, tls};
+use crate::server::{Config, Server};
+use crate::service::sizes;
 use crate::workers::Pool;
 
 /// Room for a burst of new connections, and for those that wait past the limit.
@@ -43,22 +43,22 @@ pub(super) struct Flags {
     #[arg(long, env = "LADDERS_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
 
-    /// Resident memory to stay under [default: the container's limit, or half of the machine's memory if that is less]
+    /// Resident memory to stay under [default: the cgroup's limit, or half of the machine's memory if that is less]
     #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_MEMORY", value_name = "SIZE")]
     max_memory: Option<ByteSize>,
-    /// Largest request message, after decompression
-    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_MESSAGE_SIZE", value_name = "BYTES", default_value_t = ByteSize(Config::default().max_message_size as u64))]
-    max_message_size: ByteSize,
-    /// Most squares on a board
-    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_SQUARES", value_name = "N", default_value_t = Config::default().max_squares)]
-    max_squares: u32,
-    /// Most open calls; further ones replace a stalled call, or get UNAVAILABLE
-    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CALLS", value_name = "N", default_value_t = Config::default().max_calls)]
-    max_calls: u32,
-    /// Most open connections; further ones wait
-    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CONNECTIONS", value_name = "N", default_value_t = Config::default().max_connections)]
-    max_connections: u32,
-    /// Requests and answers that all calls may hold before they are slowed [default: a quarter of --max-memory]
+    /// Largest request message, after decompression [default: 16MiB, or less if memory is small]
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_MESSAGE_SIZE", value_name = "BYTES")]
+    max_message_size: Option<ByteSize>,
+    /// Most squares on a board [default: 16777216, or fewer if memory is small]
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_SQUARES", value_name = "N")]
+    max_squares: Option<u32>,
+    /// Most open calls; further ones replace a stalled call, or get UNAVAILABLE [default: 1024, or fewer if memory is small]
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CALLS", value_name = "N")]
+    max_calls: Option<u32>,
+    /// Most open connections; further ones wait [default: twice the default for --max-calls]
+    #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CONNECTIONS", value_name = "N")]
+    max_connections: Option<u32>,
+    /// Sizes the room that large requests and answers wait for [default: a quarter of --max-memory]
     #[arg(
         help_heading = "Limits",
         long,
@@ -66,10 +66,13 @@ pub(super) struct Flags {
         value_name = "BYTES"
     )]
     max_bytes_in_flight: Option<ByteSize>,
-    /// Each stream's receive window [default: a 1,024th of --max-memory, from 128KiB to 4MiB]
+    /// Each stream's receive window [default: a third of --max-memory over --max-calls, from 64KiB to 4MiB]
     #[arg(help_heading = "Limits", long, env = "LADDERS_STREAM_WINDOW", value_name = "BYTES")]
     stream_window: Option<ByteSize>,
-    /// Ping a peer silent for this long, and drop it after as long again
+    /// End a call that has waited this long on its own client, if another needs its room
+    #[arg(help_heading = "Limits", long, env = "LADDERS_STALL_TIMEOUT", value_name = "TIME", default_value_t = Config::default().stall_timeout.into())]
+    stall_timeout: Duration,
+    /// Ping a silent peer, and drop it once it has been silent for twice this long
     #[arg(help_heading = "Limits", long, env = "LADDERS_KEEPALIVE", value_name = "TIME", default_value_t = Config::default().keepalive.into())]
     keepalive: Duration,
     /// Exit within this long of SIGTERM, SIGINT or SIGHUP
@@ -115,21 +118,15 @@ enum LogFormat {
 }
 
 impl Flags {
-    fn secrets(&self) -> Result<Secrets, Error> {
-        let mut secrets = Secrets::default();
-        let paths = [&self.tls_cert, &self.tls_key, &self.tls_client_ca];
-        if self.tls_cert.is_some() {
-            secrets.tls =
-                Some(rotating(paths.into_iter().flatten().cloned().collect(), |files| {
-                    Ok(tls::acceptor(&files[0], &files[1], files.get(2).map(Vec::as_slice))?)
-                })?);
+    fn server(&self, config: Config) -> Result<Server, Error> {
+        let mut server = Server::new(config)?;
+        if let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) {
+            server = server.with_tls(chain, key, self.tls_client_ca.as_deref())?;
         }
-        if let Some(path) = self.token_file.clone() {
-            secrets.tokens = Some(rotating(vec![path.clone()], move |files| {
-                Ok(Tokens::new(&parse_tokens(&path, &files[0])?))
-            })?);
+        if let Some(path) = &self.token_file {
+            server = server.with_token_file(path)?;
         }
-        Ok(secrets)
+        Ok(server)
     }
 
     fn config(&self) -> Config {
@@ -137,15 +134,17 @@ impl Flags {
         let sized =
             self.max_memory.map(bytes).map_or_else(Config::default, Config::with_max_memory);
         let window = self.stream_window.map(|size| size.0.try_into().unwrap_or(u32::MAX));
+        let max_calls = self.max_calls.unwrap_or(sized.max_calls);
         Config {
-            workers: self.workers.unwrap_or_else(Pool::one_per_core),
+            workers: self.workers.unwrap_or(sized.workers),
             portable: self.portable,
-            max_message_size: bytes(self.max_message_size),
-            max_squares: self.max_squares,
-            max_calls: self.max_calls,
-            max_connections: self.max_connections,
+            max_message_size: self.max_message_size.map_or(sized.max_message_size, bytes),
+            max_squares: self.max_squares.unwrap_or(sized.max_squares),
+            max_calls,
+            max_connections: self.max_connections.unwrap_or(sized.max_connections),
             max_bytes_in_flight: self.max_bytes_in_flight.map_or(sized.max_bytes_in_flight, bytes),
-            stream_window: window.unwrap_or(sized.stream_window),
+            stream_window: window.unwrap_or(sizes::stream_window(sized.max_memory, max_calls)),
+            stall_timeout: self.stall_timeout.into(),
             keepalive: self.keepalive.into(),
             drain_timeout: self.drain_timeout.into(),
             watches_process: true,
@@ -172,17 +171,16 @@ impl Flags {
 }
 
 pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
-    // By default mimalloc gives back only whole huge pages, and a crowd leaves many nearly empty.
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_min_size, LEAST_PURGE_KIB);
+    prepare_process();
     flags.start_logging();
-    let (config, secrets) = (flags.config(), flags.secrets()?);
-    let (workers, tls) = (config.workers.get(), secrets.tls.is_some());
+    let config = flags.config();
+    let (workers, tls) = (config.workers.get(), flags.tls_cert.is_some());
     let max_memory = ByteSize(config.max_memory as u64).to_string();
     // Moving a board's bytes costs less than solving it.
     let io_threads = Pool::one_per_core().get().div_ceil(2);
     // A lone I/O thread does best on the runtime that has no work stealing.
     runtime(if io_threads == 1 { 0 } else { io_threads })?.block_on(async {
-        let mut server = Server::new(config)?.with_secrets(secrets);
+        let mut server = flags.server(config)?;
         // Before anything says that the server is up, or an early signal would kill it.
         let mut next_signal = signals().map_err(Error::cannot("watch for signals"))?;
         let (listener, address) = bind(&flags.listen).await?;
@@ -219,6 +217,22 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
         tracing::info!("stopped");
         Ok(Outcome::Done)
     })
+}
+
+/// The server works within whatever the system refuses here.
+fn prepare_process() {
+    // By default mimalloc gives back only whole huge pages, and a crowd leaves many nearly empty.
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_min_size, LEAST_PURGE_KIB);
+    // The kernel would fill what was given back again, to make huge pages of it.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+        // systemd and containerd allow only 1,024 open files until a process asks for more.
+        let maximum = getrlimit(Nofile).maximum;
+        let _ = setrlimit(Nofile, Rlimit { current: maximum, maximum });
+    }
 }
 
 async fn bind(address: &str) -> Result<(TcpListener, std::net::SocketAddr), Error> {

@@ -1,11 +1,12 @@
-//! One `SolveStream` call, for a run of boards that are already encoded.
+//! Single calls, with no retries.
 
 use bytes::{BufMut, Bytes};
-use futures_util::{StreamExt, TryFutureExt, stream, stream::BoxStream};
+use futures_util::stream;
 use http::uri::PathAndQuery;
-use tokio_util::task::AbortOnDropHandle;
 use tonic::codec::{BufferSettings, Codec, EncodeBuf, Encoder};
-use tonic::{Extensions, Request, Status, client::Grpc, metadata::MetadataMap, transport::Channel};
+use tonic::{
+    Extensions, Request, Status, Streaming, client::Grpc, metadata::MetadataMap, transport::Channel,
+};
 use tonic_prost::{ProstCodec, ProstDecoder};
 
 use crate::proto::Solution;
@@ -13,36 +14,17 @@ use crate::proto::Solution;
 /// Boards go to the transport in blocks of this size.
 const SEND_BYTES: usize = 112 << 10;
 
-/// Dropping it cancels the call.
-pub(super) struct Call {
-    pub(super) replica: usize,
-    pub(super) boards: usize,
-    pub(super) answered: usize,
-    /// Until they are read, answers wait in the transport, within its window.
-    pub(super) replies: BoxStream<'static, Result<Solution, Status>>,
-}
-
-impl Call {
-    pub(super) fn start(
-        replica: usize,
-        channel: Channel,
-        metadata: MetadataMap,
-        boards: Vec<Bytes>,
-    ) -> Self {
-        let count = boards.len();
-        let request = Request::from_parts(metadata, Extensions::new(), stream::iter(boards));
-        // A task, so that the boards go out while an earlier call is being read.
-        let response = AbortOnDropHandle::new(tokio::spawn(async move {
-            let mut grpc = Grpc::new(channel);
-            grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
-            let path = PathAndQuery::from_static("/ladders.v1.Solver/SolveStream");
-            grpc.streaming(request, path, PreEncoded).await
-        }));
-        let replies = async {
-            Ok(response.await.map_err(|error| Status::from_error(error.into()))??.into_inner())
-        };
-        Self { replica, boards: count, answered: 0, replies: replies.try_flatten_stream().boxed() }
-    }
+/// Calls `SolveStream` with boards that are already encoded.
+pub(super) async fn solve(
+    channel: Channel,
+    metadata: MetadataMap,
+    boards: Vec<Bytes>,
+) -> Result<Streaming<Solution>, Status> {
+    let request = Request::from_parts(metadata, Extensions::new(), stream::iter(boards));
+    let mut grpc = Grpc::new(channel);
+    grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+    let path = PathAndQuery::from_static("/ladders.v1.Solver/SolveStream");
+    Ok(grpc.streaming(request, path, PreEncoded).await?.into_inner())
 }
 
 /// Checks that a server answers. Any status will do, even a refusal, if the server itself sent it.

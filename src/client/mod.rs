@@ -18,32 +18,29 @@ mod call;
 mod diagnosis;
 mod encode;
 mod replicas;
-mod session;
+mod series;
 
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, TryStreamExt, stream};
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use tonic::metadata::{AsciiMetadataValue, MetadataMap, errors::InvalidMetadataValue};
 use tonic::{Status, transport::Endpoint};
 
 use crate::proto::{Board, Solution};
 pub(crate) use encode::encode_board;
-use replicas::CONNECT_TIMEOUT;
-use session::{Session, Settings};
-
-/// A server answers pings however busy its workers are, so only a frozen one misses them.
-const PING_AFTER: Duration = Duration::from_secs(3);
-const PING_TIMEOUT: Duration = Duration::from_secs(5);
-/// Boards that are ready are taken together, up to this many.
-const BOARDS_AT_ONCE: usize = 32;
+pub(crate) use series::Series;
+#[cfg(feature = "cli")]
+pub(crate) use series::{Answers, CALL_BOARDS};
 
 /// Calls `SolveStream` and resumes it. For the other methods, use the generated
 /// [`SolverClient`](crate::proto::solver_client::SolverClient).
 #[derive(Clone, Debug)]
-pub struct Client(Settings);
+pub struct Client {
+    endpoints: Vec<Endpoint>,
+    retry_for: Duration,
+    metadata: MetadataMap,
+}
 
 impl Client {
     pub(crate) const RETRY_FOR: Duration = Duration::from_secs(20);
@@ -52,19 +49,13 @@ impl Client {
     /// and connection window are set here. Nothing connects until there is a board to send.
     pub fn new(endpoint: Endpoint) -> Self {
         let (endpoints, metadata) = (Vec::new(), MetadataMap::new());
-        Self(Settings { endpoints, retry_for: Self::RETRY_FOR, metadata }).with_replica(endpoint)
+        Self { endpoints, retry_for: Self::RETRY_FOR, metadata }.with_replica(endpoint)
     }
 
     /// Adds an address. Boards are spread over all that answer.
     #[must_use]
     pub fn with_replica(mut self, endpoint: Endpoint) -> Self {
-        let endpoint = endpoint
-            .connect_timeout(CONNECT_TIMEOUT)
-            .http2_keep_alive_interval(PING_AFTER)
-            .keep_alive_timeout(PING_TIMEOUT)
-            // h2 drops a connection whose small unread frames add up to half this window.
-            .initial_connection_window_size((1 << 31) - 1);
-        self.0.endpoints.push(endpoint);
+        self.endpoints.push(endpoint);
         self
     }
 
@@ -77,14 +68,14 @@ impl Client {
         let mut value = AsciiMetadataValue::try_from(format!("Bearer {token}"))?;
         // This keeps it out of `Debug` output.
         value.set_sensitive(true);
-        self.0.metadata.insert("authorization", value);
+        self.metadata.insert("authorization", value);
         Ok(self)
     }
 
     /// How long to go on reconnecting without getting an answer; 20 seconds by default.
     #[must_use]
     pub fn retry_for(self, retry_for: Duration) -> Self {
-        Self(Settings { retry_for, ..self.0 })
+        Self { retry_for, ..self }
     }
 
     /// One solution for each board, in order, or else an error that ends the stream.
@@ -109,30 +100,14 @@ impl Client {
             encode_board(board, &mut bytes);
             Bytes::from(bytes)
         });
-        self.solve_encoded(encoded.ready_chunks(BOARDS_AT_ONCE))
+        self.series()
+            .solve_all(encoded)
             .map_ok(|solutions| stream::iter(solutions).map(Ok))
             .try_flatten()
     }
 
-    /// The same, some boards and some solutions at a time.
-    pub(crate) fn solve_encoded<B>(
-        &self,
-        boards: B,
-    ) -> impl Stream<Item = Result<Vec<Solution>, Status>> + Send + Unpin + use<B>
-    where
-        B: Stream<Item = Vec<Bytes>> + Send + 'static,
-    {
-        let (sender, receiver) = mpsc::channel(4);
-        let session = Session::new(&self.0, boards.boxed(), sender.clone());
-        let task = tokio::spawn(async move {
-            tokio::select! {
-                result = session.run() => result,
-                () = sender.closed() => Ok(()),
-            }
-        });
-        // Also reports a panic in `boards`, which must not pass for the end of the input.
-        let end = task.map_err(|error| Status::from_error(error.into())).into_stream();
-        let failure = end.filter_map(|end| std::future::ready(end.flatten().err().map(Err)));
-        ReceiverStream::new(receiver).map(Ok).chain(failure)
+    /// It must be made, and its calls started, within a Tokio runtime.
+    pub(crate) fn series(&self) -> Series {
+        Series::new(&self.endpoints, self.retry_for, self.metadata.clone())
     }
 }

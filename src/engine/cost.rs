@@ -18,6 +18,13 @@ pub(crate) fn searching_bytes(squares: u32) -> usize {
     9 * squares as usize + (32 * squares as usize).min(MOST_ROUTE_BYTES)
 }
 
+/// The largest board that can be searched in `bytes`, within the default limit on squares.
+#[cfg(feature = "service")]
+pub(crate) fn most_squares(bytes: usize) -> u32 {
+    let squares = (bytes / 41).max(bytes.saturating_sub(MOST_ROUTE_BYTES) / 9);
+    squares.min(crate::game::DEFAULT_MAX_SQUARES as usize) as u32
+}
+
 /// Reading a board and writing its id. For a board in a group, that is most of the work.
 #[inline(always)]
 pub(super) fn handling(size: usize, id: &str) -> u64 {

@@ -8,10 +8,10 @@ use super::load::Loader;
 use super::packed::PackedCells;
 #[cfg(target_arch = "x86_64")]
 use super::registers::Registers;
-use super::roles::{Layout, Pairs, Puzzle, Settings, Source, Wanted};
+use super::{Layout, Pairs, Puzzle, Settings, Source, Wanted};
 use crate::game::{PLAIN, Rules};
 use crate::search::{Declined, GroupMoves, Sweep, WIDTH, require};
-use crate::vector::{Backend, prefetch_all};
+use crate::vector::Backend;
 
 /// Fewer boards are quicker to search one by one.
 const LEAST_BOARDS: usize = 4;
@@ -63,7 +63,7 @@ impl Group {
     pub(super) fn solve<S: Source>(
         &mut self,
         (source, boards): (&S, Range<usize>),
-        puzzles: &[Option<Puzzle<'_, S::Cell, impl Pairs>>],
+        puzzles: &[Option<Puzzle<'_, impl Pairs>>],
         loader: &mut Loader,
         settings: Settings,
     ) -> GroupMoves {
@@ -78,9 +78,13 @@ impl Group {
                     if let Some(puzzle) = puzzle
                         && suits(puzzle, || source.size(boards.start + index), settings)
                     {
-                        let value = |cell| source.value(cell);
-                        added +=
-                            usize::from(self.add(index, puzzle, value, loader, settings).is_ok());
+                        let at = boards.start + index;
+                        if let Layout::Cells(shape) = puzzle.layout {
+                            source.copy_cells(at, &mut loader.cells[..shape.squares() as usize]);
+                        }
+                        added += usize::from(
+                            self.add(index, (source, at), puzzle, loader, settings).is_ok(),
+                        );
                     }
                 }
                 (self.search(), added)
@@ -94,35 +98,35 @@ impl Group {
     }
 
     #[inline(always)]
-    fn add<C: Copy>(
+    fn add(
         &mut self,
         index: usize,
-        puzzle: &Puzzle<'_, C, impl Pairs>,
-        value: impl Fn(C) -> i64 + Copy,
+        origin: (&impl Source, usize),
+        puzzle: &Puzzle<'_, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
         #[cfg(target_arch = "x86_64")]
-        if !self.were_long && self.registers.add(index, puzzle, value, loader, settings).is_ok() {
+        if !self.were_long && self.registers.add(index, puzzle, loader, settings).is_ok() {
             return Ok(());
         }
         if puzzle.rules.chain_jumps {
-            return self.add_chained(index, puzzle, value, loader, settings);
+            return self.add_chained(index, origin, puzzle, loader, settings);
         }
-        let (Self { sweep, marks, .. }, Loader { picker, numbering, shape, .. }) = (self, loader);
+        let (Self { sweep, marks, .. }, Loader { cells, picker, numbering, shape, .. }) =
+            (self, loader);
         match puzzle.layout {
-            Layout::Cells { cells, shape } => sweep.add(
+            Layout::Cells(shape) => sweep.add(
                 index,
                 shape.squares(),
                 puzzle.rules,
                 #[inline(always)]
                 |slot| {
                     let square_of = &numbering.of(shape).square_of_cell[..];
+                    let cells = &cells[..shape.squares() as usize];
                     marks.clear();
                     marks.extend(
-                        cells
-                            .iter()
-                            .map(|&cell| if value(cell) == i64::from(PLAIN) { 0 } else { 0xff }),
+                        cells.iter().map(|&cell| if i32::from(cell) == PLAIN { 0 } else { 0xff }),
                     );
                     let jumping = picker.pick::<8>(
                         marks,
@@ -131,7 +135,7 @@ impl Group {
                         |block, skip| settings.backend.top_bits(block) >> skip,
                     );
                     for &cell in jumping {
-                        let target = value(cells[cell as usize]);
+                        let target = i64::from(cells[cell as usize]);
                         require(shape.has_square(target))?;
                         slot.add(square_of[cell as usize].into(), target as u32);
                     }
@@ -173,15 +177,15 @@ impl Group {
 
     /// The sweep follows no chains, so the board is loaded first to shorten them.
     #[inline(never)]
-    fn add_chained<C: Copy>(
+    fn add_chained(
         &mut self,
         index: usize,
-        puzzle: &Puzzle<'_, C, impl Pairs>,
-        value: impl Fn(C) -> i64,
+        (source, at): (&impl Source, usize),
+        puzzle: &Puzzle<'_, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
-        loader.load(&puzzle.layout, value, settings)?;
+        loader.load(source, at, &puzzle.layout, settings)?;
         let (board, rules) = (&mut loader.board, Rules { chain_jumps: false, ..puzzle.rules });
         board.finish(puzzle.rules).or(Err(Declined))?;
         self.sweep.add(index, board.squares(), rules, |slot| {
@@ -207,20 +211,13 @@ impl Group {
 
 /// Whether the board asks only for its moves, and may be small enough.
 #[inline(always)]
-fn suits<C, J>(puzzle: &Puzzle<'_, C, J>, size: impl Fn() -> usize, settings: Settings) -> bool {
+fn suits<J>(puzzle: &Puzzle<'_, J>, size: impl Fn() -> usize, settings: Settings) -> bool {
     let most_squares = settings.max_squares.min(Sweep::MAX_SQUARES);
     let may_be_small = match puzzle.layout {
-        Layout::Cells { shape, .. } => shape.squares() <= most_squares,
+        Layout::Cells(shape) => shape.squares() <= most_squares,
         // A packed cell of a small grid takes one byte or two.
         Layout::Packed { bytes, .. } => bytes.len() <= 2 * Sweep::MAX_SQUARES as usize,
         Layout::Track { squares, .. } => squares <= most_squares && size() <= MOST_TRACK_BYTES,
     };
     may_be_small && puzzle.wanted == Wanted::default()
-}
-
-/// Starts to bring a small board into the cache. Boards are seldom there already: another core
-/// received them, or they have waited behind others.
-#[inline(always)]
-pub(crate) fn prefetch_board<T>(values: &[T]) {
-    prefetch_all(&values[..values.len().min(Sweep::MAX_SQUARES as usize)]);
 }

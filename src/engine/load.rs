@@ -1,14 +1,16 @@
 //! Loads one borrowed board by itself.
 
 use super::packed::{self, PackedCells};
-use super::roles::{Layout, Pairs, Settings};
+use super::{Layout, Pairs, Settings, Source};
 use crate::game::{Board, Jumps, Numbering, Shape};
-use crate::search::{Declined, require};
+use crate::search::{Declined, Sweep, require};
 use crate::vector::Picker;
 
 /// A board to load into, and the scratch memory that loading takes.
 pub(super) struct Loader {
     pub(super) board: Board,
+    /// The cells of a small grid.
+    pub(super) cells: [i16; Sweep::MAX_SQUARES as usize],
     pub(super) picker: Picker,
     pub(super) numbering: Numbering,
     pub(super) shape: LastShape,
@@ -18,41 +20,43 @@ impl Loader {
     pub(super) fn new() -> Self {
         Self {
             board: Board::unloaded(),
+            cells: [0; _],
             picker: Picker::default(),
             numbering: Numbering::default(),
             shape: LastShape(Shape { rows: 1, columns: 1 }),
         }
     }
 
-    /// The board still needs its rules. A bad one is declined, and so is an unusually packed cell.
+    /// The board still needs its rules. A bad one is declined, and so are an unusually packed cell
+    /// and a large grid of integers, which its source loads where it lies.
     #[inline(never)]
-    pub(super) fn load<C: Copy>(
+    pub(super) fn load(
         &mut self,
-        layout: &Layout<'_, C, impl Pairs>,
-        value: impl Fn(C) -> i64,
+        source: &impl Source,
+        index: usize,
+        layout: &Layout<'_, impl Pairs>,
         settings: Settings,
     ) -> Result<(), Declined> {
         settings.backend.specialize(
             #[inline(always)]
-            |backend| self.load_with(layout, value, Settings { backend, ..settings }),
+            |backend| self.load_with(source, index, layout, Settings { backend, ..settings }),
         )
     }
 
     #[inline(always)]
-    fn load_with<C: Copy>(
+    fn load_with(
         &mut self,
-        layout: &Layout<'_, C, impl Pairs>,
-        value: impl Fn(C) -> i64,
+        source: &impl Source,
+        index: usize,
+        layout: &Layout<'_, impl Pairs>,
         settings: Settings,
     ) -> Result<(), Declined> {
-        let Self { board, numbering, .. } = self;
+        let Self { board, cells, numbering, .. } = self;
         match *layout {
-            Layout::Cells { shape, .. } if shape.squares() > settings.max_squares => Err(Declined),
-            Layout::Cells { cells, shape } if shape.squares() <= Board::SMALL_SQUARES => {
-                require(board.load_small_grid(numbering.of(shape), |cell| value(cells[cell])))
-            }
-            Layout::Cells { cells, shape } => {
-                board.load_grid(shape, cells, value).or(Err(Declined))
+            Layout::Cells(shape) => {
+                require(shape.squares() <= settings.max_squares.min(Board::SMALL_SQUARES))?;
+                source.copy_cells(index, &mut cells[..shape.squares() as usize]);
+                require(board.load_small_grid(numbering.of(shape), |cell| cells[cell].into()))
             }
             Layout::Packed { bytes, columns } => self.load_packed(bytes, columns, settings),
             Layout::Track { squares, ref jumps } => {

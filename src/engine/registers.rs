@@ -1,7 +1,7 @@
 //! Chooses between the searches in registers, and hands them each layout.
 
 use super::load::Loader;
-use super::roles::{Layout, Pairs, Puzzle, Settings};
+use super::{Layout, Pairs, Puzzle, Settings};
 use crate::search::{Avx2Group, Avx512Group, Declined, GroupMoves, WIDTH};
 use crate::vector::Backend;
 
@@ -31,23 +31,26 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub(super) fn add<C: Copy>(
+    pub(super) fn add(
         &mut self,
         index: usize,
-        &Puzzle { ref layout, rules, .. }: &Puzzle<'_, C, impl Pairs>,
-        value: impl Fn(C) -> i64,
+        &Puzzle { ref layout, rules, .. }: &Puzzle<'_, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
-        let Loader { board, shape: last, .. } = loader;
+        let Loader { board, cells, shape: last, .. } = loader;
         let shape = |columns| move |cells| last.of(cells, columns, settings.max_squares);
         let wide = self.avx512.as_mut().filter(|_| Avx512Group::knows(rules));
         self.is_wide = wide.is_some();
         if let Some(group) = wide {
             return match *layout {
-                Layout::Cells { cells, shape } => {
-                    group.add_cells(index, cells, value, shape, rules)
-                }
+                Layout::Cells(shape) => group.add_cells(
+                    index,
+                    &cells[..shape.squares() as usize],
+                    i64::from,
+                    shape,
+                    rules,
+                ),
                 Layout::Packed { bytes, columns } => {
                     group.add_packed(index, bytes, shape(columns), rules)
                 }
@@ -58,7 +61,9 @@ impl Registers {
         }
         let group = self.avx2.as_mut().ok_or(Declined)?;
         match *layout {
-            Layout::Cells { cells, shape } => group.add_cells(index, cells, value, shape, rules),
+            Layout::Cells(shape) => {
+                group.add_cells(index, &cells[..shape.squares() as usize], i64::from, shape, rules)
+            }
             Layout::Packed { bytes, columns } => {
                 group.add_packed(index, bytes, shape(columns), rules)
             }

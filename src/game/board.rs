@@ -132,28 +132,33 @@ impl Board {
         self.jumps.fill_in_order(&numbering.cells_in_order, cell)
     }
 
+    #[inline(always)]
     pub(crate) fn load_grid<T: Copy>(
         &mut self,
         shape: Shape,
         cells: &[T],
         value: impl Fn(T) -> i64,
     ) -> Result<(), Fault> {
-        self.load_cells(shape, |jumps| {
-            for (block, first) in cells.chunks(32).zip((0..).step_by(32)) {
-                // Branch-free, since jumps fall where no predictor can guess.
-                let flags =
-                    block.iter().rev().map(|&cell| u32::from(value(cell) != i64::from(PLAIN)));
-                let mut sources = flags.fold(0, |bits, flag| bits << 1 | flag);
-                while sources != 0 {
-                    let cell = first + sources.trailing_zeros();
-                    if let Some(target) = shape.check_cell(cell, value(cells[cell as usize]))? {
-                        jumps.add(shape.square_of(cell), target);
+        self.load_cells(
+            shape,
+            #[inline(always)]
+            |jumps| {
+                for (block, first) in cells.chunks(32).zip((0..).step_by(32)) {
+                    // Branch-free, since jumps fall where no predictor can guess.
+                    let flags =
+                        block.iter().rev().map(|&cell| u32::from(value(cell) != i64::from(PLAIN)));
+                    let mut sources = flags.fold(0, |bits, flag| bits << 1 | flag);
+                    while sources != 0 {
+                        let cell = first + sources.trailing_zeros();
+                        if let Some(target) = shape.check_cell(cell, value(cells[cell as usize]))? {
+                            jumps.add(shape.square_of(cell), target);
+                        }
+                        sources &= sources - 1;
                     }
-                    sources &= sources - 1;
                 }
-            }
-            Ok(())
-        })
+                Ok(())
+            },
+        )
     }
 
     #[inline(always)]

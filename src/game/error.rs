@@ -87,6 +87,9 @@ pub(crate) enum Fault {
 
     #[error("the board has {squares} squares; the limit is {limit}")]
     TooManySquares { squares: usize, limit: u32 },
+    #[cfg(feature = "proto")]
+    #[error("the batch has {boards} boards; the limit is {limit}, so send smaller batches")]
+    TooManyBoards { boards: usize, limit: usize },
     #[error("{what} is {actual}; the limit is {limit}")]
     PastLimit { what: &'static str, actual: u64, limit: u64 },
     #[error(
@@ -120,6 +123,8 @@ impl Fault {
             | Self::BounceOffBoard { .. }
             | Self::UnknownOvershoot(_)
             | Self::BadGame(_) => ErrorKind::BadRules,
+            #[cfg(feature = "proto")]
+            Self::TooManyBoards { .. } => ErrorKind::TooLarge,
             Self::TooManySquares { .. }
             | Self::PastLimit { .. }
             | Self::RouteTooLong { .. }

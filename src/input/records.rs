@@ -63,6 +63,21 @@ impl Records {
         self.entries[index].0
     }
 
+    pub(crate) fn is_from_same_file(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.file, &other.file)
+    }
+
+    /// `later` must be the next records of the same file.
+    pub(crate) fn append(&mut self, mut later: Self) {
+        for (_, found) in &mut later.entries {
+            if let Found::Text(range, _) = found {
+                *range = self.text.len() + range.start..self.text.len() + range.end;
+            }
+        }
+        self.text.append(&mut later.text);
+        self.entries.append(&mut later.entries);
+    }
+
     pub(crate) fn refuse_all(&mut self, reason: &str) {
         for (_, found) in &mut self.entries {
             *found = Found::Done(Box::new(Record::unreadable(reason)));

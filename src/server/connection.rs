@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, IoSlice};
 use std::pin::Pin;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 use tonic::transport::server::Connected;
 
 use super::Config;
-use crate::service::{Entry, Peer, SolverService};
+use crate::service::{Listing, Peer, SolverService};
 
 /// The length of HTTP/2's preface. A TLS hello or a metrics request is longer.
 const GREETING_BYTES: usize = 24;
@@ -37,8 +38,8 @@ pub(super) struct Connection {
     was_last_read_large: bool,
     lingering: bool,
     closed: Pin<Box<WaitForCancellationFutureOwned>>,
-    peer: Peer,
-    _listed: Option<Entry<Peer>>,
+    peer: Arc<Peer>,
+    _listing: Option<Listing<Peer>>,
     _slot: OwnedSemaphorePermit,
 }
 
@@ -50,10 +51,10 @@ impl Connection {
         closed: CancellationToken,
     ) -> Self {
         Self {
-            peer: Peer { address: socket.peer_addr().ok(), close: Some(closed.clone()) },
-            _listed: None,
+            peer: Arc::new(Peer::new(socket.peer_addr().ok(), Some(closed.clone()))),
+            _listing: None,
             socket: BufReader::with_capacity(READ_BYTES, socket),
-            timer: Box::pin(sleep(config.handshake_timeout())),
+            timer: Box::pin(sleep(config.ping_interval())),
             longest_silence: 2 * config.keepalive,
             bytes_read: 0,
             reading_since: None,
@@ -66,7 +67,7 @@ impl Connection {
 
     /// Lets `solver` count it, and close it to free memory.
     pub(super) fn listed_with(self, solver: &SolverService) -> Self {
-        Self { _listed: Some(solver.add_connection(self.peer.clone())), ..self }
+        Self { _listing: Some(solver.add_connection(self.peer.clone())), ..self }
     }
 
     /// After a large frame h2 asks for little, to find the next header. Filling our buffer then
@@ -139,6 +140,7 @@ impl AsyncWrite for Connection {
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let poll = Pin::new(&mut self.socket).poll_write_vectored(cx, bufs);
+        self.peer.is_full.store(poll.is_pending(), Relaxed);
         self.unless_expired(poll, cx)
     }
 
@@ -170,9 +172,9 @@ impl AsyncWrite for Connection {
 }
 
 impl Connected for Connection {
-    type ConnectInfo = Peer;
+    type ConnectInfo = Arc<Peer>;
 
-    fn connect_info(&self) -> Peer {
+    fn connect_info(&self) -> Arc<Peer> {
         self.peer.clone()
     }
 }

@@ -13,6 +13,37 @@ use super::{Config, connection::Connection};
 
 const RETRY_AFTER: Duration = Duration::from_millis(100);
 
+/// The most connections to the metrics port.
+const PROBE_CONNECTIONS: u32 = 64;
+
+/// The most connections that each listener may have open.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub(super) calls: u32,
+    pub(super) probes: u32,
+}
+
+impl Limits {
+    /// Leaves file descriptors for the probes, and as many again for reading secrets and memory.
+    pub(super) fn within_descriptors(max_connections: u32) -> Self {
+        #[cfg(unix)]
+        let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
+        #[cfg(not(unix))]
+        let descriptors = None::<u64>;
+        let descriptors = descriptors.and_then(|limit| limit.try_into().ok()).unwrap_or(u32::MAX);
+        let probes = (descriptors / 8).clamp(1, PROBE_CONNECTIONS);
+        let calls = descriptors.saturating_sub(probes + probes.max(20)).clamp(1, max_connections);
+        if calls < max_connections {
+            tracing::info!(
+                descriptors,
+                max_connections = calls,
+                "the limit on open files lowers the limit on connections"
+            );
+        }
+        Self { calls, probes }
+    }
+}
+
 /// Past `limit`, connections wait in the listener's backlog. All of them end when `closed` is set.
 pub(super) fn accept(
     listener: TcpListener,
@@ -34,8 +65,11 @@ async fn next_socket(listener: &TcpListener) -> TcpStream {
     loop {
         match listener.accept().await {
             Ok((socket, _)) => {
-                // tonic sets this only on listeners of its own. It fails only on a dead socket.
+                // These fail only on a dead socket.
                 let _ = socket.set_nodelay(true);
+                #[cfg(target_os = "linux")]
+                let _ = socket2::SockRef::from(&socket)
+                    .set_tcp_notsent_lowat(crate::service::UNSENT_SOCKET_BYTES as u32);
                 return socket;
             }
             Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}

@@ -14,10 +14,12 @@
 mod connection;
 mod listener;
 mod probes;
-pub(crate) mod tls;
+mod secrets;
+mod tls;
 mod tokens;
 
 use std::fmt;
+use std::path::Path;
 
 use futures_util::StreamExt;
 use futures_util::future::{Either, ready};
@@ -32,16 +34,15 @@ use tonic_health::{ServingStatus, server::HealthReporter};
 use tower::ServiceExt;
 
 pub use crate::service::{Config, Error};
-pub(crate) use tokens::Tokens;
+use tokens::Tokens;
+#[cfg(feature = "cli")]
+pub(crate) use {secrets::read_file, tokens::parse_tokens};
 
 use crate::proto::DESCRIPTORS;
 use crate::service::{Arrival, SolverService, refuse_unless_grpc};
 
-/// For health checks and reflection, which are outside the byte budgets.
+/// For health checks and reflection, whose messages do not wait for room.
 const MAX_SIDE_MESSAGE_SIZE: usize = 8 << 10;
-
-const UNUSABLE_TLS: &str =
-    "cannot use the TLS certificates and key, which must be PEM and belong together";
 
 /// The Solver service with health checks and reflection, ready to be given a listener.
 pub struct Server {
@@ -50,14 +51,8 @@ pub struct Server {
     routes: Routes,
     transport: tonic::transport::Server,
     metrics_listener: Option<TcpListener>,
-    secrets: Secrets,
-}
-
-/// What the binary reads from files, each of which may be replaced while the server runs.
-#[derive(Default)]
-pub(crate) struct Secrets {
-    pub(crate) tls: Option<watch::Receiver<TlsAcceptor>>,
-    pub(crate) tokens: Option<watch::Receiver<Tokens>>,
+    tls: Option<watch::Receiver<TlsAcceptor>>,
+    tokens: Option<watch::Receiver<Tokens>>,
 }
 
 impl Server {
@@ -65,12 +60,7 @@ impl Server {
     pub fn new(config: Config) -> Result<Self, Error> {
         let solver = SolverService::new(config)?;
         // HTTP/1 is let in so that a browser or curl can be told what this port is for.
-        let mut transport =
-            solver.configure(tonic::transport::Server::builder()).accept_http1(true);
-        if let Some(tls) = solver.config().tls.clone() {
-            let tls = tls.timeout(solver.config().handshake_timeout());
-            transport = transport.tls_config(tls).map_err(Error::because(UNUSABLE_TLS))?;
-        }
+        let transport = solver.configure(tonic::transport::Server::builder()).accept_http1(true);
         // The generated servers have these methods in common, but no trait.
         macro_rules! side_service {
             ($service:expr) => {
@@ -98,7 +88,8 @@ impl Server {
             routes,
             transport,
             metrics_listener: None,
-            secrets: Secrets::default(),
+            tls: None,
+            tokens: None,
         })
     }
 
@@ -108,8 +99,33 @@ impl Server {
         Self { metrics_listener: Some(listener), ..self }
     }
 
-    pub(crate) fn with_secrets(self, secrets: Secrets) -> Self {
-        Self { secrets, ..self }
+    /// Serves TLS with the certificate chain and the key in these PEM files. With a
+    /// `client_authority`, every client must present a certificate that it has signed.
+    ///
+    /// New connections use the new files within a few seconds of their being replaced.
+    pub fn with_tls(
+        self,
+        chain: &Path,
+        key: &Path,
+        client_authority: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let paths = [chain, key].into_iter().chain(client_authority).map(Path::to_owned).collect();
+        let tls = secrets::rotating(paths, |files| {
+            tls::acceptor(&files[0], &files[1], files.get(2).map(Vec::as_slice))
+        })?;
+        Ok(Self { tls: Some(tls), ..self })
+    }
+
+    /// Demands one of the bearer tokens in this file, which has one on each line. Health checks
+    /// need none.
+    ///
+    /// New calls are checked against the new file within a few seconds of its being replaced.
+    pub fn with_token_file(self, path: &Path) -> Result<Self, Error> {
+        let path = path.to_owned();
+        let tokens = secrets::rotating(vec![path.clone()], move |files| {
+            Ok(Tokens::new(&tokens::parse_tokens(&path, &files[0])?))
+        })?;
+        Ok(Self { tokens: Some(tokens), ..self })
     }
 
     /// Serves until `shutdown` resolves, then drains and returns within the drain timeout.
@@ -118,7 +134,7 @@ impl Server {
         listener: TcpListener,
         shutdown: impl Future<Output = ()>,
     ) -> Result<(), Error> {
-        let Self { solver, health, routes, transport, metrics_listener, secrets } = self;
+        let Self { solver, health, routes, transport, metrics_listener, tls, tokens } = self;
         let config = solver.config();
         // `draining` closes the listener and sends GOAWAY, which is what clients and proxies
         // leave on. `closed` cuts the connections, each of which tonic gives a task of its own.
@@ -126,7 +142,7 @@ impl Server {
         let _close_on_return = closed.drop_guard_ref();
 
         report(&health, ServingStatus::Serving).await;
-        let (tokens, refuser) = (secrets.tokens, solver.clone());
+        let refuser = solver.clone();
         let guarded = tower::service_fn(move |mut request: Request<Body>| {
             request.extensions_mut().insert(Arrival::now());
             match refuse_unless_grpc(&request) {
@@ -137,21 +153,30 @@ impl Server {
                 None => Either::Right(routes.clone().oneshot(request)),
             }
         });
-        let connections =
-            listener::accept(listener, config.max_connections, config, closed.clone())
-                .map(|connection| connection.listed_with(&solver));
-        let connections = tls::secure(connections, secrets.tls, config.handshake_timeout());
+        let limits = listener::Limits::within_descriptors(config.max_connections);
+        let connections = listener::accept(listener, limits.calls, config, closed.clone())
+            .map(|connection| connection.listed_with(&solver));
+        let connections = tls::secure(connections, tls, config.ping_interval());
         let serving =
             transport.serve_with_incoming_shutdown(guarded, connections, draining.cancelled());
         let probes = async {
-            Some(probes::serve(metrics_listener?, &solver, draining.clone(), closed.clone()).await)
+            Some(
+                probes::serve(
+                    metrics_listener?,
+                    limits.probes,
+                    &solver,
+                    draining.clone(),
+                    closed.clone(),
+                )
+                .await,
+            )
         };
         let drain = async {
             shutdown.await;
             report(&health, ServingStatus::NotServing).await;
             draining.cancel();
             solver.drain().await;
-            tokio::time::sleep(config.farewell()).await;
+            tokio::time::sleep(config.last_statuses_time()).await;
         };
         // A drain ends when the last connection has closed, or else when its time is up.
         tokio::select! {
@@ -171,47 +196,5 @@ impl fmt::Debug for Server {
 async fn report(health: &HealthReporter, status: ServingStatus) {
     for service in ["", SolverService::NAME] {
         health.set_service_status(service, status).await;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use tokio_stream::StreamExt;
-    use tonic::Code;
-
-    use crate::proto::{Board, BoardBatch, Track, board::Layout, solver_client::SolverClient};
-    use crate::server::{Config, Server};
-
-    /// In test builds, the engine panics on the id "panic".
-    #[tokio::test]
-    async fn a_panic_fails_its_call_and_no_other() {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let server =
-            Server::new(Config { workers: 1.try_into().unwrap(), ..Config::default() }).unwrap();
-        tokio::spawn(server.serve(listener, std::future::pending()));
-        let endpoint = tonic::transport::Endpoint::from_shared(url).unwrap();
-        let mut client =
-            SolverClient::new(endpoint.timeout(std::time::Duration::from_secs(60)).connect_lazy());
-
-        // A small board is solved on the I/O thread, and a large one on the worker.
-        for squares in [9, 1_000_000] {
-            let board = |id: &str| Board {
-                id: id.into(),
-                layout: Some(Layout::Track(Track { squares, jumps: vec![] })),
-                ..Board::default()
-            };
-            let boards = ["before", "panic", "after"].map(board);
-            assert_eq!(client.solve(board("panic")).await.unwrap_err().code(), Code::Internal);
-            let batch = BoardBatch { boards: boards.to_vec() };
-            assert_eq!(client.solve_batch(batch).await.unwrap_err().code(), Code::Internal);
-
-            let stream = client.solve_stream(tokio_stream::iter(boards)).await.unwrap();
-            let mut replies: Vec<_> = stream.into_inner().collect().await;
-            assert_eq!(replies.pop().unwrap().unwrap_err().code(), Code::Internal);
-            assert!(replies.into_iter().all(|reply| reply.unwrap().id == "before"));
-
-            assert_eq!(client.solve(board("next")).await.unwrap().into_inner().id, "next");
-        }
     }
 }

@@ -23,7 +23,7 @@ const LOGGED_FAILURES: u32 = 10;
 const LOG_PERIOD: Duration = Duration::from_secs(10);
 
 /// From PEM text. With `client_authority`, every client must present a certificate from it.
-pub(crate) fn acceptor(
+pub(super) fn acceptor(
     chain: &[u8],
     key: &[u8],
     client_authority: Option<&[u8]>,
@@ -48,30 +48,32 @@ pub(crate) fn acceptor(
         config.alpn_protocols = vec![b"h2".to_vec()];
         Ok::<_, BoxError>(Arc::new(config).into())
     };
-    build().map_err(Error::because(super::UNUSABLE_TLS))
+    build().map_err(Error::because(
+        "cannot use the TLS certificates and key, which must be PEM and belong together",
+    ))
 }
 
 /// A connection that is ready for HTTP, with or without TLS.
 pub(super) trait Socket: AsyncRead + AsyncWrite + Send + Unpin {
-    fn peer(&self) -> Peer;
+    fn peer(&self) -> Arc<Peer>;
 }
 
 impl Socket for Connection {
-    fn peer(&self) -> Peer {
+    fn peer(&self) -> Arc<Peer> {
         self.connect_info()
     }
 }
 
 impl Socket for tokio_rustls::server::TlsStream<Connection> {
-    fn peer(&self) -> Peer {
+    fn peer(&self) -> Arc<Peer> {
         self.get_ref().0.peer()
     }
 }
 
 impl Connected for Box<dyn Socket> {
-    type ConnectInfo = Peer;
+    type ConnectInfo = Arc<Peer>;
 
-    fn connect_info(&self) -> Peer {
+    fn connect_info(&self) -> Arc<Peer> {
         self.peer()
     }
 }

@@ -3,14 +3,14 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use super::memory;
-use crate::game::DEFAULT_MAX_SQUARES;
+use super::{host, sizes};
 use crate::workers::Pool;
 
 pub(super) const STREAMS_PER_CONNECTION: u32 = 128;
 
 /// The settings of the service and its server. Start from the default, or from
-/// [`Config::with_max_memory`] to keep the whole process under a memory limit.
+/// [`Config::with_max_memory`] to keep the whole process under a memory limit. Under a small
+/// limit, both start with lower limits on messages, squares, calls and workers.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
@@ -22,60 +22,57 @@ pub struct Config {
     pub max_message_size: usize,
     /// Squares on a board, up to 268,435,456.
     pub max_squares: u32,
-    /// Open Solver calls. A further one takes the place of a call that has long been waiting on its
-    /// own client, or else gets `UNAVAILABLE`.
+    /// Open Solver calls. A further one takes the place of a call that has been stalled for
+    /// [`Self::stall_timeout`], or else gets `UNAVAILABLE`.
     pub max_calls: u32,
     /// Open connections. Further ones wait to be accepted. A host of your own sees to this itself.
     pub max_connections: u32,
-    /// Bytes that all calls together may hold before they are slowed: half for requests, half
-    /// for answers. By default it is a quarter of the memory limit.
+    /// Sizes the room that large requests and responses wait for, and each call's share of unsent
+    /// answers. By default it is a quarter of the memory limit.
     pub max_bytes_in_flight: usize,
-    /// Each stream's HTTP/2 receive window, from 64 KiB to 16 MiB. By default it is a 1,024th of
-    /// the memory limit, and from 128 KiB to 4 MiB.
+    /// Each stream's HTTP/2 receive window, from 64 KiB to 16 MiB. By default, full windows on
+    /// all calls take a third of the memory limit, and one is at most 4 MiB.
     pub stream_window: u32,
-    /// A peer silent for this long is pinged, and dropped if silent for as long again.
+    /// A call that has waited this long on its own client is ended if another call needs its room.
+    pub stall_timeout: Duration,
+    /// A silent peer is pinged, and dropped once it has been silent for twice this long.
     pub keepalive: Duration,
     /// The longest that shutting down may take.
     pub drain_timeout: Duration,
-    /// Serve TLS in place of plaintext. A host of your own sees to this itself.
-    #[cfg(feature = "server")]
-    pub tls: Option<tonic::transport::ServerTlsConfig>,
     pub(crate) max_memory: usize,
-    pub(crate) is_limit_given: bool,
     /// Whether the limit is also held against the resident memory of the whole process.
     pub(crate) watches_process: bool,
     /// Makes the allocator return free memory to the system. Only the binary knows its allocator.
     pub(crate) release_memory: fn(),
 }
 
-/// The budgets are sized for the container's memory limit, or for half of the machine's memory if
+/// The settings are sized for the cgroup's memory limit, or for half of the machine's memory if
 /// that is less. The process's own memory is not watched, since most of it may be the host's.
 impl Default for Config {
     fn default() -> Self {
-        let sized = Self::with_max_memory(memory::default_limit());
-        Self { is_limit_given: false, watches_process: false, ..sized }
+        Self { watches_process: false, ..Self::with_max_memory(host::memory_limit()) }
     }
 }
 
 impl Config {
     /// Settings that keep the resident memory of the whole process under `bytes`, by ending calls
-    /// if need be. [`Self::max_bytes_in_flight`] and [`Self::stream_window`] are sized to suit.
+    /// if need be.
     pub fn with_max_memory(bytes: usize) -> Self {
+        let workers = NonZeroUsize::new(sizes::workers(bytes)).unwrap_or(NonZeroUsize::MIN);
+        let max_calls = sizes::calls(bytes);
         Self {
-            workers: Pool::one_per_core(),
+            workers: workers.min(Pool::one_per_core()),
             portable: false,
-            max_message_size: 16 << 20,
-            max_squares: DEFAULT_MAX_SQUARES,
-            max_calls: 1024,
-            max_connections: 2048,
-            max_bytes_in_flight: bytes / memory::IN_FLIGHT_PARTS,
-            stream_window: memory::default_window(bytes),
+            max_message_size: sizes::message_size(bytes),
+            max_squares: sizes::squares(bytes),
+            max_calls,
+            max_connections: 2 * max_calls,
+            max_bytes_in_flight: bytes / sizes::IN_FLIGHT_PARTS,
+            stream_window: sizes::stream_window(bytes, max_calls),
+            stall_timeout: Duration::from_secs(10),
             keepalive: Duration::from_secs(20),
             drain_timeout: Duration::from_secs(10),
-            #[cfg(feature = "server")]
-            tls: None,
             max_memory: bytes,
-            is_limit_given: true,
             watches_process: true,
             release_memory: || {},
         }
@@ -89,23 +86,15 @@ impl Config {
         streams.max(self.max_memory as u64 / 4).min((1 << 31) - 1) as u32
     }
 
-    /// At the end of a drain, for the last statuses to arrive. As much again is left for the
+    /// The end of a drain is left for the last statuses to arrive. As much again is left for the
     /// process to exit in.
-    pub(crate) fn farewell(&self) -> Duration {
+    pub(crate) fn last_statuses_time(&self) -> Duration {
         (self.drain_timeout / 8).min(Duration::from_secs(1))
     }
 
-    pub(crate) fn handshake_timeout(&self) -> Duration {
+    /// A proxy can tell a busy server from a frozen one only by these pings, so they are frequent.
+    pub(crate) fn ping_interval(&self) -> Duration {
         self.keepalive.min(Duration::from_secs(10))
-    }
-
-    /// What is wrong, if the memory limit is too small for the other settings.
-    fn memory_shortfall(&self) -> Option<String> {
-        let (least, setting) = memory::least_limit(self);
-        let (limit, least_mib) = (self.max_memory >> 20, least.div_ceil(1 << 20));
-        (self.max_memory < least).then(|| {
-            format!("the memory limit of {limit} MiB is too small for {setting}; {least_mib}MiB would do")
-        })
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
@@ -116,6 +105,7 @@ impl Config {
             ("the limit on calls", self.max_calls.into(), 1..=1 << 24),
             ("the limit on connections", self.max_connections.into(), 1..=1 << 24),
             ("the stream window", self.stream_window.into(), 64 << 10..=16 << 20),
+            ("the stall timeout in milliseconds", self.stall_timeout.as_millis(), 10..=DAY_MS),
             ("the keepalive in milliseconds", self.keepalive.as_millis(), 10..=DAY_MS),
             ("the drain timeout in milliseconds", self.drain_timeout.as_millis(), 0..=DAY_MS),
         ];
@@ -123,13 +113,21 @@ impl Config {
             ranges.into_iter().find(|(_, value, range)| !range.contains(value))
         {
             let message = format!("{setting} is {value}; use {} to {}", range.start(), range.end());
-            return Err(Error { message, source: None });
+            return Err(Error::new(message));
         }
-        match self.memory_shortfall() {
-            Some(message) if self.is_limit_given => return Err(Error { message, source: None }),
-            // Nobody chose this limit, and the costliest requests may never come.
-            Some(message) => tracing::warn!("{message}"),
-            None => {}
+        let needs = sizes::Needs {
+            workers: self.workers.get(),
+            message_size: self.max_message_size,
+            squares: self.max_squares,
+            bytes_in_flight: self.max_bytes_in_flight,
+            stream_window: self.stream_window,
+        };
+        let (least, setting) = needs.least_limit();
+        if self.max_memory < least {
+            let (limit, least) = (self.max_memory >> 20, least.div_ceil(1 << 20));
+            return Err(Error::new(format!(
+                "the memory limit of {limit} MiB is too small for {setting}; {least}MiB would do"
+            )));
         }
         Ok(())
     }
@@ -144,7 +142,23 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn because<E: Into<tower::BoxError>>(message: &str) -> impl FnOnce(E) -> Self {
+    pub(crate) fn new(message: String) -> Self {
+        Self { message, source: None }
+    }
+
+    pub(crate) fn because<E: Into<tower::BoxError>>(
+        message: impl Into<String>,
+    ) -> impl FnOnce(E) -> Self {
         |source| Self { message: message.into(), source: Some(source.into()) }
+    }
+}
+
+#[test]
+fn the_defaults_fit_every_limit() {
+    for mebibytes in (32..2000).chain([1 << 15, 1 << 20]) {
+        let config = Config::with_max_memory(mebibytes << 20);
+        config.check().unwrap();
+        let windows = config.max_calls as usize * config.stream_window as usize;
+        assert!(windows <= config.max_memory / 3, "{config:?}");
     }
 }

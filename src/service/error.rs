@@ -3,19 +3,30 @@
 use prost::Message;
 use tonic::{Code, Status, metadata::MetadataMap};
 
-use super::activity::Shortage;
 use crate::game::Fault;
 use crate::proto::{self, board_error};
 use crate::workers::Panicked;
 
+/// What a call was ended to make room in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Shortage {
+    Memory,
+    Calls,
+}
+
+impl Shortage {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Memory => "memory",
+            Self::Calls => "calls",
+        }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum CallError {
+pub(super) enum CallError {
     #[error("{}", .0.message)]
     BadBoard(proto::BoardError),
-    #[error("the bytes are not a ladders.v1.BoardBatch: {0}")]
-    NotABatch(String),
-    #[error("the batch has {boards} boards; the limit is {limit}, so send smaller batches")]
-    TooManyBoards { boards: usize, limit: usize },
 
     #[error("the message is {bytes} bytes; the limit is {limit}")]
     MessageTooLarge { bytes: usize, limit: usize },
@@ -32,7 +43,7 @@ pub(crate) enum CallError {
     #[error("the server has {limit} calls open, and its limit is {limit}; try again later")]
     TooManyCalls { limit: u32 },
     #[error(
-        "the server was short of {}, and this call stood still while others waited; \
+        "the server was short of {}, and this call was stalled while others waited; \
          send the unanswered boards again",
         .0.name()
     )]
@@ -76,9 +87,7 @@ impl CallError {
 
     pub(super) fn code(&self) -> Code {
         match self {
-            Self::BadBoard(_) | Self::NotABatch(_) | Self::TooManyBoards { .. } => {
-                Code::InvalidArgument
-            }
+            Self::BadBoard(_) => Code::InvalidArgument,
             Self::MessageTooLarge { .. }
             | Self::DecompressedTooLarge { .. }
             | Self::ResponseTooLarge { .. } => Code::ResourceExhausted,

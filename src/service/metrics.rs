@@ -7,8 +7,8 @@ use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge}
 use prometheus_client::registry::{Metric, Registry};
 use tonic::Code;
 
-use super::{activity::Shortage, memory, state::State};
-use crate::wire::Outcome;
+use super::{error::Shortage, host};
+use crate::wire::Tally;
 
 /// The two answers, then the error codes in the schema's order.
 const OUTCOMES: [&str; 6] =
@@ -16,23 +16,12 @@ const OUTCOMES: [&str; 6] =
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-/// Boards by outcome.
-#[derive(Default)]
-pub(super) struct Tally([usize; OUTCOMES.len()]);
-
-impl Tally {
-    #[inline]
-    pub(super) fn add(&mut self, outcome: Outcome) {
-        let index = match outcome {
-            Outcome::Moves(moves) => usize::from(moves < 0),
-            Outcome::Refused(code) => 1 + code as usize,
-        };
-        self.0[index] += 1;
-    }
-
-    pub(super) fn total(&self) -> usize {
-        self.0.iter().sum()
-    }
+/// Figures that are read only when the page is asked for.
+pub(super) struct Gauges {
+    pub(super) request_bytes: usize,
+    pub(super) answer_bytes: usize,
+    pub(super) connections: usize,
+    pub(super) memory_limit: usize,
 }
 
 pub(super) struct Metrics {
@@ -92,16 +81,11 @@ impl Metrics {
             ),
             memory_limit: add(all, "memory_limit_bytes", "The memory limit", Gauge::default()),
             shed: add(all, "shed", "Calls and connections ended for room", Family::default()),
-            waiting: add(
-                all,
-                "wait_seconds",
-                "Time a run of boards waited for a worker",
-                job_seconds(),
-            ),
+            waiting: add(all, "wait_seconds", "Time a job waited for a worker", job_seconds()),
             solving: add(
                 all,
                 "solve_seconds",
-                "Time a run of boards took to decode and solve",
+                "Time a job took to decode and solve",
                 job_seconds(),
             ),
             registry,
@@ -128,7 +112,7 @@ impl Metrics {
         self.open_calls.get_or_create(&[("method", method)]).dec();
     }
 
-    pub(super) fn count_job(&self, tally: &Tally, waited: Duration, took: Duration) {
+    pub(super) fn count_job(&self, tally: Tally, waited: Duration, took: Duration) {
         for (counter, boards) in self.boards.iter().zip(tally.0) {
             if boards > 0 {
                 counter.inc_by(boards as u64);
@@ -144,17 +128,18 @@ impl Metrics {
 
     pub(super) fn page(
         &self,
-        state: &State,
+        gauges: &Gauges,
         encode: fn(&mut String, &Registry) -> std::fmt::Result,
     ) -> String {
-        for (kind, bytes) in
-            [("requests", state.request_bytes()), ("answers", state.answers.held())]
+        for (kind, bytes) in [("requests", gauges.request_bytes), ("answers", gauges.answer_bytes)]
         {
             self.bytes_in_flight.get_or_create(&[("kind", kind)]).set(bytes as i64);
         }
-        self.open_connections.set(state.connections.len() as i64);
-        self.resident_memory.set(memory::resident() as i64);
-        self.memory_limit.set(state.config.max_memory.try_into().unwrap_or(i64::MAX));
+        self.open_connections.set(gauges.connections as i64);
+        if let Some(bytes) = host::resident_memory() {
+            self.resident_memory.set(bytes as i64);
+        }
+        self.memory_limit.set(gauges.memory_limit.try_into().unwrap_or(i64::MAX));
         let mut page = String::new();
         encode(&mut page, &self.registry).expect("a String takes any text");
         page

@@ -14,29 +14,25 @@
 //! `examples/mounted.rs` adds an interceptor, a second service and a drain. As with any tonic
 //! service, the host's own timer may end a unary call that misses its deadline with `CANCELLED`.
 //!
-//! A mounted service keeps to its byte budgets, and ends slow calls when those run short. It cannot
-//! close the host's connections or make its allocator return memory. So even with
+//! A mounted service makes large calls wait their turn, and ends stalled calls that are in the way.
+//! It cannot close the host's connections or make its allocator return memory. So even with
 //! [`Config::with_max_memory`], clients that never read can take the process past the limit.
 
-mod activity;
-mod admission;
-mod boards;
-mod call;
-mod compression;
-mod config;
+// Each module uses only those in the groups above it.
+
 mod error;
-mod exchange;
-mod framing;
-mod intake;
-mod memory;
-mod methods;
+mod host;
+pub(crate) mod sizes;
+
+mod config;
 mod metrics;
-mod outbox;
-mod roster;
-mod shortage;
-mod splitter;
+
+mod overload;
+
 mod state;
-mod worker_limits;
+mod transfer;
+
+mod rpc;
 
 use std::convert::Infallible;
 use std::fmt;
@@ -49,14 +45,17 @@ use http::{Request, Response};
 use tonic::{body::Body, server::NamedService, transport::Server};
 
 pub use config::{Config, Error};
+#[cfg(feature = "server")]
 pub(crate) use {
-    call::Arrival,
-    exchange::refuse_unless_grpc,
-    roster::{Entry, Peer},
+    overload::{Listing, Peer, UNSENT_SOCKET_BYTES},
+    rpc::{Arrival, refuse_unless_grpc},
 };
 
+use metrics::Metrics;
 use state::State;
 
+/// A window must hold several frames, or a client would wait after each one.
+const FRAMES_A_WINDOW: u32 = 4;
 const MAX_FRAME_SIZE: u32 = 128 << 10;
 /// hyper's own default, which tonic would lift.
 const MAX_LOCAL_RESETS: usize = 1024;
@@ -68,8 +67,8 @@ pub struct SolverService(Arc<State>);
 impl SolverService {
     /// Checks the settings and starts the workers, which end with the last clone.
     pub fn new(config: Config) -> Result<Self, Error> {
-        let methods = methods::METHODS.iter().map(|&(name, _)| name);
-        State::start(config, methods).map(Self)
+        let metrics = Metrics::new(rpc::METHODS.iter().map(|&(name, _)| name));
+        Ok(Self(Arc::new(State::start(config, metrics)?)))
     }
 
     /// Applies the HTTP/2 settings that the promises about stalled streams and memory rely on.
@@ -80,12 +79,12 @@ impl SolverService {
             .initial_connection_window_size(config.connection_window())
             .initial_stream_window_size(config.stream_window)
             .max_concurrent_streams(config::STREAMS_PER_CONNECTION)
-            .max_frame_size(MAX_FRAME_SIZE)
+            .max_frame_size(MAX_FRAME_SIZE.min(config.stream_window / FRAMES_A_WINDOW))
             .http2_max_local_error_reset_streams(Some(MAX_LOCAL_RESETS))
             // h2's default of 20 would drop a client that opens and cancels its calls in one burst.
             .http2_max_pending_accept_reset_streams(Some(MAX_LOCAL_RESETS))
-            .http2_keepalive_interval(Some(config.keepalive))
-            .http2_keepalive_timeout(Some(config.keepalive))
+            .http2_keepalive_interval(Some(config.ping_interval()))
+            .http2_keepalive_timeout(Some(2 * config.keepalive - config.ping_interval()))
     }
 
     /// Refuses new calls and boards with `UNAVAILABLE`, and waits while those already accepted
@@ -93,11 +92,13 @@ impl SolverService {
     ///
     /// Start the host's own graceful shutdown at the same time: clients leave on its GOAWAY.
     pub async fn drain(&self) {
-        let State { config, call_slots, draining, stopping, .. } = &*self.0;
+        let State { config, capacity, draining, stopping, .. } = &*self.0;
         draining.cancel();
-        tracing::info!(open_calls = self.0.open_calls(), "draining");
-        let patience = config.drain_timeout - 2 * config.farewell();
-        if tokio::time::timeout(patience, call_slots.acquire_many(config.max_calls)).await.is_err()
+        tracing::info!(open_calls = capacity.open_calls(), "draining");
+        let patience = config.drain_timeout - 2 * config.last_statuses_time();
+        if tokio::time::timeout(patience, capacity.slots.acquire_many(config.max_calls))
+            .await
+            .is_err()
         {
             tracing::warn!("the drain timeout is near; ending the calls that are still open");
         }
@@ -106,26 +107,31 @@ impl SolverService {
 
     /// The service's metrics, in the OpenMetrics text format that Prometheus scrapes.
     pub fn metrics(&self) -> String {
-        self.0.metrics.page(&self.0, prometheus_client::encoding::text::encode)
-    }
-
-    /// The same in the older format, which is the only one that `promtool` reads.
-    pub(crate) fn metrics_as_prometheus_text(&self) -> String {
-        self.0.metrics.page(&self.0, prometheus_client::encoding::prometheus_text::encode)
-    }
-
-    /// Answers a request that lacks a token, for any service, without giving it a slot.
-    pub(crate) fn refuse_unauthenticated(&self, request: Request<Body>) -> Response<Body> {
-        exchange::refuse_unauthenticated(&self.0, request)
-    }
-
-    /// Lists a connection among those that may be closed to free memory.
-    pub(crate) fn add_connection(&self, peer: Peer) -> Entry<Peer> {
-        self.0.connections.add(peer)
+        self.0.metrics.page(&self.0.capacity.gauges(), prometheus_client::encoding::text::encode)
     }
 
     pub(crate) fn config(&self) -> &Config {
         &self.0.config
+    }
+}
+
+#[cfg(feature = "server")]
+impl SolverService {
+    /// The metrics in the older format, which is the only one that `promtool` reads.
+    pub(crate) fn metrics_as_prometheus_text(&self) -> String {
+        self.0
+            .metrics
+            .page(&self.0.capacity.gauges(), prometheus_client::encoding::prometheus_text::encode)
+    }
+
+    /// Answers a request that lacks a token, for any service, without giving it a slot.
+    pub(crate) fn refuse_unauthenticated(&self, request: Request<Body>) -> Response<Body> {
+        rpc::refuse_unauthenticated(&self.0, rpc::METHODS, request)
+    }
+
+    /// Lists a connection among those that may be closed to free memory.
+    pub(crate) fn add_connection(&self, peer: Arc<Peer>) -> Listing<Peer> {
+        self.0.capacity.connections.add(peer)
     }
 }
 
@@ -147,7 +153,7 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        Box::pin(exchange::begin(&self.0, request.map(Body::new)).map(Ok))
+        Box::pin(rpc::begin(&self.0, rpc::METHODS, request.map(Body::new)).map(Ok))
     }
 }
 

@@ -16,7 +16,7 @@ const MAX_LISTED_TURNS: usize = 400_000;
 const UNLISTED: f64 = 1e-9;
 
 /// A board as people play it, checked and within the limits.
-pub(crate) struct Game {
+pub(crate) struct CheckedGame {
     board: Board,
     /// The jumps as they were given, before any chain was shortened.
     links: Vec<(u32, u32)>,
@@ -49,7 +49,7 @@ pub(crate) struct Race {
     pub(crate) win_probabilities: Vec<f64>,
 }
 
-impl Game {
+impl CheckedGame {
     /// `links` is the board without its `rules`.
     pub(crate) fn new(
         links: &Board,

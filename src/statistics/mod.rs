@@ -4,19 +4,17 @@ mod analysis;
 mod chain;
 mod dice;
 mod elimination;
-mod meter;
 mod repeats;
 mod rounds;
 mod tabulation;
 mod tails;
 
 use crate::game::{Board, BoardError, Fault};
+use crate::pacing::Meter;
 use crate::vector::Backend;
-pub(crate) use analysis::{Game, JumpEffect, MAX_PLAYERS, Race};
+pub(crate) use analysis::{Analysis, CheckedGame, JumpEffect, MAX_PLAYERS, Race};
 use chain::Chain;
 pub(crate) use dice::{Dice, MAX_DICE};
-use meter::Meter;
-pub(crate) use meter::{pause, run_to_end};
 pub(crate) use rounds::RoundsGauge;
 pub(crate) use tails::Tails;
 
@@ -51,26 +49,13 @@ impl Statistics {
     /// squares × jumps × the die's sides is at most 10⁹.
     pub fn of(board: &Board) -> Result<Self, BoardError> {
         check_size(board)?;
-        let means = Self::of_tails(board, &mut Tails::default(), Backend::detect());
-        let means = means.map_or_else(|| run_to_end(Self::by_elimination(board)), Ok)?;
-        Ok(run_to_end(means.tabulated(board)))
-    }
-
-    /// The mean and the deviation, for the boards that [`Tails`] takes.
-    pub(crate) fn of_tails(board: &Board, tails: &mut Tails, backend: Backend) -> Option<Self> {
-        tails.solve(board, &Dice::fair(board.rules().die_sides), backend).map(Self::without_traps)
+        let means = Means::begin(board, &mut Tails::default(), Backend::detect());
+        pollster::block_on(async { Ok(means.finish(board).await?.tabulated(board).await) })
     }
 
     fn without_traps([mean, deviation]: [f64; 2]) -> Self {
         let (mean_moves, standard_deviation) = (Some(mean), Some(deviation));
         Self { finish_probability: 1.0, mean_moves, standard_deviation, ..Self::default() }
-    }
-
-    /// All but what is tabulated, for a board that has passed [`check_size`]. Like all long work
-    /// here, it pauses about every millisecond.
-    pub(crate) async fn by_elimination(board: &Board) -> Result<Self, Fault> {
-        let (dice, meter) = (Dice::fair(board.rules().die_sides), &mut Meter::default());
-        Ok(Self::of_chain(&Chain::new(board, &dice, meter).await, meter).await?.0)
     }
 
     /// Adds the quantiles and the first player's chance, unless there are traps.
@@ -104,6 +89,30 @@ impl Statistics {
                 elimination::finish_probability(chain, &traps, meter).await?;
         }
         Ok((found, positions))
+    }
+}
+
+/// The way to the figures that need no tabulating, for a board that has passed [`check_size`].
+#[derive(Clone, Copy)]
+pub(crate) enum Means {
+    Found(Statistics),
+    NeedElimination,
+}
+
+impl Means {
+    /// Tries the quick method, which never pauses.
+    pub(crate) fn begin(board: &Board, tails: &mut Tails, backend: Backend) -> Self {
+        let figures = tails.solve(board, &Dice::fair(board.rules().die_sides), backend);
+        figures.map(Statistics::without_traps).map_or(Self::NeedElimination, Self::Found)
+    }
+
+    /// Like all long work here, it pauses about every millisecond.
+    pub(crate) async fn finish(self, board: &Board) -> Result<Statistics, Fault> {
+        if let Self::Found(found) = self {
+            return Ok(found);
+        }
+        let (dice, meter) = (Dice::fair(board.rules().die_sides), &mut Meter::default());
+        Ok(Statistics::of_chain(&Chain::new(board, &dice, meter).await, meter).await?.0)
     }
 }
 
@@ -144,7 +153,7 @@ mod tests {
         let jumps = (0..200).map(|index| (4000 + 4 * index, 2 + 7 * index));
         let board = Board::from_track(5000, jumps, Default::default()).unwrap();
         let compute =
-            async { Statistics::by_elimination(&board).await.unwrap().tabulated(&board).await };
+            async { Means::NeedElimination.finish(&board).await.unwrap().tabulated(&board).await };
         let (mut work, mut cx) = (Box::pin(compute), Context::from_waker(Waker::noop()));
         assert!((0..200).all(|_| work.as_mut().poll(&mut cx).is_pending()));
     }

@@ -1,7 +1,7 @@
 //! The mean length of a game for several players, with nothing else computed.
 
 use super::tabulation::tabulate;
-use super::{Dice, Meter, Statistics, Tails, run_to_end};
+use super::{Dice, Means, Meter, Tails};
 use crate::game::Board;
 use crate::vector::Backend;
 
@@ -22,11 +22,11 @@ impl RoundsGauge {
     pub(crate) fn mean_rounds(&mut self, board: &Board, players: u32) -> Option<f64> {
         let squares = u64::from(board.squares());
         self.work += 80 * squares;
-        let alone = Statistics::of_tails(board, &mut self.tails, Backend::detect()).or_else(|| {
+        let means = Means::begin(board, &mut self.tails, Backend::detect());
+        if matches!(means, Means::NeedElimination) {
             self.work += 30 * squares * u64::from(board.jump_table().count());
-            run_to_end(Statistics::by_elimination(board)).ok()
-        });
-        let mean = alone?.mean_moves?;
+        }
+        let mean = pollster::block_on(means.finish(board)).ok()?.mean_moves?;
         if players == 1 {
             return Some(mean);
         }
@@ -39,7 +39,7 @@ impl RoundsGauge {
             self.work += squares * u64::from(dice.totals().max(6)) / 4 + u64::from(players);
             goes_on > NEGLIGIBLE
         };
-        run_to_end(tabulate(board, &dice, None, count, &mut Meter::default()));
+        pollster::block_on(tabulate(board, &dice, None, count, &mut Meter::default()));
         (goes_on <= NEGLIGIBLE).then_some(rounds)
     }
 }

@@ -315,7 +315,7 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
-    use crate::statistics::{Chain, Meter, Statistics, run_to_end};
+    use crate::statistics::{Chain, Meter, Statistics};
 
     /// One `Tails` takes them all, so that left-overs of earlier boards would show.
     #[test]
@@ -349,8 +349,9 @@ mod tests {
                 continue;
             }
             let meter = &mut Meter::default();
-            let chain = run_to_end(Chain::new(&board, &dice, meter));
-            let (expected, traps) = run_to_end(Statistics::of_chain(&chain, meter)).unwrap();
+            let chain = pollster::block_on(Chain::new(&board, &dice, meter));
+            let (expected, traps) =
+                pollster::block_on(Statistics::of_chain(&chain, meter)).unwrap();
             trapped += u32::from(!traps.is_empty());
             for backend in Backend::supported() {
                 let Some(found) = tails.solve(&board, &dice, backend) else { continue };

@@ -4,66 +4,42 @@ use prost::Message;
 
 use super::fields::{check_id, not_a};
 use super::{decode, guard};
-use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault};
+use crate::game::{Board, Fault};
 use crate::proto;
-use crate::statistics::{self, Dice, Game, JumpEffect, Race};
-use crate::vector::Backend;
+use crate::statistics::{Analysis, CheckedGame, Dice, JumpEffect, Race};
 
-/// Says in detail how a board plays, as the server would, on the calling thread.
-///
-/// ```
-/// use ladders::proto::{Board, Game, Track, board::Layout};
-///
-/// let layout = Some(Layout::Track(Track { squares: 2, jumps: vec![] }));
-/// let board = Some(Board { layout, ..Default::default() });
-/// let analysis = ladders::analyze(&Game { board, players: 2, ..Default::default() })?;
-/// assert_eq!(analysis.turns_left[1], 6.0);
-/// assert!((analysis.race.unwrap().win_probabilities[0] - 6.0 / 11.0).abs() < 1e-9);
-/// # Ok::<(), ladders::BoardError>(())
-/// ```
-pub fn analyze(game: &proto::Game) -> Result<proto::Analysis, BoardError> {
-    Ok(statistics::run_to_end(
-        GameWithId::new(game, DEFAULT_MAX_SQUARES)?.answer(Backend::detect()),
-    )?)
+pub(crate) fn decode(encoded: &[u8]) -> Result<proto::Game, Fault> {
+    guard::check_game(encoded)?;
+    proto::Game::decode(encoded).map_err(|error| not_a("Game", error))
 }
 
-/// A game that can be analyzed, and its id.
-pub(crate) struct GameWithId {
-    id: String,
-    pub(crate) game: Game,
+/// The game's id, and the game if it is within the limits of an analysis.
+pub(crate) fn check(
+    message: &proto::Game,
+    max_squares: u32,
+) -> Result<(String, CheckedGame), Fault> {
+    let id = message.board.as_ref().map_or("", |board| &board.id);
+    check_id(id)?;
+    let game = load_game(message, max_squares)?;
+    game.check_jumps()?;
+    Ok((id.into(), game))
 }
 
-impl GameWithId {
-    pub(crate) fn decode(encoded: &[u8], max_squares: u32) -> Result<Self, Fault> {
-        guard::check_game(encoded)?;
-        Self::new(&proto::Game::decode(encoded).map_err(|error| not_a("Game", error))?, max_squares)
-    }
-
-    fn new(message: &proto::Game, max_squares: u32) -> Result<Self, Fault> {
-        let id = message.board.as_ref().map_or("", |board| &board.id);
-        check_id(id)?;
-        let game = load_game(message, max_squares)?;
-        game.check_jumps()?;
-        Ok(Self { id: id.into(), game })
-    }
-
-    pub(crate) async fn answer(self, backend: Backend) -> Result<proto::Analysis, Fault> {
-        let found = self.game.analyze(backend).await?;
-        Ok(proto::Analysis {
-            id: self.id,
-            fewest_turns: found.fewest_turns.map_or(-1, |turns| turns as i32),
-            statistics: Some(found.statistics.into()),
-            traps: found.traps,
-            finish_on_turn: found.finish_on_turn,
-            turns_left: found.turns_left,
-            visits: found.visits,
-            jumps: found.jumps.into_iter().map(Into::into).collect(),
-            race: found.race.map(Into::into),
-        })
+pub(crate) fn message(id: String, found: Analysis) -> proto::Analysis {
+    proto::Analysis {
+        id,
+        fewest_turns: found.fewest_turns.map_or(-1, |turns| turns as i32),
+        statistics: Some(found.statistics.into()),
+        traps: found.traps,
+        finish_on_turn: found.finish_on_turn,
+        turns_left: found.turns_left,
+        visits: found.visits,
+        jumps: found.jumps.into_iter().map(Into::into).collect(),
+        race: found.race.map(Into::into),
     }
 }
 
-pub(crate) fn load_game(message: &proto::Game, max_squares: u32) -> Result<Game, Fault> {
+pub(crate) fn load_game(message: &proto::Game, max_squares: u32) -> Result<CheckedGame, Fault> {
     let (board, mut links) = (message.board.as_ref().ok_or(Fault::NoLayout)?, Board::unloaded());
     decode::load_layout(board, max_squares, &mut links)?;
     links.finish(Default::default())?;
@@ -75,7 +51,7 @@ pub(crate) fn load_game(message: &proto::Game, max_squares: u32) -> Result<Game,
         &message.side_weights,
         message.highest_throws_again,
     )?;
-    Game::new(&links, rules, dice, message.players.max(1))
+    CheckedGame::new(&links, rules, dice, message.players.max(1))
 }
 
 impl From<JumpEffect> for proto::JumpEffect {

@@ -4,26 +4,11 @@ use prost::Message;
 
 use super::fields::{check_id, not_a};
 use super::{guard, matrix};
-use crate::engine::{self, Figures, Pairs, Puzzle, Question, Source, Wanted};
+use crate::engine::{self, Figures, Pairs, Puzzle, Question, Settings, Source, Wanted};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Overshoot, Rules, Shape};
 use crate::proto::{self, board::Layout, rules};
 
-/// Answers a message as the server would with its default limits: a bad board gets
-/// `Solution.error`. The calling thread keeps the working memory for its next call.
-pub fn solve(board: &proto::Board) -> proto::Solution {
-    let mut solutions = Vec::<proto::Solution>::new();
-    engine::answer_all(&std::slice::from_ref(board), 1, &mut solutions);
-    solutions.remove(0)
-}
-
 impl Source for &[proto::Board] {
-    type Cell = i32;
-
-    #[inline(always)]
-    fn value(&self, cell: i32) -> i64 {
-        cell.into()
-    }
-
     #[inline(always)]
     fn size(&self, index: usize) -> usize {
         match &self[index].layout {
@@ -41,13 +26,13 @@ impl Source for &[proto::Board] {
     }
 
     #[inline(always)]
-    fn lend(&self, index: usize) -> Option<Puzzle<'_, i32, impl Pairs>> {
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Pairs>> {
         let message =
             Some(&self[index]).filter(|message| message.id.len() <= proto::MAX_ID_BYTES)?;
         let layout = match message.layout.as_ref()? {
             Layout::Grid(proto::Grid { cells, columns }) => {
                 let shape = Shape::new(cells.len(), *columns, u32::MAX).ok()?;
-                engine::Layout::Cells { cells, shape }
+                engine::Layout::Cells(shape)
             }
             Layout::Track(proto::Track { squares, jumps }) => {
                 let jumps = jumps.iter().map(|jump| (jump.source.into(), jump.target.into()));
@@ -59,9 +44,16 @@ impl Source for &[proto::Board] {
         Some(Puzzle { id: &message.id, layout, rules: rules(message.rules).ok()?, wanted })
     }
 
-    fn load(&self, index: usize, max_squares: u32, board: &mut Board) -> Question<'_> {
+    #[inline(always)]
+    fn copy_cells(&self, index: usize, cells: &mut [i16]) {
+        if let Some(Layout::Grid(grid)) = &self[index].layout {
+            engine::narrow(&grid.cells, i64::from, cells);
+        }
+    }
+
+    fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_> {
         let message = &self[index];
-        Question { id: (&message.id).into(), wanted: load(message, max_squares, board) }
+        Question { id: (&message.id).into(), wanted: load(message, settings.max_squares, board) }
     }
 }
 

@@ -14,12 +14,12 @@ pub(crate) fn not_a(message: &str, error: impl Display) -> Fault {
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub(crate) struct Broken(&'static str);
+pub(super) struct Broken(&'static str);
 
-pub(crate) struct Field<'a> {
-    pub(crate) number: u32,
+pub(super) struct Field<'a> {
+    pub(super) number: u32,
     /// The content, if the field is length-delimited.
-    pub(crate) content: Option<&'a [u8]>,
+    pub(super) content: Option<&'a [u8]>,
 }
 
 const VARINT: u64 = 0;
@@ -31,16 +31,16 @@ const FIXED_32: u64 = 5;
 /// As deep as prost goes.
 const MAX_GROUP_DEPTH: u32 = 100;
 
-pub(crate) const fn varint_key(number: u8) -> u8 {
+pub(super) const fn varint_key(number: u8) -> u8 {
     number << 3
 }
 
-pub(crate) const fn bytes_key(number: u8) -> u8 {
+pub(super) const fn bytes_key(number: u8) -> u8 {
     number << 3 | DELIMITED as u8
 }
 
 /// The fields of `message` in order. Nothing follows an error.
-pub(crate) fn of(mut message: &[u8]) -> impl Iterator<Item = Result<Field<'_>, Broken>> {
+pub(super) fn of(mut message: &[u8]) -> impl Iterator<Item = Result<Field<'_>, Broken>> {
     std::iter::from_fn(move || {
         (!message.is_empty()).then(|| {
             let field = read_varint(&mut message).and_then(|key| read_field(key, &mut message, 0));
@@ -97,7 +97,7 @@ fn write_varint(mut value: u32, out: &mut Vec<u8>) {
 
 /// A one-byte key, and then a value or a length.
 #[inline]
-pub(crate) fn write_head(key: u8, value: u32, out: &mut Vec<u8>) {
+pub(super) fn write_head(key: u8, value: u32, out: &mut Vec<u8>) {
     if value < 0x80 {
         out.extend_from_slice(&[key, value as u8]);
     } else {

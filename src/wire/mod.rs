@@ -5,21 +5,21 @@
 
 #[cfg(any(test, fuzzing))]
 pub(crate) mod agreement;
-mod analysis;
+pub(crate) mod analysis;
 mod array;
+mod array_answers;
+pub(crate) mod batch;
 mod decode;
-pub mod embedded;
-pub(crate) mod fields;
+mod fields;
 mod guard;
 mod matrix;
-mod reply;
 mod scan;
+mod solutions;
+mod tally;
 
-pub use analysis::analyze;
-pub(crate) use analysis::{GameWithId, load_game};
-pub use array::solve_array;
-pub(crate) use array::{Array, ArrayAnswers};
-pub use decode::solve;
+pub(crate) use array::Array;
+pub(crate) use array_answers::ArrayAnswers;
 pub(crate) use fields::not_a;
-pub(crate) use reply::{Outcome, Reply};
 pub(crate) use scan::EncodedBoards;
+pub(crate) use solutions::{EncodedSolutions, Envelope};
+pub(crate) use tally::Tally;

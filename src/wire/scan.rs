@@ -3,14 +3,13 @@
 //! It takes the usual encoding, which is what protobuf libraries write: each field once, cells
 //! packed, and no unknown fields. For anything else it gives `None`, and prost decides.
 
-use std::convert::Infallible;
 use std::ops::Index;
 
 use prost::Message;
 
 use super::decode;
 use super::fields::{bytes_key, read_varint, varint_key};
-use crate::engine::{Layout, Pairs, Puzzle, Question, Source, prefetch_board};
+use crate::engine::{Layout, Pairs, Puzzle, Question, Settings, Source, prefetch_board};
 use crate::game::Board;
 use crate::proto;
 
@@ -31,13 +30,6 @@ const JUMP_TARGET: u8 = varint_key(2);
 pub(crate) struct EncodedBoards<'a, L: ?Sized>(pub(crate) &'a L);
 
 impl<L: Index<usize, Output: AsRef<[u8]>> + ?Sized> Source for EncodedBoards<'_, L> {
-    /// Its cells are always packed.
-    type Cell = Infallible;
-
-    fn value(&self, cell: Infallible) -> i64 {
-        match cell {}
-    }
-
     #[inline(always)]
     fn size(&self, index: usize) -> usize {
         self.0[index].as_ref().len()
@@ -49,17 +41,21 @@ impl<L: Index<usize, Output: AsRef<[u8]>> + ?Sized> Source for EncodedBoards<'_,
     }
 
     #[inline(always)]
-    fn lend(&self, index: usize) -> Option<Puzzle<'_, Infallible, impl Pairs>> {
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Pairs>> {
         scan(self.0[index].as_ref())
     }
 
-    fn load(&self, index: usize, max_squares: u32, board: &mut Board) -> Question<'_> {
-        decode::load_encoded(self.0[index].as_ref(), max_squares, board)
+    fn copy_cells(&self, _: usize, _: &mut [i16]) {
+        unreachable!("an encoded board's cells are lent packed");
+    }
+
+    fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_> {
+        decode::load_encoded(self.0[index].as_ref(), settings.max_squares, board)
     }
 }
 
 #[inline(always)]
-fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Infallible, Jumps<'_>>> {
+fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Jumps<'_>>> {
     let (mut id, mut layout, mut rules) = ("", None, None);
     let (mut route, mut statistics) = (false, false);
     while let Some(&key) = rest.split_off_first() {
@@ -85,7 +81,7 @@ fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Infallible, Jumps<'_>>> {
 }
 
 #[inline(always)]
-fn scan_grid(mut rest: &[u8]) -> Option<Layout<'_, Infallible, Jumps<'_>>> {
+fn scan_grid(mut rest: &[u8]) -> Option<Layout<'_, Jumps<'_>>> {
     let (mut packed, mut columns) = (None, 0);
     while let Some(&key) = rest.split_off_first() {
         match key {
@@ -98,7 +94,7 @@ fn scan_grid(mut rest: &[u8]) -> Option<Layout<'_, Infallible, Jumps<'_>>> {
 }
 
 #[inline(always)]
-fn scan_track(track: &[u8]) -> Option<Layout<'_, Infallible, Jumps<'_>>> {
+fn scan_track(track: &[u8]) -> Option<Layout<'_, Jumps<'_>>> {
     let mut rest = track.strip_prefix(&[TRACK_SQUARES])?;
     Some(Layout::Track { squares: varint(&mut rest)?, jumps: Jumps(rest) })
 }

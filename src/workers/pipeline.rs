@@ -1,8 +1,8 @@
 //! Runs one caller's chunks on many workers and returns the results in order.
 //!
 //! What a record costs is known only once it is decoded: ten bytes can describe sixteen million
-//! squares. So a job takes a run of records, does a turn's worth, and gives the rest back. Later
-//! runs are cut to the length that fitted, which spreads heavy records over all the workers and
+//! squares. So a job takes a part of a chunk, does a turn's worth, and gives the rest back. Later
+//! parts are cut to the length that fitted, which spreads heavy records over all the workers and
 //! keeps light ones together.
 
 use std::collections::VecDeque;
@@ -15,11 +15,9 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 
-use super::{Budget, Charge, Lane, Panicked, lead::Lead, pool::Job};
+use super::{Job, Lane, Panicked};
+use crate::pacing::TURN_WORK;
 
-/// Work is counted in rough nanoseconds. With this much to a turn, handing over is a small part
-/// of one, and no caller waits long.
-pub(crate) const TURN_WORK: u64 = 1_000_000;
 const FIRST_STRIDE: usize = 2048;
 
 /// Records that arrived together.
@@ -29,181 +27,177 @@ pub(crate) trait Chunk: Send + Sync + 'static {
     fn records(&self) -> usize;
 
     /// Does as many of the first records as are better done at once than handed to a worker.
-    fn run_at_once(&self) -> Option<Ran<Self::Output>> {
+    fn run_at_once(&self) -> Option<Turn<Self::Output>> {
         None
     }
 
     /// Does the first of `records`, and goes on until [`TURN_WORK`] is done.
-    fn run(&self, records: Range<usize>) -> impl Future<Output = Ran<Self::Output>> + Send;
+    fn run(&self, records: Range<usize>) -> impl Future<Output = Turn<Self::Output>> + Send;
 }
 
-pub(crate) struct Ran<T> {
+/// What one job did.
+pub(crate) struct Turn<T> {
     pub(crate) records: usize,
     pub(crate) work: u64,
     pub(crate) output: T,
-    /// What the output holds while it waits for those before it.
+    /// The size of the output.
     pub(crate) bytes: usize,
 }
 
-/// A job's output, and how long it waited for a worker and then took.
-pub(crate) struct Done<T> {
-    pub(crate) ran: Ran<T>,
+/// A turn, and how long it waited for a worker and then took.
+pub(crate) struct Done<C: Chunk> {
+    pub(crate) turn: Turn<C::Output>,
     pub(crate) waited: Duration,
     pub(crate) took: Duration,
-    _charge: Charge,
+    chunk: Arc<C>,
+    first: usize,
 }
 
 /// Dropping it cancels the work.
 pub(crate) struct Pipeline<C: Chunk> {
     lane: Lane,
-    lead: Arc<Lead>,
     /// Every record not yet returned, in order.
-    runs: VecDeque<Run<C>>,
+    parts: VecDeque<Part<C>>,
+    /// How many parts may be under way at once.
+    depth: usize,
     /// How many records a job is given.
     stride: usize,
+    /// The size of the latest output, which the next is expected to have too.
+    latest_bytes: Option<usize>,
 }
 
-enum Run<C: Chunk> {
+enum Part<C: Chunk> {
     Waiting(Arc<C>, Range<usize>),
-    /// The job gives `None` if it stood down because it may no longer run ahead.
-    Started(Arc<C>, Range<usize>, Job<Option<Done<C::Output>>>),
-    Finished(Result<Done<C::Output>, Panicked>),
+    /// The job gives only a size if its output was too large to be kept until it is needed.
+    Started(Arc<C>, Range<usize>, Job<Result<Done<C>, usize>>),
+    Finished(Result<Done<C>, Panicked>),
 }
 
 impl<C: Chunk> Pipeline<C> {
-    /// While `outputs` is full, only the job whose output is needed next runs.
-    pub(crate) fn new(lane: Lane, outputs: Arc<Budget>) -> Self {
-        Self { lane, lead: Lead::new(outputs), runs: VecDeque::new(), stride: FIRST_STRIDE }
+    pub(crate) fn new(lane: Lane) -> Self {
+        // There is a job for each worker to run, and one for it to find when that ends.
+        let depth = 2 * lane.workers();
+        Self { lane, parts: VecDeque::new(), depth, stride: FIRST_STRIDE, latest_bytes: None }
     }
 
-    /// Once the outputs since the start come to `total` bytes, only the job whose output is needed
-    /// next runs. There is no such limit until this is called.
-    pub(crate) fn set_welcome_bytes(&self, total: u64) {
-        self.lead.set_welcome_bytes(total);
+    /// For outputs that go on working by themselves while they wait.
+    #[cfg(feature = "cli")]
+    pub(crate) fn set_depth(&mut self, depth: usize) {
+        self.depth = depth;
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.runs.is_empty()
+        self.parts.is_empty()
     }
 
     /// Whether another chunk would keep a worker busy. Pushing only then bounds the queue.
     pub(crate) fn wants_more(&self) -> bool {
-        self.runs.len() < self.depth()
+        self.parts.len() < self.depth
     }
 
     /// If nothing is before the chunk, whatever is quick in it is done here and now.
     pub(crate) fn push(&mut self, chunk: C) {
-        let mut records = 0..chunk.records();
-        if self.runs.is_empty() && !records.is_empty() {
+        let (mut records, chunk) = (0..chunk.records(), Arc::new(chunk));
+        if self.parts.is_empty() && !records.is_empty() {
             let began = Instant::now();
             match catch_unwind(AssertUnwindSafe(|| chunk.run_at_once())) {
-                Ok(Some(ran)) if ran.records > 0 => {
-                    records.start = ran.records;
-                    let done = Done::new(ran, began, began, &self.lead);
-                    self.runs.push_back(Run::Finished(Ok(done)));
+                Ok(Some(turn)) if turn.records > 0 => {
+                    records.start = turn.records;
+                    let (waited, took, chunk) = (Duration::ZERO, began.elapsed(), chunk.clone());
+                    let done = Done { turn, waited, took, chunk, first: 0 };
+                    self.parts.push_back(Part::Finished(Ok(done)));
                 }
                 Ok(_) => {}
-                Err(_) => return self.runs.push_back(Run::Finished(Err(Panicked))),
+                Err(_) => return self.parts.push_back(Part::Finished(Err(Panicked))),
             }
         }
-        if !records.is_empty() {
-            self.runs.push_back(Run::Waiting(Arc::new(chunk), records));
-        }
+        self.insert_waiting(self.parts.len(), chunk, records);
     }
 
-    /// The next output, or `None` if nothing is left. Jobs start only while this is awaited,
-    /// so a caller that stops asking stops the work. Safe to cancel.
-    pub(crate) async fn next(&mut self) -> Option<Result<Done<C::Output>, Panicked>> {
+    /// The next output, or `None` if nothing is left. Later outputs are made ahead only as far as
+    /// they should fit in `room` bytes.
+    ///
+    /// Jobs start only while this is awaited, so a caller that stops asking stops the work. Safe to cancel.
+    pub(crate) async fn next(&mut self, room: usize) -> Option<Result<Done<C>, Panicked>> {
         poll_fn(|cx| {
             let mut index = 0;
-            while index < self.runs.len().min(self.depth()) {
-                index += usize::from(!self.advance(index, cx));
+            while index < self.parts.len().min(self.depth) {
+                index += usize::from(!self.advance(index, room, cx));
             }
-            match self.runs.pop_front_if(|run| matches!(run, Run::Finished(_))) {
-                Some(Run::Finished(result)) => Poll::Ready(Some(result)),
-                _ if self.runs.is_empty() => Poll::Ready(None),
+            match self.parts.pop_front_if(|part| matches!(part, Part::Finished(_))) {
+                Some(Part::Finished(result)) => Poll::Ready(Some(result)),
+                _ if self.parts.is_empty() => Poll::Ready(None),
                 _ => Poll::Pending,
             }
         })
         .await
     }
 
-    /// A job for each worker to run, and one for it to find when that ends.
-    fn depth(&self) -> usize {
-        2 * self.lane.workers()
+    /// Frees the output that [`Self::next`] has just given. It will be made again.
+    pub(crate) fn put_back(&mut self, Done { turn, chunk, first, .. }: Done<C>) {
+        self.insert_waiting(0, chunk, first..first + turn.records);
     }
 
-    /// Starts or collects the run at `index`. Returns whether it changed.
-    fn advance(&mut self, index: usize, cx: &mut Context<'_>) -> bool {
-        match &mut self.runs[index] {
-            Run::Waiting(chunk, records) if index == 0 || self.lead.may_run_ahead() => {
+    /// Starts or collects the part at `index`. Returns whether it changed.
+    fn advance(&mut self, index: usize, room: usize, cx: &mut Context<'_>) -> bool {
+        let fits = self.latest_bytes.is_some_and(|bytes| (index + 1) * bytes <= room);
+        match &mut self.parts[index] {
+            Part::Waiting(chunk, records) if index == 0 || fits => {
                 let (chunk, records) = (chunk.clone(), records.clone());
                 let cut = records.end.min(records.start + self.stride);
-                self.runs[index] = self.start(chunk.clone(), records.start..cut, index == 0);
-                self.wait_after(index, chunk, cut..records.end);
+                let most_bytes = if index == 0 { usize::MAX } else { room };
+                self.parts[index] = self.start(chunk.clone(), records.start..cut, most_bytes);
+                self.insert_waiting(index + 1, chunk, cut..records.end);
             }
-            Run::Started(chunk, records, job) => {
+            Part::Started(chunk, records, job) => {
                 let Poll::Ready(result) = job.poll_unpin(cx) else {
                     return false;
                 };
                 let (chunk, records) = (chunk.clone(), records.clone());
-                match result.transpose() {
-                    Some(result) => self.finish(index, chunk, records, result),
-                    None => self.runs[index] = Run::Waiting(chunk, records),
-                }
+                self.parts[index] = match result {
+                    Ok(Ok(done)) => {
+                        self.learn_from(&done.turn, records.len());
+                        let rest = records.start + done.turn.records..records.end;
+                        self.insert_waiting(index + 1, chunk, rest);
+                        Part::Finished(Ok(done))
+                    }
+                    Ok(Err(bytes)) => {
+                        self.latest_bytes = Some(bytes);
+                        Part::Waiting(chunk, records)
+                    }
+                    Err(panicked) => Part::Finished(Err(panicked)),
+                };
             }
-            Run::Waiting(..) | Run::Finished(_) => return false,
+            Part::Waiting(..) | Part::Finished(_) => return false,
         }
         true
     }
 
-    fn start(&self, chunk: Arc<C>, records: Range<usize>, is_needed_next: bool) -> Run<C> {
-        let (shared, given) = (chunk.clone(), records.clone());
-        let (lead, queued) = (self.lead.clone(), Instant::now());
+    fn start(&self, chunk: Arc<C>, records: Range<usize>, most_bytes: usize) -> Part<C> {
+        let (shared, given, queued) = (chunk.clone(), records.clone(), Instant::now());
         let job = self.lane.spawn(async move {
-            // Asked again, because other jobs may have finished while this one was queued.
-            if !is_needed_next && !lead.may_run_ahead() {
-                return None;
+            let (first, began) = (given.start, Instant::now());
+            let turn = shared.run(given).await;
+            if turn.bytes > most_bytes {
+                return Err(turn.bytes);
             }
-            let began = Instant::now();
-            Some(Done::new(shared.run(given).await, queued, began, &lead))
+            Ok(Done { turn, waited: began - queued, took: began.elapsed(), chunk: shared, first })
         });
-        Run::Started(chunk, records, job)
+        Part::Started(chunk, records, job)
     }
 
-    fn finish(
-        &mut self,
-        index: usize,
-        chunk: Arc<C>,
-        mut records: Range<usize>,
-        result: Result<Done<C::Output>, Panicked>,
-    ) {
-        if let Ok(Done { ran, .. }) = &result {
-            if ran.records < records.len() {
-                self.stride = ran.records.max(1);
-            } else if ran.work < TURN_WORK / 2 {
-                self.stride = self.stride.max(2 * ran.records);
-            }
-            records.start += ran.records;
-            self.wait_after(index, chunk, records);
+    fn learn_from(&mut self, turn: &Turn<C::Output>, given: usize) {
+        self.latest_bytes = Some(turn.bytes);
+        if turn.records < given {
+            self.stride = turn.records.max(1);
+        } else if turn.work < TURN_WORK / 2 {
+            self.stride = self.stride.max(2 * turn.records);
         }
-        self.runs[index] = Run::Finished(result);
     }
 
-    fn wait_after(&mut self, index: usize, chunk: Arc<C>, records: Range<usize>) {
+    fn insert_waiting(&mut self, index: usize, chunk: Arc<C>, records: Range<usize>) {
         if !records.is_empty() {
-            self.runs.insert(index + 1, Run::Waiting(chunk, records));
-        }
-    }
-}
-
-impl<T> Done<T> {
-    fn new(ran: Ran<T>, queued: Instant, began: Instant, lead: &Lead) -> Self {
-        Self {
-            _charge: lead.count_output(ran.bytes),
-            ran,
-            waited: began - queued,
-            took: began.elapsed(),
+            self.parts.insert(index, Part::Waiting(chunk, records));
         }
     }
 }
@@ -225,11 +219,11 @@ mod tests {
             self.0.len()
         }
 
-        fn run_at_once(&self) -> Option<Ran<Vec<usize>>> {
+        fn run_at_once(&self) -> Option<Turn<Vec<usize>>> {
             (self.0.len() == 5).then(|| self.run(0..5).now_or_never().unwrap())
         }
 
-        async fn run(&self, records: Range<usize>) -> Ran<Vec<usize>> {
+        async fn run(&self, records: Range<usize>) -> Turn<Vec<usize>> {
             let (mut output, mut work) = (Vec::new(), 0);
             for &(number, weight) in &self.0[records] {
                 (self.1)(number);
@@ -239,17 +233,16 @@ mod tests {
                     break;
                 }
             }
-            Ran { records: output.len(), work, bytes: output.len(), output }
+            Turn { records: output.len(), work, bytes: output.len(), output }
         }
     }
 
     #[tokio::test]
     async fn every_record_comes_back_once_and_in_order() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for (workers, limit) in [(1, usize::MAX), (4, usize::MAX), (4, 50), (3, 0)] {
-            let (pool, budget) =
-                (Pool::new(workers.try_into().unwrap(), || {}).unwrap(), Budget::new(limit));
-            let mut pipeline = Pipeline::new(pool.lane(), budget.clone());
+        for (workers, room) in [(1, usize::MAX), (4, usize::MAX), (4, 50), (3, 0)] {
+            let pool = Pool::new(workers.try_into().unwrap(), || {}).unwrap();
+            let mut pipeline = Pipeline::new(pool.lane());
             let (mut sent, mut received) = (0, Vec::new());
             while sent < 100_000 || !pipeline.is_empty() {
                 if sent < 100_000 && pipeline.wants_more() && rng.bool() {
@@ -260,19 +253,21 @@ mod tests {
                         numbers.map(|number| (number, rng.u64(..heaviest))).collect(),
                         Box::new(drop),
                     ));
-                } else if let Some(done) = pipeline.next().await {
-                    received.extend(done.unwrap().ran.output);
+                } else if let Some(done) = pipeline.next(room).await {
+                    match rng.u8(..10) {
+                        0 => pipeline.put_back(done.unwrap()),
+                        _ => received.extend(done.unwrap().turn.output),
+                    }
                 }
             }
             assert!(received.into_iter().eq(0..sent));
-            assert_eq!(budget.held(), 0);
         }
     }
 
     #[tokio::test]
     async fn one_chunk_of_heavy_records_runs_on_all_workers_at_once() {
         let pool = Pool::new(3.try_into().unwrap(), || {}).unwrap();
-        let mut pipeline = Pipeline::new(pool.lane(), Budget::new(usize::MAX));
+        let mut pipeline = Pipeline::new(pool.lane());
         // The first record shows the weight. The next three can only finish together.
         let together = Barrier::new(3);
         let meet = move |number| {
@@ -282,9 +277,22 @@ mod tests {
         };
         pipeline.push(Numbers((0..4).map(|number| (number, TURN_WORK)).collect(), Box::new(meet)));
         for number in 0..4 {
-            let done =
-                tokio::time::timeout(Duration::from_secs(30), pipeline.next()).await.unwrap();
-            assert_eq!(done.unwrap().unwrap().ran.output, [number]);
+            let done = tokio::time::timeout(Duration::from_secs(30), pipeline.next(usize::MAX))
+                .await
+                .unwrap();
+            assert_eq!(done.unwrap().unwrap().turn.output, [number]);
+        }
+    }
+
+    /// Five records are done at once, and six on the worker.
+    #[tokio::test]
+    async fn a_panic_fails_its_chunk_and_no_other() {
+        let pool = Pool::new(1.try_into().unwrap(), || {}).unwrap();
+        for (count, panics) in [(5, true), (6, true), (5, false), (6, false)] {
+            let mut pipeline = Pipeline::new(pool.lane());
+            pipeline.push(Numbers(vec![(0, 1); count], Box::new(move |_| assert!(!panics))));
+            let output = pipeline.next(0).await.unwrap().map(|done| done.turn.output);
+            assert_eq!(output.ok(), (!panics).then(|| vec![0; count]));
         }
     }
 }

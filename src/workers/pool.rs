@@ -5,13 +5,14 @@
 
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use async_task::{FallibleTask, Runnable};
 use futures_util::future::{FutureExt, Map};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::queue::{Clock, Queue};
 
@@ -31,7 +32,6 @@ struct Workers {
 
 struct State {
     queue: Queue<Runnable>,
-    sleepers: usize,
     closed: bool,
 }
 
@@ -47,7 +47,7 @@ pub(crate) struct Lane {
 pub(crate) struct Panicked;
 
 /// Dropping it cancels the job, at the end of its turn if it is in one.
-pub(super) type Job<T> = Map<FallibleTask<T>, fn(Option<T>) -> Result<T, Panicked>>;
+pub(crate) type Job<T> = Map<FallibleTask<T>, fn(Option<T>) -> Result<T, Panicked>>;
 
 impl Pool {
     /// A worker calls `on_idle` now and then while it has no work, to give back memory.
@@ -55,7 +55,7 @@ impl Pool {
         count: NonZeroUsize,
         on_idle: impl Fn() + Clone + Send + 'static,
     ) -> io::Result<Self> {
-        let state = Mutex::new(State { queue: Queue::new(), sleepers: 0, closed: false });
+        let state = Mutex::new(State { queue: Queue::new(), closed: false });
         let pool = Self(Arc::new(Workers { count: count.get(), state, changed: Condvar::new() }));
         for _ in 0..count.get() {
             let (workers, on_idle) = (pool.0.clone(), on_idle.clone());
@@ -77,17 +77,12 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.0.state().closed = true;
+        self.0.state.lock().closed = true;
         self.0.changed.notify_all();
     }
 }
 
 impl Workers {
-    fn state(&self) -> MutexGuard<'_, State> {
-        // No job runs under the lock, so the state is whole even after a panic.
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn work(&self, on_idle: impl Fn()) {
         let mut took = 0;
         while let Some((clock, job)) = self.next_job(took, &on_idle) {
@@ -101,22 +96,16 @@ impl Workers {
 
     fn next_job(&self, last_turn: u64, on_idle: impl Fn()) -> Option<(Clock, Runnable)> {
         let mut patience = IDLE_AFTER;
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.queue.advance(last_turn);
         loop {
             let job = state.queue.pop();
             if job.is_some() || state.closed {
                 return job;
             }
-            state.sleepers += 1;
-            let waited;
-            (state, waited) =
-                self.changed.wait_timeout(state, patience).unwrap_or_else(PoisonError::into_inner);
-            state.sleepers -= 1;
-            if waited.timed_out() {
-                drop(state);
-                on_idle();
-                (state, patience) = (self.state(), IDLE_AGAIN_AFTER);
+            if self.changed.wait_for(&mut state, patience).timed_out() {
+                MutexGuard::unlocked(&mut state, &on_idle);
+                patience = IDLE_AGAIN_AFTER;
             }
         }
     }
@@ -139,15 +128,12 @@ impl Lane {
     }
 
     fn enqueue(&self, job: Runnable) {
-        let mut state = self.workers.state();
+        let mut state = self.workers.state.lock();
         // Left in a queue that nobody serves, the job would keep the pool alive.
         if !state.closed {
             state.queue.push(self.clock.clone(), job);
-            let has_sleeper = state.sleepers > 0;
             drop(state);
-            if has_sleeper {
-                self.workers.changed.notify_one();
-            }
+            self.workers.changed.notify_one();
         }
     }
 }
@@ -173,12 +159,12 @@ mod tests {
         let [last, dropped, _first] =
             [(busy, "busy"), (dropped, "dropped"), (new, "new")].map(|(lane, name)| {
                 let order = order.clone();
-                lane.spawn(async move { order.lock().unwrap().push(name) })
+                lane.spawn(async move { order.lock().push(name) })
             });
         drop(dropped);
         release.send(()).unwrap();
         last.await.unwrap();
-        assert_eq!(*order.lock().unwrap(), ["new", "busy"]);
+        assert_eq!(*order.lock(), ["new", "busy"]);
     }
 
     #[tokio::test]

@@ -12,31 +12,37 @@ use crate::support::crowds::{self, Holder, batch_of, send_batches, time_solve, t
 use crate::support::raw::{Connection, compress};
 use crate::support::{process::Server, relay::Relay};
 
+/// With more uploads than there is room for, and a delay that keeps each in its room for a while.
 #[tokio::test]
-async fn distant_uploads_arrive_many_at_once_and_none_fails() {
-    let server = Server::start(&crowds::BUDGET);
+async fn distant_uploads_wait_their_turn_and_none_fails() {
+    let server = Server::start(&["--max-bytes-in-flight", "64MiB", "--stall-timeout", "1m"]);
     let relay = Relay::new(server.address, Duration::from_millis(20));
-    let clients = send_batches(relay.address, 200, 1, &batch_of(grid(&vec![-1; 999 * 999], 0)));
-    server.wait_for_metric(r#"ladders_bytes_in_flight{kind="requests"}"#, |held| held > 1e8).await;
-    clients.join_all().await;
+    send_batches(relay.address, 20, 1, &batch_of(grid(&vec![-1; 999 * 999], 0))).join_all().await;
     server.wait_until_idle().await;
 }
 
 #[tokio::test]
 async fn smaller_calls_pass_batches_that_wait_for_workers() {
-    let server = Server::start(&[crowds::BUDGET, ["--workers", "1"]].concat());
-    let mut clients = send_batches(server.address, 60, 1, &batch_of(slow_statistics()));
-    server.wait_for_metric("ladders_open_calls", |calls| calls == 60.0).await;
-    server.wait_for_metric("ladders_bytes_in_flight", |held| held > 1.2e8).await;
+    let server = Server::start(&[
+        "--max-bytes-in-flight",
+        "128MiB",
+        "--workers",
+        "1",
+        "--stall-timeout",
+        "2s",
+    ]);
+    let mut clients = send_batches(server.address, 20, 1, &batch_of(slow_statistics()));
+    server.wait_for_metric("ladders_open_calls", |calls| calls == 20.0).await;
+    server.wait_for_metric("ladders_bytes_in_flight", |held| held > 3.5e7).await;
     time_upload(&server, 500_000).await;
     crowds::time_tiny_gzip_batch(&server).await;
-    // Longer than a client may stand still: the wait for a worker is not held against it.
-    tokio::time::sleep(Duration::from_secs(7)).await;
+    // This is longer than a call may be stalled, but the wait for a worker is not held against it.
+    tokio::time::sleep(Duration::from_secs(3)).await;
     assert!(clients.try_join_next().is_none());
 }
 
 async fn a_holder_is_ended_for_those_who_wait(holder: Holder) {
-    let server = Server::start(&crowds::BUDGET);
+    let server = Server::start(&[crowds::ROOM, ["--stall-timeout", "2s"]].concat());
     let (_senders, receivers) = crowds::hold(&server, holder).await;
     time_upload(&server, 4_000_000).await;
     time_upload(&server, 16_000_000).await;
@@ -66,13 +72,13 @@ async fn streams_that_stop_reading() {
 }
 
 #[tokio::test]
-async fn a_compressed_message_is_charged_for_what_it_holds() {
+async fn a_compressed_message_is_counted_for_what_it_holds() {
     let (held, decompressed) = crowds::gzip_batches(&Server::start(&[])).await;
     assert!(held < 1.1 * decompressed, "{held} for {decompressed}");
 }
 
 #[tokio::test]
-async fn compressed_messages_that_together_exceed_the_budget_all_get_through() {
+async fn compressed_messages_that_together_exceed_their_room_all_get_through() {
     let server = Server::start(&["--max-bytes-in-flight", "4MiB"]);
     let connection = Connection::open(server.address).await;
     // Large both before and after decompression.

@@ -14,9 +14,10 @@ use crate::support::raw::{Connection, message};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn accepted_boards_are_answered_and_the_stream_then_ends_unavailable() {
-    for signal in ["TERM", "INT", "HUP"] {
+    // Under `nohup`, the server rightly ignores a hangup too.
+    let hangup = std::process::Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap();
+    for signal in ["TERM", "INT"].into_iter().chain((!hangup.success()).then_some("HUP")) {
         let mut server = Server::start(&["--drain-timeout", "50s"]);
-        let _silent = TcpStream::connect(server.address).unwrap();
         let mut watch = HealthClient::new(server.channel().await)
             .watch(HealthCheckRequest::default())
             .await
@@ -24,12 +25,13 @@ async fn accepted_boards_are_answered_and_the_stream_then_ends_unavailable() {
             .into_inner();
         assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::Serving);
         let (mut sender, mut receiver) = Connection::open(server.address).await.stream().await;
-        sender.send(message(&slow_search()).repeat(20)).await;
+        sender.send(message(&slow_search()).repeat(5)).await;
         receiver.solution().await;
 
         server.process.signal(signal);
         assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::NotServing);
-        assert_eq!(receiver.count().await, (19, Code::Unavailable));
+        drop(watch);
+        assert_eq!(receiver.count().await, (4, Code::Unavailable));
         assert_eq!(server.process.exit_status().code(), Some(0));
     }
 }
@@ -66,7 +68,8 @@ async fn busy_stream(server: &Server) -> crate::support::raw::Receiver {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn work_that_outlasts_the_timeout_is_cut_short() {
-    let mut server = Server::start(&["--drain-timeout", "3s", "--workers", "1"]);
+    let mut server = Server::start(&["--drain-timeout", "4s", "--workers", "1"]);
+    let _silent = TcpStream::connect(server.address).unwrap();
     let receiver = busy_stream(&server).await;
     server.process.signal("TERM");
     assert_eq!(receiver.count().await.1, Code::Unavailable);

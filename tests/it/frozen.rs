@@ -1,82 +1,109 @@
-//! Replicas that stop answering without closing their connections.
+//! Replicas that stop answering without closing their connections. The client's clock is pushed
+//! forward, so that its timeouts pass quickly.
 
-use std::io::{BufRead, BufReader, Write};
 use std::time::Duration;
 
-use crate::support::process::{Process, Server, eventually, run};
+use futures_util::StreamExt;
+use ladders::client::Client;
+use ladders::service::{Config, SolverService};
+use tokio::time::{Instant, sleep};
+use tokio_stream::wrappers::ReceiverStream;
+use tower::ServiceExt;
+
+use crate::support::boards::{moves, track};
+use crate::support::process::Server;
 use crate::support::relay::Relay;
 
-const BOARD: &str = "{\"track\":{\"squares\":20}}\n";
-
-/// `set_frozen` acts on the replica that `address` leads to.
-fn a_run_goes_on_and_comes_back(sick: &Server, address: String, set_frozen: impl Fn(bool)) {
-    let healthy = Server::start(&[]);
-    let flags = ["solve", "--output=moves", "--server", &address, "--server", &healthy.url()];
-    let mut solve = Process::ladders(&flags);
-    let mut lines = BufReader::new(solve.0.stdout.take().unwrap()).lines();
-    let mut round_trip = || {
-        solve.0.stdin.as_mut().unwrap().write_all(BOARD.repeat(100).as_bytes()).unwrap();
-        assert!(lines.by_ref().take(100).map(Result::unwrap).eq(["4"; 100]));
-    };
-    for is_first_time in [true, false] {
-        let before = sick.metric("ladders_boards_total");
-        eventually("the replica is used", || {
-            round_trip();
-            (sick.metric("ladders_boards_total") > before + 1000.0).then_some(())
-        });
-        if is_first_time {
-            set_frozen(true);
-            // If the frozen replica got even a tenth of these, they would outlast the test.
-            (0..1000).for_each(|_| round_trip());
-            set_frozen(false);
+/// Runs `work` while a second passes every few hundredths of a real one.
+async fn hurried<T>(work: impl Future<Output = T>) -> T {
+    let hurry = async {
+        loop {
+            sleep(Duration::from_millis(40)).await;
+            tokio::time::pause();
+            tokio::time::advance(Duration::from_secs(1)).await;
+            tokio::time::resume();
         }
+    };
+    tokio::select! {
+        output = work => output,
+        () = hurry => unreachable!(),
     }
-    drop(solve.0.stdin.take());
-    assert_eq!((lines.count(), solve.exit_status().code()), (0, Some(0)));
 }
 
-#[test]
-fn a_stopped_process_is_left_and_used_again() {
+/// `set_frozen` acts on the replica that `url` leads to.
+async fn a_run_goes_on_and_comes_back(sick: &Server, url: String, set_frozen: impl Fn(bool)) {
+    let healthy = Server::start(&[]);
+    let client = Client::new(url.parse().unwrap()).with_replica(healthy.url().parse().unwrap());
+    let (boards, to_solve) = tokio::sync::mpsc::channel(1);
+    let mut solutions =
+        client.retry_for(Duration::from_hours(1)).solve_stream(ReceiverStream::new(to_solve));
+    let mut round_trip = async || {
+        boards.send(track(20, &[])).await.unwrap();
+        assert_eq!(moves(&solutions.next().await.unwrap().unwrap()), 4);
+    };
+    while sick.metric("ladders_boards_total") == 0.0 {
+        round_trip().await;
+    }
+    set_frozen(true);
+    // One of two calls goes to the frozen replica. If later ones did, they would outlast the test.
+    hurried(async { [round_trip().await, round_trip().await] }).await;
+    for _ in 0..200 {
+        round_trip().await;
+    }
+    set_frozen(false);
+    let before = sick.metric("ladders_boards_total");
+    let until_used = async {
+        while sick.metric("ladders_boards_total") < before + 10.0 {
+            round_trip().await;
+        }
+    };
+    hurried(until_used).await;
+}
+
+#[tokio::test]
+async fn a_stopped_process_is_left_and_used_again() {
     let server = Server::start(&[]);
-    a_run_goes_on_and_comes_back(&server, server.url(), |is_frozen| {
-        server.process.signal(if is_frozen { "STOP" } else { "CONT" });
-    });
+    let signal = |is_frozen| server.process.signal(if is_frozen { "STOP" } else { "CONT" });
+    a_run_goes_on_and_comes_back(&server, server.url(), signal).await;
 }
 
-#[test]
-fn a_link_that_swallows_bytes_is_left_and_used_again() {
+#[tokio::test]
+async fn a_link_that_swallows_bytes_is_left_and_used_again() {
     let server = Server::start(&[]);
     let relay = Relay::new(server.address, Duration::ZERO);
-    a_run_goes_on_and_comes_back(&server, relay.address.to_string(), |is_frozen| {
-        relay.swallow(is_frozen);
-    });
+    let url = format!("http://{}", relay.address);
+    a_run_goes_on_and_comes_back(&server, url, |is_frozen| relay.swallow(is_frozen)).await;
 }
 
-#[test]
-fn it_gives_up_on_its_only_server() {
+#[tokio::test]
+async fn it_gives_up_on_its_only_server() {
     let server = Server::start(&[]);
     server.process.signal("STOP");
-    let output = run(&["solve", "--server", &server.url(), "--retry-for", "1s"], BOARD);
-    assert!(output.code == 2 && output.stderr.contains("does not answer"), "{output:?}");
+    let mut solutions =
+        Client::new(server.url().parse().unwrap()).solve_stream(tokio_stream::once(track(20, &[])));
+    let status = hurried(solutions.next()).await.unwrap().unwrap_err();
+    assert!(status.message().contains("does not answer"), "{status}");
 }
 
 #[tokio::test]
 async fn a_call_that_is_long_without_an_answer_is_not_taken_for_frozen() {
-    use ladders::service::{Config, SolverService};
-    use tower::ServiceExt;
-
     let incoming = tonic::transport::server::TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap();
-    let address = incoming.local_addr().unwrap().to_string();
+    let client = Client::new(format!("http://{}", incoming.local_addr().unwrap()).parse().unwrap());
     let solver = SolverService::new(Config::default()).unwrap();
     let busy = tower::service_fn(move |request: http::Request<tonic::body::Body>| {
         let solver = solver.clone();
         async move {
-            tokio::time::sleep(Duration::from_secs(10)).await;
+            if request.uri().path().ends_with("SolveStream") {
+                sleep(Duration::from_secs(45)).await;
+            }
             solver.oneshot(request).await
         }
     });
     tokio::spawn(tonic::transport::Server::builder().serve_with_incoming(busy, incoming));
-    let solve = move || run(&["solve", "--output=moves", "--server", &address], BOARD);
-    let output = tokio::task::spawn_blocking(solve).await.unwrap();
-    assert_eq!((output.code, &*output.stdout, &*output.stderr), (0, "4\n", ""));
+    let (began, mut solutions) = (
+        Instant::now(),
+        client.retry_for(Duration::ZERO).solve_stream(tokio_stream::once(track(20, &[]))),
+    );
+    assert_eq!(moves(&hurried(solutions.next()).await.unwrap().unwrap()), 4);
+    assert!(began.elapsed() >= Duration::from_secs(45));
 }

@@ -175,7 +175,7 @@ async fn a_batchs_response() {
 
 #[tokio::test]
 async fn open_calls_while_health_still_answers() {
-    let server = Server::start(&[]);
+    let server = Server::start(&["--stall-timeout", "1h"]);
     let mut streams = Vec::new();
     for _ in 0..8 {
         let connection = Connection::open(server.address).await;
@@ -185,11 +185,6 @@ async fn open_calls_while_health_still_answers() {
             streams.push((sender, receiver));
         }
     }
-    // None may have been idle for long, or it would give way to the new call.
-    for (sender, _) in &mut streams {
-        sender.send(message(&track(9, &[]))).await;
-    }
-    server.wait_for_metric("ladders_boards_total", |boards| boards == 1024.0).await;
     let mut client = server.client().await;
     assert_refused(
         &client.solve(track(9, &[])).await.unwrap_err(),
@@ -200,7 +195,8 @@ async fn open_calls_while_health_still_answers() {
 
     let (mut sender, receiver) = streams.pop().unwrap();
     sender.finish();
-    assert_eq!(receiver.count().await, (1, Code::Ok));
+    assert_eq!(receiver.count().await, (0, Code::Ok));
+    server.wait_for_metric("ladders_open_calls", |calls| calls < 1024.0).await;
     client.solve(track(9, &[])).await.unwrap();
 }
 

@@ -9,11 +9,10 @@ mod arrays;
 mod draw;
 mod generate;
 mod interop;
+mod library;
 mod limits;
 mod operation;
 mod pressure;
-mod released;
-mod released_second;
 mod rpcs;
 mod search;
 mod solve;
@@ -24,6 +23,8 @@ mod tls;
 mod drain;
 #[cfg(unix)]
 mod frozen;
+#[cfg(target_os = "linux")]
+mod host;
 #[cfg(unix)]
 mod resume;
 #[cfg(unix)]

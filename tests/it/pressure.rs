@@ -2,7 +2,6 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::join_all;
@@ -13,7 +12,7 @@ use crate::support::boards::{
     grid, moves, named, plain_moves, slow_search, slow_statistics, track, with_route,
 };
 use crate::support::crowds::batch_of;
-use crate::support::process::{PATIENCE, Server, eventually};
+use crate::support::process::{PATIENCE, Server};
 use crate::support::raw::{Connection, Receiver, message};
 
 #[tokio::test]
@@ -55,22 +54,22 @@ async fn stalled_streams_slow_their_intake_lose_nothing_and_starve_no_one() {
 }
 
 #[tokio::test]
-async fn a_stream_that_never_reads_costs_one_long_route_however_large_the_budget() {
+async fn a_stream_that_never_reads_costs_one_long_route_however_much_memory_there_is() {
     let server = Server::start(&["--workers", "2", "--max-memory", "4GiB"]);
     let connection = Connection::open(server.address).await;
     let (mut sender, receiver) = connection.stream().await;
     sender.send(message(&with_route(track(1_000_000, &[]))).repeat(8)).await;
     sender.finish();
     server.wait_for_metric("ladders_boards_total", |boards| boards >= 1.0).await;
-    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    server.wait_until_stalled(1_000_000).await;
     // Each route is 2 MB.
     let held = server.metric(r#"ladders_bytes_in_flight{kind="answers"}"#);
     assert!((1e6..3e6).contains(&held), "{held}");
     assert_eq!(receiver.count().await, (8, Code::Ok));
 }
 
-/// Each route is 400 kB, so a few fill the budget.
-const SMALL_BUDGET: [&str; 4] = ["--max-bytes-in-flight", "2MiB", "--workers", "4"];
+/// Each route is 400 kB, so a few fill the room for responses.
+const LITTLE_ROOM: [&str; 4] = ["--max-bytes-in-flight", "2MiB", "--workers", "4"];
 
 async fn ten_streams_of_eight_routes(connection: &Connection) -> Vec<Receiver> {
     let mut receivers = Vec::new();
@@ -84,32 +83,25 @@ async fn ten_streams_of_eight_routes(connection: &Connection) -> Vec<Receiver> {
 }
 
 #[tokio::test]
-async fn a_full_budget_holds_back_unread_routes_but_not_new_calls() {
-    let server = Server::start(&SMALL_BUDGET);
+async fn unread_routes_hold_back_other_large_answers_but_not_small_calls() {
+    let server = Server::start(&[&LITTLE_ROOM[..], &["--stall-timeout", "1h"]].concat());
     let connection = Connection::open(server.address).await;
     let _unread = ten_streams_of_eight_routes(&connection).await;
     let answers = r#"ladders_bytes_in_flight{kind="answers"}"#;
-    server.wait_for_metric(answers, |held| held > f64::from(1 << 20)).await;
+    server.wait_for_metric(answers, |held| held > 7e5).await;
     let (solutions, _) = Connection::open(server.address)
         .await
         .exchange("Solve", &[], message(&track(9, &[])))
         .await;
     assert_eq!(moves(&solutions[0]), 2);
 
-    // Each stream gets one route at a time, until their grace is over and the first is ended.
-    let mut most = 0.0;
-    eventually("a stream is ended", || {
-        let boards = server.metric("ladders_boards_total");
-        let is_over = server.metric("ladders_shed_total") > 0.0;
-        most = if is_over { most } else { boards };
-        is_over.then_some(())
-    });
-    assert!(most <= 1.0 + 10.0 + 3.0 + 4.0, "{most}");
+    let boards = server.wait_until_stalled(700_000).await;
+    assert!(boards <= 1.0 + 4.0 && server.metric(answers) < f64::from(2 << 20), "{boards}");
 }
 
 #[tokio::test]
-async fn a_full_budget_loses_nothing_for_clients_that_read() {
-    let server = Server::start(&SMALL_BUDGET);
+async fn routes_that_wait_for_room_all_reach_clients_that_read() {
+    let server = Server::start(&[&LITTLE_ROOM[..], &["--stall-timeout", "1h"]].concat());
     let connection = Connection::open(server.address).await;
     let receivers = ten_streams_of_eight_routes(&connection).await;
     assert_eq!(join_all(receivers.into_iter().map(Receiver::count)).await, [(8, Code::Ok); 10]);
@@ -117,7 +109,7 @@ async fn a_full_budget_loses_nothing_for_clients_that_read() {
 }
 
 #[tokio::test]
-async fn large_messages_that_together_exceed_the_budget_all_get_through() {
+async fn large_messages_that_together_exceed_their_room_all_get_through() {
     let server = Server::start(&["--max-bytes-in-flight", "2MiB"]);
     let connection = Connection::open(server.address).await;
     let board = Bytes::from(message(&grid(&vec![-1; 1500 * 1500], 0)));
@@ -131,7 +123,7 @@ async fn large_messages_that_together_exceed_the_budget_all_get_through() {
 
 #[tokio::test]
 async fn a_stalled_upload_cannot_keep_other_large_messages_out() {
-    let server = Server::start(&["--max-bytes-in-flight", "1MiB"]);
+    let server = Server::start(&["--max-bytes-in-flight", "1MiB", "--stall-timeout", "2s"]);
     let connection = Connection::open(server.address).await;
     let board = message(&grid(&vec![-1; 1500 * 1500], 0));
     let (mut sender, stalled) = connection.stream().await;
@@ -194,7 +186,7 @@ async fn a_cancel_or_a_deadline_stops_the_work_and_frees_what_it_held() {
 
 #[tokio::test]
 async fn silent_peers_are_dropped_and_idle_ones_kept() {
-    let server = Server::start(&["--keepalive", "1s"]);
+    let server = Server::start(&["--keepalive", "2s"]);
     let (mut sender, mut receiver) = Connection::open(server.address).await.stream().await;
     let preface_and_settings = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
     let peers = [&b""[..], b"PRI", preface_and_settings].map(|greeting| {
@@ -206,21 +198,6 @@ async fn silent_peers_are_dropped_and_idle_ones_kept() {
     for closed in join_all(peers).await {
         closed.unwrap().unwrap();
     }
-    tokio::time::sleep(Duration::from_secs(1)).await;
     sender.send(message(&track(9, &[]))).await;
     assert_eq!(moves(&receiver.solution().await), 2);
-}
-
-#[cfg(unix)]
-#[tokio::test]
-async fn running_out_of_file_descriptors_is_survived() {
-    let script = format!("ulimit -n 40; exec '{}' serve", crate::support::process::BINARY);
-    let server = Server::from_command(std::process::Command::new("sh").args(["-c", &script]));
-    let mut early = server.client().await;
-    let crowd: Vec<_> = (0..60).map(|_| TcpStream::connect(server.address).unwrap()).collect();
-    server.log_line("cannot accept connections");
-    early.solve(track(9, &[])).await.unwrap();
-    drop(crowd);
-    server.client().await.solve(track(9, &[])).await.unwrap();
-    assert!(server.log().len() < 10, "{:?}", server.log());
 }

@@ -121,7 +121,7 @@ async fn only_unanswered_boards_are_resent_and_only_when_it_can_help() {
     let client = Client::new(format!("http://{}", incoming.local_addr().unwrap()).parse().unwrap());
     let first_ids = Arc::default();
     // An early OK is a broken promise, and no more final than UNAVAILABLE.
-    let endings = Mutex::new(vec![Code::Unavailable, Code::Ok, Code::Internal].into_iter());
+    let endings = Mutex::new(vec![Code::Unavailable, Code::Ok, Code::PermissionDenied].into_iter());
     let service = SolverServer::new(Flaky { endings, first_ids: Arc::clone(&first_ids) });
     tokio::spawn(tonic::transport::Server::builder().serve_with_incoming(service, incoming));
 
@@ -130,7 +130,7 @@ async fn only_unanswered_boards_are_resent_and_only_when_it_can_help() {
         tokio::time::timeout(PATIENCE, client.solve_stream(tokio_stream::iter(boards)).collect())
             .await
             .unwrap();
-    assert_eq!(replies.pop().unwrap().unwrap_err().code(), Code::Internal);
+    assert_eq!(replies.pop().unwrap().unwrap_err().code(), Code::PermissionDenied);
     assert!(replies.into_iter().map(|reply| reply.unwrap().id).eq((0..9).map(|id| id.to_string())));
     assert_eq!(*first_ids.lock().unwrap(), ["0", "3", "6"]);
 }
@@ -156,4 +156,32 @@ async fn a_proxys_error_page_is_retried() {
     let replies = tokio::time::timeout(PATIENCE, replies).await.unwrap();
     assert_eq!(Vec::from_iter(replies.into_iter().map(|reply| moves(&reply.unwrap()))), [2]);
     assert!(left.lock().unwrap().is_empty());
+}
+
+/// A gRPC server hangs up like this on a client that pings too often.
+#[tokio::test]
+async fn too_many_pings_is_survived() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let client = Client::new(format!("http://{}", listener.local_addr().unwrap()).parse().unwrap());
+    tokio::spawn(async move {
+        let mut connection =
+            h2::server::handshake(listener.accept().await.unwrap().0).await.unwrap();
+        while let Some(Ok((request, mut respond))) = connection.accept().await {
+            match request.uri().path().ends_with("SolveStream") {
+                true => connection.abrupt_shutdown(h2::Reason::ENHANCE_YOUR_CALM),
+                false => {
+                    drop(respond.send_response(Status::unimplemented("").into_http::<()>(), true))
+                }
+            }
+        }
+        let solver = SolverService::new(Config::default()).unwrap();
+        let server = tonic::transport::Server::builder().add_service(solver);
+        server.serve_with_incoming(TcpIncoming::from(listener)).await
+    });
+    let reply = tokio::time::timeout(
+        PATIENCE,
+        client.solve_stream(tokio_stream::once(track(9, &[]))).next(),
+    )
+    .await;
+    assert_eq!(moves(&reply.unwrap().unwrap().unwrap()), 2);
 }

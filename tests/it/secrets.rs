@@ -130,7 +130,18 @@ fn certificates_are_replaced_by_swapping_a_link() {
 
     point_to("new");
     server.log_line("reloaded");
-    assert!(works(&new) && !works(&[&new[..2], &old[2..]].concat()));
+    assert!(works(&new));
+    let mixed = new[..2].iter().chain(&old[2..]).map(String::as_str);
+    assert_eq!(
+        run(
+            &Vec::from_iter(
+                ["solve", "--server", &url, "--retry-for", "0s"].into_iter().chain(mixed)
+            ),
+            "[[-1]]"
+        )
+        .code,
+        2
+    );
     assert!(server.log_line("invalid peer certificate").contains("peer=127.0.0.1:"));
 }
 

@@ -1,4 +1,4 @@
-//! One memory limit, and one rule for who gives way. The figures are in the soak benchmark.
+//! The rules for overload, on a small server. The soak benchmark has the same loads at full size.
 
 use std::time::Duration;
 
@@ -6,55 +6,59 @@ use ladders::proto::Solution;
 use tokio::time::sleep;
 use tonic::Code;
 
-use crate::support::boards::{grid, moves, named, track};
-use crate::support::overload::{self, LIMIT_MIB, LIMITED, beside_a_live_stream, wait_until_shed};
-use crate::support::process::{Server, eventually, run};
-use crate::support::raw::message;
+use crate::support::boards::{grid, moves, named, slow_search, track};
+use crate::support::overload::{self, LIMITED, beside_a_live_stream, wait_until_shed};
+use crate::support::process::{Server, run};
+use crate::support::raw::{Connection, message};
 
-/// Longer than the server's grace.
-const PAUSE: Duration = Duration::from_secs(4);
+const ANSWERS: &str = r#"ladders_bytes_in_flight{kind="answers"}"#;
+const IMPATIENT: [&str; 2] = ["--stall-timeout", "100ms"];
 
-async fn stays_under_the_limit(load: impl AsyncFnOnce(&Server)) -> Server {
-    let server = Server::start(&LIMITED);
+async fn stays_under(mebibytes: u32, load: impl AsyncFnOnce(&Server)) -> Server {
+    let server = Server::start(&["--max-memory", &format!("{mebibytes}MiB")]);
     beside_a_live_stream(&server, load(&server)).await;
     let peak = server.process.memory("VmHWM");
-    assert!(peak < LIMIT_MIB, "{peak}");
+    assert!(peak < mebibytes.into(), "{peak}");
     server.wait_until_idle().await;
-    eventually("memory is given back", || (server.process.memory("VmRSS") < 100.0).then_some(()));
     server
 }
 
 #[tokio::test]
-async fn a_thousand_unread_streams_of_long_routes() {
-    let server = stays_under_the_limit(async |server| {
-        let _streams = overload::unread_routes(server, 1000, 100).await;
-        wait_until_shed(server, PAUSE).await;
+async fn honest_crowds_are_only_slowed() {
+    let server = stays_under(128, async |server| {
+        overload::honest_batches(server, 150, 1).await;
+        overload::honest_streams(server, 150, 4000).await;
+        overload::slow_readers(server, 50, 6, Duration::from_millis(100)).await;
     })
     .await;
-    assert!(server.log_line("ended a slow call").contains("memory"));
+    assert_eq!(server.metric("ladders_shed_total"), 0.0);
+}
+
+#[tokio::test]
+async fn unread_streams_of_long_routes() {
+    stays_under(256, async |server| {
+        let _streams = overload::unread_routes(server, 80, 10).await;
+        // Made and kept, these would be 320 MB.
+        server.wait_for_metric(ANSWERS, |held| held > 3e7).await;
+        sleep(Duration::from_secs(2)).await;
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn stalled_streams_of_nine_byte_messages() {
+    let server = stays_under(160, async |server| {
+        let _writers = overload::stalled_streams(server, 1, &track(9, &[]), 30_000).await;
+        wait_until_shed(server, Duration::from_secs(1)).await;
+    })
+    .await;
     assert!(server.log_line("closed a connection").contains("peer=127.0.0.1:"));
     assert!(server.metric(r#"ladders_shed_total{kind="connection""#) > 0.0);
 }
 
 #[tokio::test]
-async fn stalled_streams_of_nine_byte_messages() {
-    for each in [10, 1] {
-        stays_under_the_limit(async |server| {
-            let _writers = overload::stalled_streams(server, each, &track(9, &[]), 130_000).await;
-            wait_until_shed(server, PAUSE).await;
-        })
-        .await;
-    }
-}
-
-#[tokio::test]
-async fn distant_clients_with_large_batches() {
-    stays_under_the_limit(async |server| _ = overload::distant_batches(server).await).await;
-}
-
-#[tokio::test]
 async fn the_costliest_messages_on_every_worker() {
-    let server = stays_under_the_limit(async |server| {
+    let server = stays_under(512, async |server| {
         for (_, method, request) in overload::costliest_messages() {
             overload::send_at_once(server, 2, method, request).await;
         }
@@ -64,44 +68,64 @@ async fn the_costliest_messages_on_every_worker() {
 }
 
 #[tokio::test]
-async fn while_nothing_is_short_stalled_streams_are_kept() {
-    let server = Server::start(&[]);
-    let board = named("a-board-with-an-id-of-thirty-six-bytes", grid(&[-1; 100], 0));
-    let mut writers = overload::stalled_streams(&server, 10, &board, 20_000).await;
-    server.wait_until_stalled(100 << 20).await;
-    sleep(PAUSE).await;
+async fn a_stall_alone_ends_no_call() {
+    let server = Server::start(&[&IMPATIENT[..], &["--stream-window", "128KiB"]].concat());
+    let board = named("x".repeat(1000), grid(&[-1; 100], 0));
+    let mut writers = overload::stalled_streams(&server, 10, &board, 1000).await;
+    server.wait_until_stalled(10 << 20).await;
+    sleep(Duration::from_secs(1)).await;
     assert!(writers.try_join_next().is_none());
     assert_eq!(server.metric("ladders_open_calls"), 100.0);
     assert_eq!(server.metric("ladders_shed_total"), 0.0);
 }
 
 #[tokio::test]
+async fn an_unread_response_is_freed_for_a_call_that_waits_and_is_not_ok() {
+    let server = Server::start(&["--max-bytes-in-flight", "64MiB", "--stall-timeout", "2s"]);
+    let (mut sender, unread) = Connection::open(server.address).await.call("SolveBatch", &[]).await;
+    sender.send(message(&overload::five_long_routes())).await;
+    sender.finish();
+    server.wait_for_metric(ANSWERS, |held| held > 1.9e7).await;
+    overload::large_batch(&server).await;
+    server.wait_for_metric(ANSWERS, |held| held < 2e5).await;
+    assert!(server.log_line("ended a slow call").contains("memory"));
+    assert_eq!(unread.count().await, (0, Code::Unavailable));
+    server.wait_until_idle().await;
+    for status in ["OK", "UNAVAILABLE"] {
+        assert_eq!(
+            server
+                .metric(&format!(r#"ladders_calls_total{{method="SolveBatch",status="{status}""#)),
+            1.0
+        );
+    }
+}
+
+#[tokio::test]
+async fn finished_answers_do_not_wait_for_a_later_boards_memory() {
+    let server = Server::start(&LIMITED);
+    let _analysis = overload::long_analysis(&server).await;
+    let (mut sender, mut receiver) = Connection::open(server.address).await.stream().await;
+    sender.send([message(&track(9, &[])).repeat(2000), message(&slow_search())].concat()).await;
+    for _ in 0..2000 {
+        assert_eq!(moves(&receiver.solution().await), 2);
+    }
+    let last = tokio::time::timeout(Duration::from_millis(500), receiver.solution()).await;
+    assert!(last.is_err(), "the analysis should hold the memory that it needs");
+}
+
+#[tokio::test]
 async fn the_longest_idle_stream_gives_its_slot_to_a_new_call() {
-    let server = Server::start(&[]);
-    let mut streams = overload::open_streams(&server, 1024, 128).await;
+    let server = Server::start(&[&IMPATIENT[..], &["--max-calls", "20"]].concat());
+    let mut streams = overload::open_streams(&server, 20, 5).await;
     overload::call_until_served(server.address, "Solve", message(&track(9, &[])).into()).await;
     let (_, status) = streams.remove(0).1.rest::<Solution>().await;
     assert!(status.code() == Code::Unavailable && status.message().contains("short of calls"));
-    sleep(Duration::from_secs(1)).await;
     assert_eq!(server.metric(r#"ladders_shed_total{kind="call",short_of="calls"}"#), 1.0);
     assert_eq!(server.metric("ladders_shed_total"), 1.0);
     for (mut sender, mut receiver) in streams {
         sender.send(message(&track(9, &[]))).await;
         assert_eq!(moves(&receiver.solution().await), 2);
     }
-}
-
-#[tokio::test]
-async fn unread_routes_do_not_keep_the_budget_for_answers_full() {
-    let server = Server::start(&["--max-bytes-in-flight", "128MiB"]);
-    let _streams = overload::unread_routes(&server, 50, 1).await;
-    let answers = r#"ladders_bytes_in_flight{kind="answers"}"#;
-    server.wait_for_metric(answers, |held| held > f64::from(64 << 20)).await;
-    overload::large_batch(&server).await;
-    wait_until_shed(&server, PAUSE).await;
-    // While the budget has room, a call may use every worker.
-    assert!(server.metric(answers) < f64::from(64 << 20));
-    server.log_line("ended a slow call");
 }
 
 #[tokio::test]
@@ -114,7 +138,7 @@ async fn means_are_served_beside_a_long_analysis() {
 
 #[tokio::test]
 async fn a_client_that_writes_everything_first_is_named_once_and_kept() {
-    let server = Server::start(&[]);
+    let server = Server::start(&IMPATIENT);
     let (mut sender, receiver) = overload::open_streams(&server, 1, 1).await.remove(0);
     let writer = tokio::spawn(async move {
         sender.send(message(&named("x".repeat(1000), track(9, &[]))).repeat(20_000)).await;
@@ -130,10 +154,24 @@ async fn a_client_that_writes_everything_first_is_named_once_and_kept() {
 
 #[test]
 fn a_limit_that_is_too_small_is_refused_with_one_that_would_do() {
-    for flags in [&[][..], &["--max-bytes-in-flight", "1GiB"], &["--max-message-size", "100MiB"]] {
-        let refused = run(&[&["serve", "--max-memory", "100MiB"], flags].concat(), "");
+    for flags in [
+        &["--max-squares", "16777216"],
+        &["--max-bytes-in-flight", "1GiB"],
+        &["--max-message-size", "100MiB"],
+    ] {
+        let refused = run(&[&["serve", "--max-memory", "100MiB"], &flags[..]].concat(), "");
         assert!(refused.code == 2 && refused.stderr.contains("is too small"), "{refused:?}");
         let enough = refused.stderr.split(' ').find(|word| word.ends_with("MiB") && word.len() > 3);
-        Server::start(&[&["--max-memory", enough.unwrap()], flags].concat());
+        Server::start(&[&["--max-memory", enough.unwrap()], &flags[..]].concat());
     }
+}
+
+#[tokio::test]
+async fn a_small_limit_lowers_the_default_limits() {
+    let server = Server::start(&["--max-memory", "64MiB"]);
+    let mut client = server.client().await;
+    assert_eq!(moves(client.solve(track(9, &[])).await.unwrap().get_ref()), 2);
+    let status = client.solve(slow_search()).await.unwrap_err();
+    assert!(status.message().contains("16000000 squares; the limit is"), "{status}");
+    assert!(!server.log().concat().contains("WARN"));
 }

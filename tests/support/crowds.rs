@@ -16,8 +16,8 @@ use super::raw::{Connection, Receiver, compress, field, frame, message};
 
 const GZIP: [(&str, &str); 1] = [("grpc-encoding", "gzip")];
 
-/// A budget that these crowds fill. The default follows from the machine's memory.
-pub const BUDGET: [&str; 2] = ["--max-bytes-in-flight", "384MiB"];
+/// Room that these crowds fill. The default follows from the machine's memory.
+pub const ROOM: [&str; 2] = ["--max-bytes-in-flight", "384MiB"];
 
 /// As many of `board` as make 4 MB.
 pub fn batch_of(board: Board) -> BoardBatch {
@@ -73,7 +73,7 @@ pub enum Holder {
     StopsReading,
 }
 
-/// Fourteen calls that sit on messages of 16 MB. It returns once they have filled the budget.
+/// Fourteen calls that sit on messages of 16 MB. It returns once they have filled the room.
 pub async fn hold(server: &Server, holder: Holder) -> (JoinSet<()>, Vec<Receiver>) {
     let board = with_route(track(2_000_000, &[])).encode_to_vec();
     let large = Bytes::from(frame(0, &[board, field(99, &vec![0; 16_000_000])].concat()));

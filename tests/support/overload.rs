@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use futures_util::future::join_all;
 use ladders::proto::{
-    Board, BoardArray, Game, GridShape, Rules, SolutionBatch, board_array::Shape,
+    Board, BoardArray, BoardBatch, Game, GridShape, Rules, SolutionBatch, board_array::Shape,
 };
 use prost::Message;
 use tokio::sync::oneshot;
@@ -16,7 +16,7 @@ use tokio::time::sleep;
 use tonic::Code;
 
 use super::boards::{grid, matrix, moves, plain_moves, track, with_route};
-use super::crowds::batch_of;
+use super::crowds::{batch_of, send_batches};
 use super::process::{PATIENCE, Server};
 use super::raw::{Connection, Receiver, Sender, compress, field, frame, message};
 use super::relay::Relay;
@@ -134,9 +134,47 @@ pub async fn distant_batches(server: &Server) -> usize {
     join_all(clients).await.into_iter().max().unwrap()
 }
 
+/// Clients that each send the recommended batch of 1 MB `rounds` times. None may fail.
+pub async fn honest_batches(server: &Server, clients: usize, rounds: usize) {
+    let batch = BoardBatch { boards: vec![grid(&[-1; 100], 0); 10_000] };
+    send_batches(server.address, clients, rounds, &batch).join_all().await;
+}
+
+/// Streams on connections of their own, which send as fast as they may and read all the while.
+pub async fn honest_streams(server: &Server, streams: usize, boards: usize) {
+    let (address, request) =
+        (server.address, Bytes::from(message(&grid(&[-1; 100], 0)).repeat(boards)));
+    let stream = |request: Bytes| async move {
+        let (solutions, status) =
+            Connection::open(address).await.exchange::<()>("SolveStream", &[], request).await;
+        assert_eq!((solutions.len(), status.code()), (boards, Code::Ok), "{status}");
+    };
+    JoinSet::from_iter((0..streams).map(|_| stream(request.clone()))).join_all().await;
+}
+
+/// Streams that read one route of 166 KB after each `pause`. None may fail.
+pub async fn slow_readers(server: &Server, streams: usize, routes: usize, pause: Duration) {
+    let read = |(mut sender, mut receiver): (Sender, Receiver)| async move {
+        sender.send(message(&with_route(track(86_000, &[]))).repeat(routes)).await;
+        sender.finish();
+        for _ in 0..routes {
+            sleep(pause).await;
+            receiver.next::<()>().await.unwrap();
+        }
+        assert_eq!(receiver.count().await, (0, Code::Ok));
+    };
+    JoinSet::from_iter(open_streams(server, streams, 1).await.into_iter().map(read))
+        .join_all()
+        .await;
+}
+
 /// A batch whose response is 20 MB.
+pub fn five_long_routes() -> BoardBatch {
+    BoardBatch { boards: vec![with_route(track(2_000_000, &[])); 5] }
+}
+
 pub async fn large_batch(server: &Server) {
-    let batch = ladders::proto::BoardBatch { boards: vec![with_route(track(2_000_000, &[])); 5] };
+    let batch = five_long_routes();
     let connection = Connection::with_window(server.address, 8 << 20).await;
     let (replies, status) =
         connection.exchange::<SolutionBatch>("SolveBatch", &[], message(&batch)).await;

@@ -181,6 +181,17 @@ impl Server {
         samples.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
     }
 
+    /// What the kernel holds for the server's sockets to send. Linux only.
+    pub fn unsent_socket_bytes(&self) -> usize {
+        let (table, port) = (
+            std::fs::read_to_string("/proc/net/tcp").unwrap(),
+            format!(":{:04X}", self.address.port()),
+        );
+        let rows = table.lines().map(|line| Vec::from_iter(line.split_whitespace()));
+        let queues = rows.filter(|row| row[1].ends_with(&port)).map(|row| row[4][..8].to_owned());
+        queues.map(|queue| usize::from_str_radix(&queue, 16).unwrap()).sum()
+    }
+
     pub async fn wait_for_metric(&self, prefix: &str, is_ready: impl Fn(f64) -> bool) {
         let began = Instant::now();
         while !is_ready(self.metric(prefix)) {
@@ -200,7 +211,7 @@ impl Server {
     pub async fn wait_until_stalled(&self, unread: u32) -> f64 {
         let (began, mut boards) = (Instant::now(), 0.0);
         loop {
-            tokio::time::sleep(Duration::from_millis(500)).await;
+            tokio::time::sleep(Duration::from_millis(200)).await;
             let is_busy = self.process.is_busy();
             let held = self.metric(r#"ladders_bytes_in_flight{kind="answers"}"#);
             let before = std::mem::replace(&mut boards, self.metric("ladders_boards_total"));

@@ -169,12 +169,17 @@ impl Receiver {
             let body = self.begin().await.map_err(broken)?;
             let Some(data) = body.data().await.transpose().map_err(broken)? else {
                 let trailers = body.trailers().await.map_err(broken)?;
-                assert!(self.buffer.is_empty(), "the response ends inside a message");
-                return Err(self
+                let status = self
                     .early_status
                     .take()
                     .or_else(|| Status::from_header_map(&trailers?))
-                    .unwrap());
+                    .unwrap();
+                // Only a call that is ended to free its memory may be cut inside a message.
+                assert!(
+                    self.buffer.is_empty() || status.message().contains("others waited"),
+                    "{status}"
+                );
+                return Err(status);
             };
             body.flow_control().release_capacity(data.len()).unwrap();
             self.buffer.extend_from_slice(&data);

@@ -1,4 +1,4 @@
-//! A loopback relay that makes a server seem far away, or cut off.
+//! A loopback relay that makes a server seem far away, slow to reach, or cut off.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -16,8 +16,23 @@ pub struct Relay {
     _stop: oneshot::Sender<()>,
 }
 
+#[derive(Clone, Copy)]
+struct Link {
+    delay: Duration,
+    bits_per_second: Option<u32>,
+}
+
 impl Relay {
     pub fn new(server: SocketAddr, round_trip: Duration) -> Self {
+        Self::start(server, Link { delay: round_trip / 2, bits_per_second: None })
+    }
+
+    /// Each connection gets this rate in each direction.
+    pub fn slow(server: SocketAddr, bits_per_second: u32) -> Self {
+        Self::start(server, Link { delay: Duration::ZERO, bits_per_second: Some(bits_per_second) })
+    }
+
+    fn start(server: SocketAddr, link: Link) -> Self {
         let socket = TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let ((_stop, stopped), (ready, is_ready)) =
@@ -32,8 +47,8 @@ impl Relay {
                     socket.set_nodelay(true).unwrap();
                     socket.into_split()
                 });
-                tokio::spawn(forward(near_in, far_out, round_trip / 2, is_swallowing.clone()));
-                tokio::spawn(forward(far_in, near_out, round_trip / 2, is_swallowing.clone()));
+                tokio::spawn(forward(near_in, far_out, link, is_swallowing.clone()));
+                tokio::spawn(forward(far_in, near_out, link, is_swallowing.clone()));
             }
         };
         std::thread::spawn(move || {
@@ -54,15 +69,18 @@ impl Relay {
 async fn forward(
     mut from: OwnedReadHalf,
     mut to: OwnedWriteHalf,
-    delay: Duration,
+    Link { delay, bits_per_second }: Link,
     is_swallowing: watch::Receiver<bool>,
 ) {
     let (sender, mut receiver) = mpsc::channel(4096);
     let read = async move {
-        let mut buffer = vec![0; 256 << 10];
+        let mut buffer = vec![0; if bits_per_second.is_some() { 8 << 10 } else { 256 << 10 }];
         while let Ok(length @ 1..) = from.read(&mut buffer).await
             && sender.send((Instant::now() + delay, buffer[..length].to_vec())).await.is_ok()
         {
+            if let Some(rate) = bits_per_second {
+                tokio::time::sleep(Duration::from_secs(8 * length as u64) / rate).await;
+            }
         }
     };
     let write = async move {

@@ -3,7 +3,7 @@
 use crate::cli::words::{self, count, list};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Overshoot};
 use crate::proto::{self, Analysis, Game, JumpEffect, Race, rules};
-use crate::{statistics, wire};
+use crate::wire;
 
 const MOST_BARS: usize = 12;
 const LONGEST_BAR: f64 = 40.0;
@@ -108,8 +108,8 @@ fn traps(game: &Game, board: &Board, analysis: &Analysis) -> Vec<String> {
     let is_cure = |overshoot: rules::Overshoot| {
         let mut game = game.clone();
         game.board.get_or_insert_default().rules.get_or_insert_default().set_overshoot(overshoot);
-        wire::load_game(&game, DEFAULT_MAX_SQUARES)
-            .is_ok_and(|game| !statistics::run_to_end(game.has_traps()))
+        wire::analysis::load_game(&game, DEFAULT_MAX_SQUARES)
+            .is_ok_and(|game| !pollster::block_on(game.has_traps()))
     };
     let cures = [
         (rules::Overshoot::Win, "--overshoot win"),

@@ -8,7 +8,7 @@ use std::time::Duration;
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::program::{self, Ending};
-use crate::cli::{Error, read_file};
+use crate::{cli::Error, server::read_file};
 
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(120);
 /// What LeetCode imports. It goes on the solution's first line, which keeps the lines' numbers.

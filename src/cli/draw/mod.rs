@@ -14,7 +14,7 @@ use super::question::{DiceFlags, RuleFlags};
 use super::{Error, Outcome, reading::ReadingFlags};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault};
 use crate::proto::{self, board::Layout};
-use crate::{search::Solver, statistics, wire};
+use crate::{search::Solver, wire};
 use picture::Picture;
 
 /// Past these, the numbers are too small to read once the picture fits a screen.
@@ -124,7 +124,7 @@ fn draw(mut message: proto::Board, flags: &Flags) -> Result<String, BoardError> 
 }
 
 fn visits(game: &proto::Game) -> Result<Vec<f64>, Fault> {
-    let visits = statistics::run_to_end(wire::load_game(game, DEFAULT_MAX_SQUARES)?.visits());
+    let visits = pollster::block_on(wire::analysis::load_game(game, DEFAULT_MAX_SQUARES)?.visits());
     visits.filter(|visits| visits.iter().all(|count| count.is_finite())).ok_or_else(|| {
         Fault::BadGame(
             "some games never end, so visits cannot be counted; `ladders analyze` says why".into(),

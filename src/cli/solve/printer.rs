@@ -3,25 +3,17 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use futures_util::{FutureExt, TryStreamExt, stream::BoxStream};
+use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::parsing::{Place, Places};
-use super::render::{Format, Lines};
-use crate::cli::question::OWN_RULES_WARNING;
+use super::render::{Format, Lines, Places};
 use crate::cli::{Error, Outcome, warn};
-use crate::proto::{Solution, solution};
+use crate::client::Answers;
 
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
-const PRINT_AT_BYTES: usize = 64 << 10;
-
-pub(super) type Solutions = BoxStream<'static, Result<Vec<Solution>, Error>>;
 
 pub(super) struct Printer {
     format: Format,
-    /// Solutions that have come, and whose places have not.
-    ready: std::vec::IntoIter<Solution>,
-    lines: Lines,
     has_warned: bool,
     /// Hidden at first, but it counts the boards from the start.
     progress: ProgressBar,
@@ -36,8 +28,6 @@ impl Printer {
             .expect("the template is valid");
         Self {
             format,
-            ready: Vec::new().into_iter(),
-            lines: Lines::default(),
             has_warned: false,
             progress: ProgressBar::hidden().with_style(style),
             show_progress_at: (io::stderr().is_terminal() && !is_typed)
@@ -46,67 +36,31 @@ impl Printer {
         }
     }
 
-    /// Prints a line for each place. Nothing is held back while it waits for a solution.
-    pub(super) async fn print_places(
+    pub(super) async fn print_as_answered(
         &mut self,
-        places: Places,
-        solutions: &mut Solutions,
+        mut places: Places,
+        mut answers: Answers,
+        server: &str,
     ) -> Result<(), Error> {
-        let Places { file, lines } = places;
-        for (line, place) in lines {
-            let solution = match place {
-                Place::Board { follows_flags } => {
-                    if !follows_flags && !std::mem::replace(&mut self.has_warned, true) {
-                        self.lines.remark(&file.name, line, OWN_RULES_WARNING);
-                    }
-                    self.next_solution(solutions).await?
-                }
-                Place::Refused(solution) => *solution,
-                Place::Complaint(text) => {
-                    self.any_bad = true;
-                    self.lines.remark(&file.name, line, text);
-                    continue;
-                }
-            };
-            self.any_bad |= !matches!(solution.outcome, Some(solution::Outcome::Moves(_)));
-            self.lines.push(self.format, &solution, &file.name, line);
-            if self.lines.output.len() >= PRINT_AT_BYTES {
-                self.flush()?;
-            }
+        self.print(places.render(Vec::new(), self.format))?;
+        while let Some(solutions) = answers.next().await {
+            let solutions = solutions.map_err(|status| Error::Call {
+                server: server.into(),
+                answered: self.progress.position(),
+                status: Box::new(status),
+            })?;
+            self.print(places.render(solutions, self.format))?;
         }
-        self.flush()
+        Ok(())
     }
 
-    async fn next_solution(&mut self, solutions: &mut Solutions) -> Result<Solution, Error> {
-        loop {
-            if let Some(solution) = self.ready.next() {
-                return Ok(solution);
-            }
-            let missing = || Error::Usage("an answer is missing; this is a bug".into());
-            self.ready = self.next_solutions(solutions).await?.ok_or_else(missing)?.into_iter();
+    pub(super) fn print(&mut self, mut lines: Lines) -> Result<(), Error> {
+        self.any_bad |= !lines.complaints.is_empty();
+        if let Some(warning) =
+            lines.warning.take_if(|_| !std::mem::replace(&mut self.has_warned, true))
+        {
+            lines.complaints.insert_str(0, &warning);
         }
-    }
-
-    pub(super) async fn next_solutions(
-        &mut self,
-        solutions: &mut Solutions,
-    ) -> Result<Option<Vec<Solution>>, Error> {
-        let ready = solutions.try_next().now_or_never();
-        if !matches!(ready, Some(Ok(_))) {
-            self.flush()?;
-        }
-        let mut next = match ready {
-            Some(next) => next,
-            None => solutions.try_next().await,
-        };
-        if let Err(Error::Call { answered, .. }) = &mut next {
-            *answered = self.progress.position();
-        }
-        next
-    }
-
-    fn flush(&mut self) -> Result<(), Error> {
-        let lines = std::mem::take(&mut self.lines);
         let write = || {
             let mut stdout = io::stdout().lock();
             stdout.write_all(lines.output.as_bytes())?;

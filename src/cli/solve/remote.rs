@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
-use bytes::Bytes;
 use clap::Args;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use crate::cli::{Error, read_file, secrets::parse_tokens};
-use crate::client::{Client, encode_board};
-use crate::proto::Board;
+use crate::server::{parse_tokens, read_file};
+use crate::{cli::Error, client::Client};
 
 #[derive(Args)]
 #[group(skip)]
@@ -84,17 +82,6 @@ impl Flags {
         }
         Ok((endpoint, url))
     }
-}
-
-pub(super) fn encode(boards: Vec<Board>) -> Vec<Bytes> {
-    let mut bytes = Vec::new();
-    let lengths = Vec::from_iter(boards.into_iter().map(|board| {
-        let start = bytes.len();
-        encode_board(board, &mut bytes);
-        bytes.len() - start
-    }));
-    let mut bytes = Bytes::from(bytes);
-    lengths.into_iter().map(|length| bytes.split_to(length)).collect()
 }
 
 /// Lets the client say on standard error that it is reconnecting.

@@ -4,12 +4,11 @@ use fastrand::Rng;
 use prost::Message;
 
 use super::check_grouped;
-use crate::engine::{Settings, solve_as_group};
+use crate::engine::{Engine, Settings, solve_as_group};
 use crate::proto::{self, board::Layout, board_array::Shape};
 use crate::search::GroupMoves;
-use crate::statistics::run_to_end;
 use crate::vector::Backend;
-use crate::wire::{Array, EncodedBoards};
+use crate::{local::answer_array, wire::EncodedBoards};
 
 /// Rows and columns, up to a little more than any search in registers takes.
 fn shape(rng: &mut Rng) -> (i32, i32) {
@@ -201,16 +200,15 @@ fn an_array_of_any_width_is_answered_as_its_boards_are_alone() {
             ..Default::default()
         };
         for backend in Backend::supported() {
-            let Ok(array) = Array::new(
-                &message,
-                &message.values[..],
-                Settings { backend, ..Default::default() },
-            ) else {
+            let engine = Engine {
+                settings: Settings { backend, ..Default::default() },
+                ..Default::default()
+            };
+            let Ok(solved) = pollster::block_on(answer_array(&engine, &message, &message.values))
+            else {
                 assert!(rules.unwrap().die_sides > squares as u32, "only bouncing can be refused");
                 continue;
             };
-            let (answers, _) = run_to_end(array.answer_uncounted(0..array.boards, u64::MAX));
-            let solved = proto::SolutionArray::from(answers);
             assert_eq!(solved.moves, expected, "{backend:?}, round {round}");
         }
     }

@@ -1,0 +1,111 @@
+//! Where the engine's boards come from, and what is asked about them.
+
+use std::borrow::Cow;
+
+use super::Settings;
+use crate::game::{Board, Fault, Rules, Shape};
+use crate::search::Sweep;
+use crate::vector::prefetch_all;
+
+/// Boards in some format, by index.
+pub(crate) trait Source {
+    /// The bytes that the board takes in its format.
+    fn size(&self, index: usize) -> usize;
+
+    /// Passes the board's memory to [`prefetch_board`], without reading it.
+    fn prefetch(&self, index: usize);
+
+    /// The board as it lies, unchecked. `None` if it is not in a form that can be borrowed.
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Pairs>>;
+
+    /// Passes the cells of a small board that was lent as [`Layout::Cells`] to [`narrow`].
+    fn copy_cells(&self, index: usize, cells: &mut [i16]);
+
+    /// Loads a board that could not be lent, or that the fast loaders declined. Every fault is
+    /// explained here, so that its message does not depend on which fast path was tried.
+    fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_>;
+}
+
+/// Copies cells into the one type that the fast loaders take. A bad cell stays bad.
+#[inline(always)]
+pub(crate) fn narrow<T: Copy>(from: &[T], value: impl Fn(T) -> i64, cells: &mut [i16]) {
+    for (cell, &wide) in cells.iter_mut().zip(from) {
+        *cell = value(wide).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+    }
+}
+
+/// Starts to bring a small board into the cache. Boards are seldom there already: another core
+/// received them, or they have waited behind others.
+#[inline(always)]
+pub(crate) fn prefetch_board<T>(values: &[T]) {
+    prefetch_all(&values[..values.len().min(Sweep::MAX_SQUARES as usize)]);
+}
+
+/// The source and the target of each jump.
+pub(crate) trait Pairs: Iterator<Item = (i64, i64)> + Clone {}
+impl<I: Iterator<Item = (i64, i64)> + Clone> Pairs for I {}
+
+/// A borrowed board, and what is asked about it.
+pub(crate) struct Puzzle<'a, J> {
+    pub(crate) id: &'a str,
+    pub(crate) layout: Layout<'a, J>,
+    pub(crate) rules: Rules,
+    pub(crate) wanted: Wanted,
+}
+
+pub(crate) enum Layout<'a, J> {
+    /// An integer for each cell, in reading order, which [`Source::copy_cells`] gives.
+    Cells(Shape),
+    /// The same as [`packed`](super::packed) bytes. Zero columns means a square grid.
+    Packed {
+        bytes: &'a [u8],
+        columns: u32,
+    },
+    Track {
+        squares: u32,
+        jumps: J,
+    },
+}
+
+impl<J> Layout<'_, J> {
+    /// The count of squares, or a little more where only loading can tell it.
+    #[inline(always)]
+    pub(super) fn most_squares(&self) -> u32 {
+        match *self {
+            Self::Cells(shape) => shape.squares(),
+            Self::Packed { bytes, .. } => bytes.len() as u32,
+            Self::Track { squares, .. } => squares,
+        }
+    }
+}
+
+/// What is asked for besides the fewest moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Wanted {
+    pub(crate) route: bool,
+    pub(crate) figures: Figures,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Figures {
+    #[default]
+    None,
+    /// The mean and the deviation.
+    Means,
+    Statistics,
+}
+
+/// What is asked about a board that has been loaded, or why it did not load.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Question<'a> {
+    pub(crate) id: Cow<'a, str>,
+    /// The fault is boxed, to keep the usual question small.
+    pub(crate) wanted: Result<Wanted, Box<Fault>>,
+}
+
+impl<'a> Question<'a> {
+    #[inline(always)]
+    pub(crate) fn new(id: &'a str, loaded: Result<(), Fault>, wanted: Wanted) -> Self {
+        Self { id: id.into(), wanted: loaded.map(|()| wanted).map_err(Box::new) }
+    }
+}

@@ -1,0 +1,86 @@
+//! From the engine's answers to a `SolutionArray`.
+
+use super::{Array, Tally};
+use crate::engine::{Answer, Figures, Sink, Wanted};
+use crate::proto;
+use crate::statistics::Statistics;
+
+/// Bad boards past this many are marked, but not explained.
+const MAX_ERRORS: usize = 100;
+const BAD: i32 = -2;
+
+/// The answers for consecutive boards of an array.
+#[derive(Default)]
+pub(crate) struct ArrayAnswers {
+    moves: Vec<u8>,
+    means: Vec<u8>,
+    deviations: Vec<u8>,
+    errors: Vec<proto::IndexedError>,
+    pub(crate) tally: Tally,
+    /// The index of the first board.
+    first: usize,
+    wanted: Wanted,
+}
+
+impl ArrayAnswers {
+    pub(crate) fn new<V>(array: &Array<V>, first: usize) -> Self {
+        Self { first, wanted: array.wanted, ..Self::default() }
+    }
+
+    /// The most that [`Self::bytes`] can come to for the whole array.
+    #[cfg(feature = "service")]
+    pub(crate) fn most_bytes<V>(array: &Array<V>) -> usize {
+        array.boards * (size_of::<i32>() + 2 * size_of::<f64>())
+    }
+
+    #[cfg(feature = "service")]
+    pub(crate) fn bytes(&self) -> usize {
+        self.moves.len() + self.means.len() + self.deviations.len()
+    }
+
+    #[cfg(feature = "service")]
+    pub(crate) fn append(&mut self, later: Self) {
+        self.moves.extend(later.moves);
+        self.means.extend(later.means);
+        self.deviations.extend(later.deviations);
+        self.errors.extend(later.errors.into_iter().take(MAX_ERRORS - self.errors.len()));
+    }
+}
+
+impl Sink for ArrayAnswers {
+    #[inline(always)]
+    fn push(&mut self, _: &str, answer: Answer<'_>) {
+        let (moves, statistics) = match answer {
+            Answer::Moves(moves) => (moves, None),
+            Answer::Detailed { moves, statistics, .. } => (moves, statistics),
+            Answer::Refused(_) => (BAD, None),
+        };
+        if let Answer::Refused(fault) = answer {
+            if self.errors.len() < MAX_ERRORS {
+                let index = (self.first + self.moves.len() / size_of::<i32>()) as u32;
+                self.errors.push(proto::IndexedError { index, error: Some(fault.into()) });
+            }
+            self.tally.add_refused(fault.kind().into());
+        } else {
+            self.tally.add_answered(moves);
+        }
+        self.moves.extend_from_slice(&moves.to_le_bytes());
+        if self.wanted.figures != Figures::None {
+            let figures = |found: &Statistics| [found.mean_moves, found.standard_deviation];
+            let [mean, deviation] = statistics.map_or([Some(f64::NAN); 2], figures);
+            self.means.extend(mean.unwrap_or(f64::INFINITY).to_le_bytes());
+            self.deviations.extend(deviation.unwrap_or(f64::INFINITY).to_le_bytes());
+        }
+    }
+}
+
+impl From<ArrayAnswers> for proto::SolutionArray {
+    fn from(ArrayAnswers { moves, means, deviations, errors, .. }: ArrayAnswers) -> Self {
+        Self {
+            moves: moves.into(),
+            mean_moves: means.into(),
+            standard_deviation: deviations.into(),
+            errors,
+        }
+    }
+}
