@@ -12,6 +12,8 @@ import ladders
 import numpy as np
 import pytest
 from conftest import Serve
+from ladders.v1 import solver_pb2 as pb
+from ladders.v1.solver_pb2_grpc import SolverStub
 
 SQUARES = 30_000
 # Track k has one ladder, from square 2 to square k + 2.
@@ -66,7 +68,7 @@ def test_a_timeout_and_ctrl_c_cancel_the_calls(serve: Serve) -> None:
         server.wait_for("ladders_open_calls", lambda calls: calls == 0)
 
     def interrupt() -> None:
-        server.wait_for("ladders_open_calls", lambda calls: calls == 5)
+        server.wait_for("ladders_open_calls", lambda calls: calls > 0)
         os.kill(os.getpid(), signal.SIGINT)
 
     # A shell starts background jobs with SIGINT ignored.
@@ -132,3 +134,12 @@ def test_a_token(serve: Serve, tmp_path: Path) -> None:
                 client.solve_grids([[[-1]]])
     with pytest.raises(ValueError, match="only the token"):
         ladders.Client(server.address, token="Bearer secret")
+
+
+def test_the_generated_stub_and_the_errors(serve: Serve) -> None:
+    address, board = serve().address, pb.Board(track=pb.Track(squares=9))
+    assert SolverStub(grpc.insecure_channel(address)).Solve(board).moves == 2
+    with pytest.raises(ladders.Error) as refused:
+        ladders.Client(address).analyze_grid([[0]])
+    assert isinstance(refused.value, ladders.CallError)
+    assert refused.value.code == grpc.StatusCode.INVALID_ARGUMENT and refused.value.message

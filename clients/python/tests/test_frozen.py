@@ -18,6 +18,12 @@ from ladders.v1 import solver_pb2 as pb
 
 # Ten calls' worth.
 BOARDS = np.full((100_000, 10, 10), -1, np.int8)
+# The usual times would make each test last half a minute.
+HASTY = {
+    "grpc.keepalive_time_ms": 1000,
+    "grpc.keepalive_timeout_ms": 3000,
+    "grpc.http2.ping_timeout_ms": 3000,
+}
 Freezer = Callable[[Server], tuple[str, Callable[[bool], object]]]
 
 
@@ -56,7 +62,7 @@ def by_relay(server: Server) -> tuple[str, Callable[[bool], object]]:
 def test_a_frozen_replica_is_left_and_used_again(serve: Serve, freezer: Freezer) -> None:
     sick = serve()
     address, set_frozen = freezer(sick)
-    with ladders.Client([address, serve().address], timeout=50) as client:
+    with ladders.Client([address, serve().address], timeout=50, options=HASTY) as client:
         client.solve_grids(BOARDS)
         assert (client.solve_grids(BOARDS, progress=lambda *_: set_frozen(True)) == 17).all()
         for _ in range(100):
@@ -73,7 +79,7 @@ def test_a_frozen_replica_is_left_and_used_again(serve: Serve, freezer: Freezer)
 
 def test_it_gives_up_on_its_only_server(serve: Serve) -> None:
     server = serve()
-    with ladders.Client(server.address, retry_for=1, timeout=50) as client:
+    with ladders.Client(server.address, retry_for=1, timeout=50, options=HASTY) as client:
         client.solve_grids(BOARDS)
         server.process.send_signal(signal.SIGSTOP)
         with pytest.raises(ladders.CallError, match="UNAVAILABLE"):
@@ -82,7 +88,7 @@ def test_it_gives_up_on_its_only_server(serve: Serve) -> None:
 
 def test_a_slow_answer_is_not_taken_for_frozen() -> None:
     def solve_slowly(request: bytes, context: object) -> bytes:
-        time.sleep(10)
+        time.sleep(6)
         return pb.SolutionArray(moves=bytes(4)).SerializeToString()
 
     # Like ours, this server takes any number of pings.
@@ -93,6 +99,6 @@ def test_a_slow_answer_is_not_taken_for_frozen() -> None:
     )
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
-    with ladders.Client(f"127.0.0.1:{port}", retry_for=0) as client:
+    with ladders.Client(f"127.0.0.1:{port}", retry_for=0, options=HASTY) as client:
         assert client.solve_grids([[[-1]]]).tolist() == [0]
     server.stop(None)

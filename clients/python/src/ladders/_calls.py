@@ -20,6 +20,8 @@ from ladders.v1 import solver_pb2 as pb
 _TRANSIENT = {Code.UNAVAILABLE, Code.CANCELLED, Code.INTERNAL, Code.UNKNOWN}
 # Enough to fill a long link. More would only take an unfair share of the workers.
 _USUAL_CALLS, _CALLS_A_REPLICA = 8, 2
+# On a slow link, more calls at once would only keep a ping waiting until it timed out.
+_QUICK_CALL_SECONDS = 5.0
 
 
 # A forked child must never close or free its parent's channels, whose locks may be held.
@@ -69,12 +71,13 @@ class Calls:
                 replica.answered()
         stubs: dict[Replica, Any] = {each: each.channel.unary_unary(path) for each in replicas}
         fresh, again = iter(job.parts), deque[range]()
-        running: dict[grpc.Future[bytes], tuple[range, Replica]] = {}
+        running: dict[grpc.Future[bytes], tuple[range, Replica, float]] = {}
         probes: dict[grpc.Future[bytes], Replica] = {}
         finished = queue.SimpleQueue[Any]()
         give_up_at = math.inf
-        # A failure halves the calls allowed, in case the server is full. Each success adds one.
-        allowed = most = max(_USUAL_CALLS, _CALLS_A_REPLICA * len(replicas))
+        # Each quick call allows one more at once, and each slow one allows one fewer. A failure
+        # halves the count, in case the server is full.
+        allowed, most = len(replicas), max(_USUAL_CALLS, _CALLS_A_REPLICA * len(replicas))
         part = next(fresh, None)
         try:
             while part is not None or running:
@@ -88,11 +91,11 @@ class Calls:
                         probe.add_done_callback(finished.put)
                 usable = [replica for replica in replicas if not replica.failure]
                 if part is not None and usable and len(running) < allowed:
-                    load = Counter(replica for _, replica in running.values())
+                    load = Counter(replica for _, replica, _ in running.values())
                     replica = min(usable, key=load.__getitem__)
                     request = _encode(job.request(part))
                     future = stubs[replica].future(request, metadata=self._metadata)
-                    running[future] = part, replica
+                    running[future] = part, replica, now
                     future.add_done_callback(finished.put)
                     part = again.popleft() if again else next(fresh, None)
                     continue
@@ -108,11 +111,12 @@ class Calls:
                 if future in probes:
                     probes.pop(future).probed(code, now)
                     continue
-                ended, replica = running.pop(future)
+                ended, replica, began = running.pop(future)
                 if code == Code.OK:
                     job.receive(ended, future.result())
                     replica.answered()
-                    allowed, give_up_at = min(allowed + 1, most), math.inf
+                    allowed += 1 if now - began < _QUICK_CALL_SECONDS else -1
+                    allowed, give_up_at = min(max(allowed, len(replicas)), most), math.inf
                 elif code == Code.RESOURCE_EXHAUSTED and len(ended) > 1:
                     again.extend([ended[: len(ended) // 2], ended[len(ended) // 2 :]])
                 elif code == Code.RESOURCE_EXHAUSTED and job.refuse:

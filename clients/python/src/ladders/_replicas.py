@@ -17,15 +17,18 @@ _NO_ANSWER = {Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED, Code.CANCELLED}
 _OPTIONS: dict[str, Any] = {
     "grpc.max_receive_message_length": 65 << 20,
     # A server answers pings however busy its workers are, so only a frozen one misses them.
-    "grpc.keepalive_time_ms": 3000,
-    "grpc.keepalive_timeout_ms": 5000,
+    # Servers and proxies may refuse pings that come more often, and a ping waits behind an upload.
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 20_000,
     # Without these two, grpcio waits a minute for a ping's answer, and sends only two pings.
-    "grpc.http2.ping_timeout_ms": 5000,
+    "grpc.http2.ping_timeout_ms": 20_000,
     "grpc.http2.max_pings_without_data": 0,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 1000,
     # Despite its name, this is the time allowed for connecting.
     "grpc.min_reconnect_backoff_ms": 5000,
+    # A name is otherwise looked up at most every 30 seconds, which is longer than `retry_for`.
+    "grpc.dns_min_time_between_resolutions_ms": 1000,
     # Retries are made here, so the channel need not keep a copy of each request.
     "grpc.enable_retries": 0,
     # Shared connections would be found again in a forked child, where they no longer work.
