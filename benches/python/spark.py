@@ -1,12 +1,10 @@
-"""Times the Spark example on two local cores, beside the first release's, which built a message
-for each row.
+"""Times the Spark example on two local cores.
 
 Usage: spark.py HOST:PORT
 """
 
 import importlib
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -22,7 +20,6 @@ from workloads import workload
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = "examples/spark/add_moves.py"
-FIRST_RELEASE = "d3b30cf"
 
 
 def main(address: str) -> None:
@@ -37,26 +34,21 @@ def main(address: str) -> None:
     rows = pa.FixedSizeListArray.from_arrays(boards.ravel(), 10)
     table = pa.table({"board": pa.FixedSizeListArray.from_arrays(rows, 10)})
     with tempfile.TemporaryDirectory() as folder:
-        old = subprocess.check_output(["git", "show", f"{FIRST_RELEASE}:{EXAMPLE}"], cwd=ROOT)
-        Path(folder, "by_row.py").write_bytes(old)
-        spark.sparkContext.addPyFile(f"{folder}/by_row.py")
         spark.sparkContext.addPyFile(str(ROOT / EXAMPLE))
         pq.write_table(table, f"{folder}/boards.parquet")
         frame = spark.read.parquet(f"{folder}/boards.parquet").repartition(2).cache()
         frame.count()
 
-        def rate(module: str) -> float:
-            with_moves = importlib.import_module(module).with_moves
+        def rate() -> float:
+            with_moves = importlib.import_module("add_moves").with_moves
             began = time.perf_counter()
             total = with_moves(frame, "board", address).selectExpr("sum(moves)").collect()[0][0]
             assert total == expected
             return len(boards) / (time.perf_counter() - began)
 
-        rounds = [(rate("by_row"), rate("add_moves")) for _ in range(5)]
+        rates = [rate() for _ in range(5)]
     spark.stop()
-    by_row, by_arrow = (median(rates) for rates in zip(*rounds, strict=True))
-    gain = median(new / old for old, new in rounds)
-    print(f"by row {by_row:,.0f}, by Arrow batch {by_arrow:,.0f}: {gain:.1f}x")
+    print(f"{median(rates):,.0f}")
 
 
 if __name__ == "__main__":
