@@ -23,10 +23,6 @@
 //! | `service` | `service`, for a tonic server of your own to mount |
 //! | `server` | `server`, which hosts it with TLS, health, reflection and metrics |
 //! | `cli` | the `ladders` binary |
-#![cfg_attr(
-    not(feature = "cli"),
-    allow(dead_code, unused_imports, reason = "lower layers have parts that only higher ones use")
-)]
 
 // Each module uses only those in the groups above it.
 

@@ -1,7 +1,7 @@
 //! The messages and the client generated from `ladders/v1/solver.proto`.
 //!
-//! Later releases may add messages and variants, so give
-//! every `match` on a generated enum a wildcard arm.
+//! Later releases may add messages, fields and variants. So build each message with
+//! `..Default::default()`, and give every `match` on a generated enum a wildcard arm.
 //!
 //! ```
 //! use ladders::proto::{Board, Track, board::Layout};
@@ -14,10 +14,13 @@
 include!(concat!(env!("OUT_DIR"), "/ladders.v1.rs"));
 
 /// The schema and its imports as a `FileDescriptorSet`, for reflection.
+#[cfg(feature = "server")]
 pub(crate) const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 /// Names a [`BoardError`] among a status's details.
+#[cfg(any(feature = "client", feature = "service"))]
 pub(crate) const BOARD_ERROR_TYPE_URL: &str = "type.googleapis.com/ladders.v1.BoardError";
 /// The trailer that gives the place in its stream, from 1, of a board that ended the call.
+#[cfg(any(feature = "client", feature = "service"))]
 pub(crate) const POSITION_TRAILER: &str = "ladders-board-position";
 pub(crate) const MAX_ID_BYTES: usize = 1 << 10;
 

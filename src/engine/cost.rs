@@ -1,7 +1,10 @@
 //! What boards cost. Work is in rough nanoseconds, and memory in bytes.
 
+use super::Detailed;
 use crate::game::Board;
 
+/// A route, or the moves left, costs about this many plain searches.
+pub(super) const TRACING: u64 = 7;
 /// Counting each byte of an answer as work keeps a turn's output near 64 KiB.
 const WORK_PER_ANSWER_BYTE: u64 = 16;
 const BYTES_PER_MOVE: u64 = 12;
@@ -36,9 +39,10 @@ pub(super) fn search(board: &Board) -> u64 {
     u64::from(board.squares()) * if board.rules().die_sides < 6 { 4 } else { 1 }
 }
 
-/// What a route adds to the search.
-pub(super) fn route(board: &Board, moves: u32) -> u64 {
-    7 * search(board) + WORK_PER_ANSWER_BYTE * BYTES_PER_MOVE * u64::from(moves)
+/// Writing out a route and the moves left.
+pub(super) fn writing(answer: &Detailed<'_>) -> u64 {
+    let moves = answer.route.map_or(0, |route| route.rolls.len() as u64);
+    WORK_PER_ANSWER_BYTE * (BYTES_PER_MOVE * moves + answer.moves_left.len() as u64)
 }
 
 /// This is far from exact, but long statistics also pause by themselves.

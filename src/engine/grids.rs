@@ -1,7 +1,7 @@
 //! Many boards of one shape, in one slice of integers.
 
 use super::{Answer, Engine, Extent, Layout, Pairs, Puzzle, Question, Settings, Sink, Source};
-use super::{Wanted, narrow, prefetch_board};
+use super::{Detailed, Wanted, narrow, prefetch_board};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Rules, Shape};
 
 /// The fewest moves for each of many grids of one shape, on the calling thread. For small boards
@@ -47,7 +47,9 @@ impl Sink for Vec<Result<Option<u32>, BoardError>> {
     #[inline(always)]
     fn push(&mut self, _: &str, answer: Answer<'_>) {
         self.push(match answer {
-            Answer::Moves(moves) | Answer::Detailed { moves, .. } => Ok(moves.try_into().ok()),
+            Answer::Moves(moves) | Answer::Detailed(&Detailed { moves, .. }) => {
+                Ok(moves.try_into().ok())
+            }
             Answer::Refused(fault) => Err(fault.clone().into()),
         });
     }

@@ -6,11 +6,10 @@ use std::ops::Range;
 
 use super::load::Loader;
 use super::packed::PackedCells;
-#[cfg(target_arch = "x86_64")]
-use super::registers::Registers;
-use super::{Layout, Pairs, Puzzle, Settings, Source, Wanted};
+use super::registers::{Registers, either};
+use super::{Figures, Layout, Pairs, Puzzle, Settings, Source};
 use crate::game::{PLAIN, Rules};
-use crate::search::{Declined, GroupMoves, Sweep, WIDTH, require};
+use crate::search::{Declined, Details, GroupMoves, Sweep, WIDTH, require};
 use crate::vector::Backend;
 
 /// Fewer boards are quicker to search one by one.
@@ -23,10 +22,8 @@ const BOARDS_TO_SKIP: u32 = 2048;
 const SHORT_GAME: i32 = 20;
 
 pub(super) struct Group {
-    #[cfg(target_arch = "x86_64")]
     registers: Registers,
     /// Whether the last group's games were too long for the searches in registers.
-    #[cfg(target_arch = "x86_64")]
     were_long: bool,
     sweep: Sweep,
     /// A byte for each cell of a grid, with the top bit set if the cell jumps.
@@ -35,12 +32,9 @@ pub(super) struct Group {
 }
 
 impl Group {
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub(super) fn new(backend: Backend) -> Self {
         Self {
-            #[cfg(target_arch = "x86_64")]
             registers: Registers::new(backend),
-            #[cfg(target_arch = "x86_64")]
             were_long: false,
             sweep: Sweep::new(),
             marks: Vec::new(),
@@ -76,18 +70,17 @@ impl Group {
                         source.prefetch(boards.start + index + WIDTH);
                     }
                     if let Some(puzzle) = puzzle
-                        && suits(puzzle, || source.size(boards.start + index), settings)
+                        && !puzzle.wanted.needs_tracing()
+                        && puzzle.wanted.figures != Figures::Statistics
+                        && may_be_small(puzzle, || source.size(boards.start + index), settings)
                     {
                         let at = boards.start + index;
-                        if let Layout::Cells(shape) = puzzle.layout {
-                            source.copy_cells(at, &mut loader.cells[..shape.squares() as usize]);
-                        }
                         added += usize::from(
                             self.add(index, (source, at), puzzle, loader, settings).is_ok(),
                         );
                     }
                 }
-                (self.search(), added)
+                (self.search(backend), added)
             },
         );
         // Games that keep going backwards outlast the sweep, and trying it only wastes time.
@@ -97,21 +90,58 @@ impl Group {
         found
     }
 
+    /// Finds a small board's route, and its moves left if it asks for them.
+    #[inline(never)]
+    pub(super) fn trace(
+        &mut self,
+        (source, at): (&impl Source, usize),
+        puzzle: &Puzzle<'_, impl Pairs>,
+        loader: &mut Loader,
+        settings: Settings,
+    ) -> Result<Details<'_>, Declined> {
+        require(may_be_small(puzzle, || source.size(at), settings))?;
+        settings.backend.specialize(
+            #[inline(always)]
+            move |backend| {
+                let words = self.registers.add_to_words(
+                    0,
+                    puzzle,
+                    #[inline(always)]
+                    |cells| source.copy_cells(at, cells),
+                    loader,
+                    Settings { backend, ..settings },
+                )?;
+                words.trace(puzzle.wanted.moves_left, backend)
+            },
+        )
+    }
+
     #[inline(always)]
     fn add(
         &mut self,
         index: usize,
-        origin: (&impl Source, usize),
+        (source, at): (&impl Source, usize),
         puzzle: &Puzzle<'_, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
-        #[cfg(target_arch = "x86_64")]
-        if !self.were_long && self.registers.add(index, puzzle, loader, settings).is_ok() {
+        if !self.were_long
+            && self
+                .registers
+                .add(
+                    index,
+                    puzzle,
+                    #[inline(always)]
+                    |cells| source.copy_cells(at, cells),
+                    loader,
+                    settings,
+                )
+                .is_ok()
+        {
             return Ok(());
         }
         if puzzle.rules.chain_jumps {
-            return self.add_chained(index, origin, puzzle, loader, settings);
+            return self.add_chained(index, (source, at), puzzle, loader, settings);
         }
         let (Self { sweep, marks, .. }, Loader { cells, picker, numbering, shape, .. }) =
             (self, loader);
@@ -122,8 +152,9 @@ impl Group {
                 puzzle.rules,
                 #[inline(always)]
                 |slot| {
-                    let square_of = &numbering.of(shape).square_of_cell[..];
-                    let cells = &cells[..shape.squares() as usize];
+                    let square_of = numbering.of(shape);
+                    let cells = &mut cells[..shape.squares() as usize];
+                    source.copy_cells(at, cells);
                     marks.clear();
                     marks.extend(
                         cells.iter().map(|&cell| if i32::from(cell) == PLAIN { 0 } else { 0xff }),
@@ -151,7 +182,7 @@ impl Group {
                     puzzle.rules,
                     #[inline(always)]
                     |slot| {
-                        let square_of = &numbering.of(shape).square_of_cell[..];
+                        let square_of = numbering.of(shape);
                         cells.each_jump::<2>(
                             shape,
                             #[inline(always)]
@@ -195,29 +226,22 @@ impl Group {
     }
 
     #[inline(always)]
-    fn search(&mut self) -> GroupMoves {
+    fn search(&mut self, backend: Backend) -> GroupMoves {
         let swept = if self.sweep.is_empty() { [None; WIDTH] } else { self.sweep.solve() };
-        #[cfg(target_arch = "x86_64")]
-        let swept = {
-            let mut found = self.registers.solve();
-            found.iter_mut().zip(swept).for_each(|(found, swept)| *found = found.or(swept));
-            let excess = found.iter().flatten().map(|moves| moves - self.registers.most_moves());
-            self.were_long = excess.sum::<i32>() > 0;
-            found
-        };
-        swept
+        let found = either(self.registers.solve(backend), swept);
+        let excess = found.iter().flatten().map(|moves| moves - self.registers.most_moves);
+        self.were_long = excess.sum::<i32>() > 0;
+        found
     }
 }
 
-/// Whether the board asks only for its moves, and may be small enough.
 #[inline(always)]
-fn suits<J>(puzzle: &Puzzle<'_, J>, size: impl Fn() -> usize, settings: Settings) -> bool {
+fn may_be_small<J>(puzzle: &Puzzle<'_, J>, size: impl Fn() -> usize, settings: Settings) -> bool {
     let most_squares = settings.max_squares.min(Sweep::MAX_SQUARES);
-    let may_be_small = match puzzle.layout {
+    match puzzle.layout {
         Layout::Cells(shape) => shape.squares() <= most_squares,
         // A packed cell of a small grid takes one byte or two.
         Layout::Packed { bytes, .. } => bytes.len() <= 2 * Sweep::MAX_SQUARES as usize,
         Layout::Track { squares, .. } => squares <= most_squares && size() <= MOST_TRACK_BYTES,
-    };
-    may_be_small && puzzle.wanted == Wanted::default()
+    }
 }

@@ -3,7 +3,7 @@
 use super::packed::{self, PackedCells};
 use super::{Layout, Pairs, Settings, Source};
 use crate::game::{Board, Jumps, Numbering, Shape};
-use crate::search::{Declined, Sweep, require};
+use crate::search::{Declined, SmallCells, Sweep, require};
 use crate::vector::Picker;
 
 /// A board to load into, and the scratch memory that loading takes.
@@ -11,6 +11,7 @@ pub(super) struct Loader {
     pub(super) board: Board,
     /// The cells of a small grid.
     pub(super) cells: [i16; Sweep::MAX_SQUARES as usize],
+    pub(super) small: SmallCells,
     pub(super) picker: Picker,
     pub(super) numbering: Numbering,
     pub(super) shape: LastShape,
@@ -21,6 +22,7 @@ impl Loader {
         Self {
             board: Board::unloaded(),
             cells: [0; _],
+            small: SmallCells::EMPTY,
             picker: Picker::default(),
             numbering: Numbering::default(),
             shape: LastShape(Shape { rows: 1, columns: 1 }),
@@ -51,12 +53,13 @@ impl Loader {
         layout: &Layout<'_, impl Pairs>,
         settings: Settings,
     ) -> Result<(), Declined> {
-        let Self { board, cells, numbering, .. } = self;
+        let Self { board, small, .. } = self;
         match *layout {
             Layout::Cells(shape) => {
-                require(shape.squares() <= settings.max_squares.min(Board::SMALL_SQUARES))?;
-                source.copy_cells(index, &mut cells[..shape.squares() as usize]);
-                require(board.load_small_grid(numbering.of(shape), |cell| cells[cell].into()))
+                require(shape.squares() <= settings.max_squares)?;
+                source.copy_cells(index, small.in_reading_order(shape)?);
+                small.arrange(shape);
+                require(board.load_small(shape.squares(), small.by_square(shape)))
             }
             Layout::Packed { bytes, columns } => self.load_packed(bytes, columns, settings),
             Layout::Track { squares, ref jumps } => {

@@ -4,24 +4,25 @@
 //! [`Answer`] to a [`Sink`], in order. Small boards are solved in a [`group`]. Any other is
 //! [`load`]ed and searched alone.
 
+mod asked;
 pub(crate) mod cost;
 mod entrance;
 mod grids;
 mod group;
 mod load;
 mod packed;
-#[cfg(target_arch = "x86_64")]
 mod registers;
 mod sink;
 mod source;
 mod workspace;
 
-pub(crate) use entrance::{Engine, Extent, Memory, Settings};
+pub(crate) use entrance::{Engine, Extent, Settings};
 pub use grids::solve_grids;
-pub(crate) use sink::{Answer, Sink};
+pub(crate) use sink::{Answer, Detailed, Sink};
 pub(crate) use source::{
     Figures, Layout, Pairs, Puzzle, Question, Source, Wanted, narrow, prefetch_board,
 };
-pub(crate) use workspace::{Progress, Workspace};
 #[cfg(any(test, fuzzing))]
 pub(crate) use workspace::{load_lent, solve_as_group};
+#[cfg(feature = "service")]
+pub(crate) use {entrance::Memory, workspace::Progress, workspace::Workspace};

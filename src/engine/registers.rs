@@ -1,56 +1,64 @@
-//! Chooses between the searches in registers, and hands them each layout.
+//! Chooses among the searches for short games, and hands them each layout.
 
 use super::load::Loader;
 use super::{Layout, Pairs, Puzzle, Settings};
-use crate::search::{Avx2Group, Avx512Group, Declined, GroupMoves, WIDTH};
+#[cfg(target_arch = "x86_64")]
+use crate::search::{Avx2Group, Avx512Group};
+use crate::search::{Declined, GroupMoves, WIDTH, WordsGroup};
 use crate::vector::Backend;
 
 pub(super) struct Registers {
-    avx2: Option<Box<Avx2Group>>,
+    words: Option<Box<WordsGroup>>,
+    #[cfg(target_arch = "x86_64")]
+    pdep: Option<Box<Avx2Group>>,
+    #[cfg(target_arch = "x86_64")]
     avx512: Option<Box<Avx512Group>>,
-    /// Whether the AVX-512 search was the last to be offered a board.
-    is_wide: bool,
-    /// What [`Self::most_moves`] is for that search on this processor.
-    most_wide_moves: i32,
+    /// These searches pay for each move. Past this many, the sweep is quicker than the one that was
+    /// last offered a board.
+    pub(super) most_moves: i32,
 }
 
 impl Registers {
     pub(super) fn new(backend: Backend) -> Self {
-        let (avx2, avx512) = match backend {
-            Backend::Portable => (None, None),
-            Backend::Avx2(avx2) => (Avx2Group::new(avx2), None),
-            Backend::Avx512(avx2, avx512) => (Avx2Group::new(avx2), Some(Avx512Group::new(avx512))),
-        };
-        let is_halved = matches!(backend, Backend::Avx512(_, avx512) if avx512.is_halved());
-        Self { avx2, avx512, is_wide: false, most_wide_moves: if is_halved { 30 } else { 64 } }
+        Self {
+            words: (backend != Backend::Portable).then(WordsGroup::new),
+            #[cfg(target_arch = "x86_64")]
+            pdep: match backend {
+                Backend::Avx2(avx2) | Backend::Avx512(avx2, _) => Avx2Group::new(avx2),
+                Backend::Portable => None,
+            },
+            #[cfg(target_arch = "x86_64")]
+            avx512: match backend {
+                Backend::Avx512(_, avx512) => Some(Avx512Group::new(avx512)),
+                _ => None,
+            },
+            most_moves: 0,
+        }
     }
 
-    /// These searches pay for each move. Past this many, the sweep is quicker.
-    pub(super) fn most_moves(&self) -> i32 {
-        if self.is_wide { self.most_wide_moves } else { 26 }
-    }
-
+    /// `copy_cells` gives the cells of a grid that was lent as integers.
     #[inline(always)]
     pub(super) fn add(
         &mut self,
         index: usize,
-        &Puzzle { ref layout, rules, .. }: &Puzzle<'_, impl Pairs>,
+        puzzle: &Puzzle<'_, impl Pairs>,
+        copy_cells: impl FnOnce(&mut [i16]),
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
-        let Loader { board, cells, shape: last, .. } = loader;
+        #[cfg(target_arch = "x86_64")]
+        let (&Puzzle { ref layout, rules, .. }, last) = (puzzle, &mut loader.shape);
+        #[cfg(target_arch = "x86_64")]
         let shape = |columns| move |cells| last.of(cells, columns, settings.max_squares);
-        let wide = self.avx512.as_mut().filter(|_| Avx512Group::knows(rules));
-        self.is_wide = wide.is_some();
-        if let Some(group) = wide {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(group) = self.avx512.as_mut().filter(|_| Avx512Group::knows(rules)) {
+            self.most_moves = group.most_moves();
             return match *layout {
-                Layout::Cells(shape) => group.add_cells(
-                    index,
-                    &cells[..shape.squares() as usize],
-                    i64::from,
-                    shape,
-                    rules,
-                ),
+                Layout::Cells(shape) => {
+                    let cells = &mut loader.cells[..shape.squares() as usize];
+                    copy_cells(cells);
+                    group.add_cells(index, cells, shape, rules)
+                }
                 Layout::Packed { bytes, columns } => {
                     group.add_packed(index, bytes, shape(columns), rules)
                 }
@@ -59,30 +67,62 @@ impl Registers {
                 }
             };
         }
-        let group = self.avx2.as_mut().ok_or(Declined)?;
-        match *layout {
-            Layout::Cells(shape) => {
-                group.add_cells(index, &cells[..shape.squares() as usize], i64::from, shape, rules)
-            }
-            Layout::Packed { bytes, columns } => {
-                group.add_packed(index, bytes, shape(columns), rules)
-            }
-            // This search needs the jumps in order, as a loaded board has them.
-            Layout::Track { squares, ref jumps } => {
-                board.load_track(squares, jumps.clone(), squares).or(Err(Declined))?;
-                board.finish(rules).or(Err(Declined))?;
-                group.add_board(index, board)
+        #[cfg(target_arch = "x86_64")]
+        if let Some(group) = &mut self.pdep {
+            self.most_moves = 26;
+            match *layout {
+                Layout::Cells(shape) => return group.add_cells(index, copy_cells, shape, rules),
+                Layout::Packed { bytes, columns } => {
+                    return group.add_packed(index, bytes, shape(columns), rules);
+                }
+                Layout::Track { .. } => {}
             }
         }
+        self.most_moves = 20;
+        self.add_to_words(index, puzzle, copy_cells, loader, settings).map(|_| ())
     }
 
-    /// Leaves both searches empty.
     #[inline(always)]
-    pub(super) fn solve(&mut self) -> GroupMoves {
-        let mut found = self.avx2.as_mut().map_or([None; WIDTH], |group| group.solve());
-        if let Some(group) = &mut self.avx512 {
-            found.iter_mut().zip(group.solve()).for_each(|(found, wide)| *found = found.or(wide));
-        }
+    pub(super) fn add_to_words(
+        &mut self,
+        index: usize,
+        &Puzzle { ref layout, rules, .. }: &Puzzle<'_, impl Pairs>,
+        copy_cells: impl FnOnce(&mut [i16]),
+        loader: &mut Loader,
+        Settings { backend, max_squares }: Settings,
+    ) -> Result<&mut WordsGroup, Declined> {
+        let group = self.words.as_mut().ok_or(Declined)?;
+        match *layout {
+            Layout::Cells(shape) => group.add_cells(index, copy_cells, shape, rules, backend),
+            Layout::Packed { bytes, columns } => {
+                let shape = |cells| loader.shape.of(cells, columns, max_squares);
+                group.add_packed(index, bytes, shape, rules, backend)
+            }
+            Layout::Track { squares, ref jumps } => {
+                group.add_track(index, squares, jumps.clone(), rules, backend)
+            }
+        }?;
+        Ok(group)
+    }
+
+    /// Leaves the searches empty.
+    #[inline(always)]
+    pub(super) fn solve(&mut self, backend: Backend) -> GroupMoves {
+        let found = match &mut self.words {
+            Some(group) => group.solve(backend),
+            None => [None; WIDTH],
+        };
+        #[cfg(target_arch = "x86_64")]
+        let found = {
+            let found = self.pdep.as_mut().map_or(found, |group| either(found, group.solve()));
+            self.avx512.as_mut().map_or(found, |group| either(found, group.solve()))
+        };
         found
     }
+}
+
+#[inline(always)]
+pub(super) fn either(mut one: GroupMoves, other: GroupMoves) -> GroupMoves {
+    one.iter_mut().zip(other).for_each(|(one, other)| *one = one.or(other));
+    one
 }

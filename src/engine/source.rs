@@ -29,8 +29,19 @@ pub(crate) trait Source {
 /// Copies cells into the one type that the fast loaders take. A bad cell stays bad.
 #[inline(always)]
 pub(crate) fn narrow<T: Copy>(from: &[T], value: impl Fn(T) -> i64, cells: &mut [i16]) {
-    for (cell, &wide) in cells.iter_mut().zip(from) {
-        *cell = value(wide).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+    const LANES: usize = 16;
+    let narrowed = |wide: T| value(wide).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+    let Some(last) = cells.len().checked_sub(LANES).filter(|_| from.len() == cells.len()) else {
+        return cells.iter_mut().zip(from).for_each(|(cell, &wide)| *cell = narrowed(wide));
+    };
+    // The last vector overlaps the one before, which is quicker than finishing cell by cell.
+    for first in (0..last).step_by(LANES).chain([last]) {
+        let wide = &from[first..][..LANES];
+        let vector: [i16; LANES] = std::array::from_fn(
+            #[inline(always)]
+            |lane| narrowed(wide[lane]),
+        );
+        cells[first..][..LANES].copy_from_slice(&vector);
     }
 }
 
@@ -53,6 +64,7 @@ pub(crate) struct Puzzle<'a, J> {
     pub(crate) wanted: Wanted,
 }
 
+#[cfg_attr(not(feature = "proto"), expect(dead_code, reason = "only messages lend the last two"))]
 pub(crate) enum Layout<'a, J> {
     /// An integer for each cell, in reading order, which [`Source::copy_cells`] gives.
     Cells(Shape),
@@ -83,7 +95,15 @@ impl<J> Layout<'_, J> {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Wanted {
     pub(crate) route: bool,
+    pub(crate) moves_left: bool,
     pub(crate) figures: Figures,
+}
+
+impl Wanted {
+    #[inline(always)]
+    pub(super) fn needs_tracing(self) -> bool {
+        self.route || self.moves_left
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -3,11 +3,16 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::{Answer, Figures, Pairs, Puzzle, Question, Settings, Sink, Source, Wanted};
+use super::asked::{Asked, as_moves, moves_of};
+use super::{Answer, Detailed, Figures, Pairs, Puzzle, Question, Settings, Sink, Source, Wanted};
 use super::{cost, group::Group, load::Loader};
 use crate::game::{Board, Fault};
-use crate::search::{Solver, WIDTH};
-use crate::statistics::{self, Means, Statistics, Tails};
+use crate::pacing::Meter;
+use crate::search::{Backwards, Declined, Details, Solver, WIDTH, require};
+use crate::statistics::{self, Dice, Landings, Means};
+
+/// The search for short games pays for each move. Past this many, a queue is quicker.
+const MOST_MOVES_TO_TRACE_SMALL: i32 = 80;
 
 /// Working memory that is kept from board to board.
 pub(crate) struct Workspace {
@@ -15,7 +20,10 @@ pub(crate) struct Workspace {
     loader: Loader,
     group: Group,
     solver: Solver,
-    tails: Tails,
+    backwards: Backwards,
+    landings: Landings,
+    /// The moves of the last board that was traced. The next one's are mostly alike.
+    last_traced: i32,
 }
 
 thread_local! {
@@ -50,6 +58,7 @@ pub(super) struct Unfinished {
     id: String,
     board: Board,
     wanted: Wanted,
+    moves: Option<i32>,
     means: Means,
 }
 
@@ -66,7 +75,15 @@ impl Workspace {
     fn new(settings: Settings) -> Box<Self> {
         let (group, solver) =
             (Group::new(settings.backend), Solver::with_backend(settings.backend));
-        Box::new(Self { settings, loader: Loader::new(), group, solver, tails: Tails::default() })
+        Box::new(Self {
+            settings,
+            loader: Loader::new(),
+            group,
+            solver,
+            backwards: Backwards::default(),
+            landings: Landings::default(),
+            last_traced: 0,
+        })
     }
 
     /// Frees this thread's workspace, which has grown to fit the largest board it has seen.
@@ -91,6 +108,9 @@ impl Workspace {
             for index in first..boards.end.min(first + WIDTH) {
                 puzzles.push(source.lend(index));
             }
+            if limits.is_quick && may_take_long(puzzles[0].as_ref()) {
+                return Ok(());
+            }
             let found = match self.group.is_worth_trying(puzzles.len()) {
                 true => self.group.solve(
                     (source, first..boards.end),
@@ -102,15 +122,20 @@ impl Workspace {
             };
             for ((puzzle, moves), index) in puzzles.iter().zip(found).zip(first..) {
                 progress.work += match (puzzle, moves) {
-                    (Some(puzzle), Some(moves)) => {
+                    (Some(puzzle), Some(moves)) if puzzle.wanted.figures == Figures::None => {
                         sink.push(puzzle.id, Answer::Moves(moves));
                         cost::handling(source.size(index), puzzle.id)
                     }
                     _ if progress.work >= limits.work => return Ok(()),
                     _ if limits.is_quick && may_take_long(puzzle.as_ref()) => return Ok(()),
+                    (Some(puzzle), _)
+                        if let Ok(work) = self.trace_small((source, index), puzzle, sink) =>
+                    {
+                        work + cost::handling(source.size(index), puzzle.id)
+                    }
                     _ => {
                         let question = self.load(source, index, puzzle.as_ref(), limits.memory)?;
-                        self.answer_loaded(&question, sink)?
+                        self.answer_loaded(&question, moves, sink)?
                             + cost::handling(source.size(index), &question.id)
                     }
                 };
@@ -118,6 +143,25 @@ impl Workspace {
             }
         }
         Ok(())
+    }
+
+    /// Answers a small board that asks for a route or its moves left, and no figures. Returns the work.
+    #[inline(always)]
+    fn trace_small(
+        &mut self,
+        place: (&impl Source, usize),
+        puzzle: &Puzzle<'_, impl Pairs>,
+        sink: &mut impl Sink,
+    ) -> Result<u64, Declined> {
+        require(puzzle.wanted.needs_tracing() && puzzle.wanted.figures == Figures::None)?;
+        require(self.last_traced <= MOST_MOVES_TO_TRACE_SMALL)?;
+        let Details { route, moves_left } =
+            self.group.trace(place, puzzle, &mut self.loader, self.settings)?;
+        let (moves, route) = (moves_of(route), route.filter(|_| puzzle.wanted.route));
+        self.last_traced = moves;
+        let answer = Detailed { moves, route, moves_left, statistics: None };
+        sink.push(puzzle.id, Answer::Detailed(&answer));
+        Ok(cost::writing(&answer))
     }
 
     #[inline(never)]
@@ -130,7 +174,9 @@ impl Workspace {
     ) -> Result<Question<'a>, Interruption> {
         let Self { loader, settings, .. } = self;
         let check_memory = |squares: u32| {
-            let searching = cost::searching_bytes(squares.min(settings.max_squares));
+            // The moves left take a search of their own, and then a copy in the answer.
+            let searches = 1 + 2 * usize::from(puzzle.is_some_and(|lent| lent.wanted.moves_left));
+            let searching = searches * cost::searching_bytes(squares.min(settings.max_squares));
             match cost::loading_bytes(source.size(index)).saturating_add(searching) {
                 needed if needed > memory => Err(Interruption::NeedsMemory(needed)),
                 _ => Ok(()),
@@ -153,13 +199,15 @@ impl Workspace {
         Ok(question)
     }
 
-    /// Answers for the board that is loaded. Returns the work.
+    /// Answers for the board that is loaded, whose `moves` a group may have found. Returns the work.
     fn answer_loaded(
         &mut self,
         question: &Question<'_>,
+        moves: Option<i32>,
         sink: &mut impl Sink,
     ) -> Result<u64, Interruption> {
-        let (id, board) = (&*question.id, &self.loader.board);
+        let Self { loader: Loader { board, .. }, solver, backwards, landings, .. } = self;
+        let id = &*question.id;
         let mut refuse = |fault: &Fault| {
             sink.push(id, Answer::Refused(fault));
             Ok(u64::from(board.squares() / 64))
@@ -168,25 +216,27 @@ impl Workspace {
             Ok(wanted) => *wanted,
             Err(fault) => return refuse(fault),
         };
+        let asked = Asked { id, board, wanted, moves };
         if wanted == Wanted::default() {
-            let moves = as_moves(self.solver.fewest_moves(board));
+            let moves = as_moves(solver.fewest_moves(board));
             self.group.note_solved_alone(moves);
             sink.push(id, Answer::Moves(moves));
             return Ok(cost::search(board));
         } else if wanted.figures == Figures::None {
-            return Ok(answer_in_detail(&mut self.solver, id, board, wanted, None, sink));
+            let (moves, work) = asked.answer(solver, backwards, None, sink);
+            self.last_traced = moves;
+            return Ok(work);
         } else if let Err(fault) = statistics::check_size(board) {
             return refuse(&fault);
         }
-        match Means::begin(board, &mut self.tails, self.settings.backend) {
+        match Means::begin(board, &Dice::of(board), landings, self.settings.backend) {
             Means::Found(means) if wanted.figures == Figures::Means => {
-                let work =
-                    answer_in_detail(&mut self.solver, id, board, wanted, Some(&means), sink);
-                Ok(work + self.tails.operations as u64 / 4)
+                let (_, work) = asked.answer(solver, backwards, Some(&means), sink);
+                Ok(work + landings.work as u64)
             }
             means => {
                 let unfinished =
-                    Unfinished { id: id.into(), board: board.compact(), wanted, means };
+                    Unfinished { id: id.into(), board: board.compact(), wanted, moves, means };
                 Err(Interruption::NeedsLongWork(Box::new(unfinished)))
             }
         }
@@ -201,17 +251,14 @@ impl Unfinished {
 
     /// Does the long work and answers the board. Returns the work.
     pub(super) async fn finish(&self, settings: Settings, sink: &mut impl Sink) -> u64 {
-        let Self { id, board, wanted, means } = self;
-        let statistics = match means.finish(board).await {
-            Ok(means) if wanted.figures == Figures::Statistics => Ok(means.tabulated(board).await),
-            means => means,
-        };
-        match statistics {
-            Ok(found) => Workspace::with(settings, |workspace| {
-                answer_in_detail(&mut workspace.solver, id, board, *wanted, Some(&found), sink);
-            }),
-            Err(fault) => sink.push(id, Answer::Refused(&fault)),
+        let &Self { ref id, ref board, wanted, moves, means } = self;
+        let (mut found, _) = means.finish(board, &Dice::of(board), &mut Meter::default()).await;
+        if wanted.figures == Figures::Statistics {
+            found = found.tabulated(board).await;
         }
+        Workspace::with(settings, |Workspace { solver, backwards, .. }| {
+            Asked { id, board, wanted, moves }.answer(solver, backwards, Some(&found), sink)
+        });
         cost::long_statistics(board)
     }
 }
@@ -219,28 +266,6 @@ impl Unfinished {
 /// What a board asks for is unknown until it is decoded, if it could not be lent.
 fn may_take_long<J>(puzzle: Option<&Puzzle<'_, J>>) -> bool {
     puzzle.is_none_or(|puzzle| puzzle.wanted.figures != Figures::None)
-}
-
-/// Returns the work.
-fn answer_in_detail(
-    solver: &mut Solver,
-    id: &str,
-    board: &Board,
-    wanted: Wanted,
-    statistics: Option<&Statistics>,
-    sink: &mut impl Sink,
-) -> u64 {
-    let (moves, route) = match wanted.route {
-        true => solver.trace(board).map(|route| (route.moves, route)).unzip(),
-        false => (solver.fewest_moves(board), None),
-    };
-    sink.push(id, Answer::Detailed { moves: as_moves(moves), route, statistics });
-    cost::search(board) + u64::from(wanted.route) * cost::route(board, moves.unwrap_or(0))
-}
-
-#[inline]
-fn as_moves(fewest: Option<u32>) -> i32 {
-    fewest.map_or(-1, |moves| moves as i32)
 }
 
 /// The moves that a group finds for the first `boards` of `source`, and no other way is tried.

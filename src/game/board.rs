@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{BoardError, Fault, Jumps, Numbering, Overshoot, Rules, Shape, shape::check_squares};
+use super::{BoardError, Fault, Jumps, Rules, Shape, shape::check_squares};
 
 pub(crate) const DEFAULT_MAX_SQUARES: u32 = 1 << 24;
 /// A grid's cell with no jump.
@@ -86,8 +86,6 @@ impl Board {
 /// Loading. A worker reuses one board's memory: it calls a `load_` method, then `finish`,
 /// and plays the board only if both succeed.
 impl Board {
-    pub(crate) const SMALL_SQUARES: u32 = 512;
-
     pub(crate) fn unloaded() -> Self {
         Self { squares: 0, rules: Rules::default(), jumps: Jumps::default() }
     }
@@ -121,15 +119,11 @@ impl Board {
         self.jumps.fill_from_cells(self.squares, walk)
     }
 
-    /// For a grid of up to [`Self::SMALL_SQUARES`]. Returns whether every cell was valid.
+    /// As [`Jumps::fill_in_order`], for up to 512 squares.
     #[inline(always)]
-    pub(crate) fn load_small_grid(
-        &mut self,
-        numbering: &Numbering,
-        cell: impl Fn(usize) -> i64,
-    ) -> bool {
-        self.squares = numbering.cells_in_order.len() as u32;
-        self.jumps.fill_in_order(&numbering.cells_in_order, cell)
+    pub(crate) fn load_small(&mut self, squares: u32, cells: &[[i16; 32]]) -> bool {
+        self.squares = squares;
+        self.jumps.fill_in_order(squares, cells)
     }
 
     #[inline(always)]
@@ -198,7 +192,7 @@ impl Board {
 /// Playing. A position is a square, or 0 for a piece that is not yet on the board.
 impl Board {
     pub(crate) fn start(&self) -> u32 {
-        u32::from(!self.rules.start_off_board)
+        self.rules.start()
     }
 
     #[inline]
@@ -215,18 +209,7 @@ impl Board {
     /// Where `roll` puts a piece, or `None` if it stays and takes no jump.
     #[inline]
     pub(crate) fn landing(&self, at: u32, roll: u32) -> Option<u32> {
-        match self.rules.overshoot {
-            _ if at + roll <= self.squares => Some(at + roll),
-            Overshoot::Stay => None,
-            Overshoot::Win => Some(self.squares),
-            Overshoot::Bounce => Some(2 * self.squares - at - roll),
-        }
-    }
-
-    pub(crate) fn play(&self, at: u32, roll: u32) -> Move {
-        let landing = self.landing(at, roll);
-        let ended_on = landing.map_or(at, |square| self.destination(square));
-        Move { roll, landed_on: landing.unwrap_or(at), ended_on }
+        self.rules.landing(at, roll, self.squares)
     }
 }
 

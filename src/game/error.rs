@@ -36,6 +36,10 @@ pub enum ErrorKind {
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[cfg_attr(
+    not(feature = "proto"),
+    expect(dead_code, reason = "only messages can have some of these")
+)]
 pub(crate) enum Fault {
     #[error("{0}")]
     Unreadable(String),
@@ -97,11 +101,6 @@ pub(crate) enum Fault {
          the limit for a solution is {limit}, so ask without the route"
     )]
     RouteTooLong { moves: u32, bytes: usize, limit: usize },
-    #[error(
-        "the chance of finishing depends on odds below 1e-300, which a double cannot hold; \
-         ask without statistics"
-    )]
-    OddsOutOfRange,
 }
 
 impl Fault {
@@ -125,10 +124,9 @@ impl Fault {
             | Self::BadGame(_) => ErrorKind::BadRules,
             #[cfg(feature = "proto")]
             Self::TooManyBoards { .. } => ErrorKind::TooLarge,
-            Self::TooManySquares { .. }
-            | Self::PastLimit { .. }
-            | Self::RouteTooLong { .. }
-            | Self::OddsOutOfRange => ErrorKind::TooLarge,
+            Self::TooManySquares { .. } | Self::PastLimit { .. } | Self::RouteTooLong { .. } => {
+                ErrorKind::TooLarge
+            }
         }
     }
 

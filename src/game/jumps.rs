@@ -3,6 +3,8 @@
 //! A target is found by counting the sources before its own. A table with an entry for every
 //! square would be simpler, but on a large board each jump would then miss the cache twice.
 
+use wide::i16x32;
+
 use super::{Bitmap, Fault, PLAIN};
 
 /// Filled by [`Self::add`], and readable after [`Self::seal`]. A jump that leads to its own
@@ -50,32 +52,31 @@ impl Jumps {
         }
     }
 
-    /// For a small grid, whose cells `in_order` lists from square 1. The jumps then come in the
-    /// order that they are kept in. Returns whether every cell was valid.
+    /// For a small board, whose `cells` are in the order of its squares, and then plain. The jumps
+    /// then come in the order that they are kept in. Returns whether every cell was valid.
     #[inline(always)]
-    pub(super) fn fill_in_order(&mut self, in_order: &[u16], cell: impl Fn(usize) -> i64) -> bool {
-        self.reset(in_order.len() as u32);
-        self.make_room(in_order.len());
-        let (mut count, mut highest) = (0, 0);
-        for (index, block) in in_order.chunks(32).enumerate() {
-            let mut values = [PLAIN; 32];
-            for (value, &at) in values.iter_mut().zip(block) {
-                // A value that does not fit becomes 0, which is no square either.
-                *value = cell(at.into()).try_into().unwrap_or(0);
-            }
-            let flags =
-                values.iter().zip(0..).map(|(&value, bit)| u32::from(value != PLAIN) << bit);
-            let mut sources = flags.fold(0, |bits, flag| bits | flag);
+    pub(super) fn fill_in_order(&mut self, squares: u32, cells: &[[i16; 32]]) -> bool {
+        self.reset(squares);
+        self.make_room(squares as usize);
+        let (mut count, mut flaws) = (0, 0);
+        for (index, block) in cells.iter().enumerate() {
+            let (vector, splat) = (i16x32::from_array(*block), i16x32::splat);
+            let mut sources = !vector.simd_eq(splat(PLAIN as i16)).to_bitmask();
+            flaws |= sources
+                & (vector.simd_lt(splat(1)) | vector.simd_gt(splat(squares as i16))).to_bitmask();
             self.sources.set_word(index, sources);
             let targets = &mut self.targets[count..][..sources.count_ones() as usize];
             count += targets.len();
+            if let Ok(all) = <&mut [u32; 32]>::try_from(&mut *targets) {
+                all.iter_mut().zip(block).for_each(|(target, &cell)| *target = cell as u32);
+                continue;
+            }
             for target in targets {
-                *target = values[sources.trailing_zeros() as usize % 32] as u32;
-                highest = target.wrapping_sub(1).max(highest);
+                *target = block[sources.trailing_zeros() as usize % 32] as u32;
                 sources &= sources - 1;
             }
         }
-        highest < in_order.len() as u32
+        flaws == 0
     }
 
     #[inline(always)]

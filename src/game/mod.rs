@@ -2,6 +2,7 @@
 
 mod bitmap;
 mod board;
+mod course;
 mod error;
 mod jumps;
 mod rules;
@@ -10,9 +11,12 @@ mod shape;
 pub(crate) use bitmap::Bitmap;
 pub use board::{Board, Move};
 pub(crate) use board::{DEFAULT_MAX_SQUARES, PLAIN, PLAIN_BYTE};
+pub(crate) use course::{Course, Route};
 pub(crate) use error::Fault;
 pub use error::{BoardError, ErrorKind};
 pub(crate) use jumps::Jumps;
 pub(crate) use rules::MAX_DIE_SIDES;
 pub use rules::{Overshoot, Rules};
-pub(crate) use shape::{Numbering, Shape, check_squares};
+#[cfg(feature = "proto")]
+pub(crate) use shape::check_squares;
+pub(crate) use shape::{Numbering, Shape};

@@ -48,6 +48,23 @@ impl Default for Rules {
 }
 
 impl Rules {
+    /// The first position: square 1, or 0 for a piece that is not yet on the board.
+    #[inline]
+    pub(crate) fn start(&self) -> u32 {
+        u32::from(!self.start_off_board)
+    }
+
+    /// Where `roll` puts a piece, or `None` if it stays and takes no jump.
+    #[inline(always)]
+    pub(crate) fn landing(&self, at: u32, roll: u32, last: u32) -> Option<u32> {
+        match self.overshoot {
+            _ if at + roll <= last => Some(at + roll),
+            Overshoot::Stay => None,
+            Overshoot::Win => Some(last),
+            Overshoot::Bounce => Some(2 * last - at - roll),
+        }
+    }
+
     #[inline]
     pub(crate) fn check(&self, squares: u32) -> Result<(), Fault> {
         let sides = self.die_sides;

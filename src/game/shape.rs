@@ -80,6 +80,7 @@ impl Shape {
     }
 
     /// A cell that was written as any number, as the `sint32` of a `Grid`.
+    #[cfg(feature = "proto")]
     pub(crate) fn whole(self, cell: u32, number: f64) -> Result<i64, Fault> {
         match number as i32 {
             value if f64::from(value) == number => Ok(value.into()),
@@ -89,6 +90,7 @@ impl Shape {
     }
 
     #[cold]
+    #[cfg(feature = "proto")]
     pub(crate) fn not_whole(self, cell: u32, found: impl Into<String>) -> Fault {
         let (row, column) = self.row_and_column(cell);
         Fault::CellNotWhole { row, column, found: found.into() }
@@ -113,32 +115,27 @@ impl Shape {
     }
 }
 
-/// A small grid's numbering as tables, for the shape that was asked about last.
+/// A small grid's numbering as a table, for the shape that was asked about last.
 #[derive(Default)]
 pub(crate) struct Numbering {
     shape: Shape,
-    pub(crate) square_of_cell: Vec<u16>,
-    /// The cell of each square, starting with square 1.
-    pub(crate) cells_in_order: Vec<u16>,
+    square_of_cell: Vec<u16>,
 }
 
 impl Numbering {
+    /// The square of each cell.
     #[inline]
-    pub(crate) fn of(&mut self, shape: Shape) -> &Self {
+    pub(crate) fn of(&mut self, shape: Shape) -> &[u16] {
         if self.shape != shape {
             self.shape = shape;
             self.square_of_cell.clear();
-            self.cells_in_order.clear();
             let Shape { rows, columns } = shape;
-            for (row, opposite) in (0..rows).zip((0..rows).rev()) {
-                let mirror = |from_bottom| {
-                    (0..columns).map(move |at| opposite * columns + shape.along(from_bottom, at))
-                };
-                self.square_of_cell.extend(mirror(opposite).map(|square| square as u16 + 1));
-                self.cells_in_order.extend(mirror(row).map(|cell| cell as u16));
+            for from_bottom in (0..rows).rev() {
+                let square = |column| from_bottom * columns + shape.along(from_bottom, column) + 1;
+                self.square_of_cell.extend((0..columns).map(|column| square(column) as u16));
             }
         }
-        self
+        &self.square_of_cell
     }
 }
 

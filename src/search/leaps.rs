@@ -20,6 +20,9 @@ const FAR: u32 = u32::MAX / 2;
 /// With fewer squares than these for each jump, the queue is quicker.
 const SQUARES_A_JUMP_IN_ORDER: u32 = 32;
 const SQUARES_A_JUMP_BY_HEAP: u32 = 128;
+/// Setting up costs about as much as this many stops. Counting them also keeps out the boards of
+/// up to 512 squares, whose jumps are not listed as they were added.
+const STOPS_TO_SET_UP: u32 = 16;
 /// About what a stop costs by the heap.
 const STEPS_BACK_A_STOP: usize = 4;
 
@@ -43,7 +46,7 @@ impl Leaps {
     #[inline(always)]
     pub(super) fn search(&mut self, board: &Board) -> Result<Option<u32>, Declined> {
         let (last, jumps) = (board.squares(), board.jump_table());
-        let has_room = |squares_a_jump| last / squares_a_jump > 16 + jumps.count();
+        let has_room = |squares_a_jump| last / squares_a_jump > STOPS_TO_SET_UP + jumps.count();
         // The board knows its start, and has shortened its chains. While the last square is plain,
         // the rule for overshooting it cannot matter.
         let Rules { die_sides, start_off_board: _, overshoot: _, chain_jumps: _ } = board.rules();

@@ -1,36 +1,40 @@
 //! The searches behind every RPC and command.
 //!
-//! [`queue`] takes any board and any rules, and finds routes. [`leaps`] visits only the jumps
-//! of long, sparse boards. [`sweep`], `avx2` and `avx512` take small boards many at a time.
+//! [`queue`] takes any board and any rules, and finds routes. [`backwards`] does the same for the
+//! moves from every position. [`leaps`] visits only the jumps of long, sparse boards. The rest take
+//! small boards many at a time: [`lookups`] and `avx2` for short games, and [`sweep`] for long ones.
 //!
 //! Each search takes [`Rules`](crate::Rules) apart field by field, so a new rule does not compile
 //! until every search has considered it.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
-#[cfg(target_arch = "x86_64")]
-mod avx512;
+mod backwards;
 mod leaps;
+mod lookups;
 mod outcome;
 mod queue;
 mod sweep;
 
 use std::fmt;
 
-use crate::game::{Board, Move};
+use crate::game::{Board, Course, Move, Route};
 use crate::vector::Backend;
+pub(crate) use backwards::Backwards;
 use leaps::Leaps;
+pub(crate) use lookups::{Details, SmallCells, WordsGroup};
 pub(crate) use outcome::{Declined, GroupMoves, WIDTH, require};
 use queue::Queue;
 pub(crate) use sweep::Sweep;
 #[cfg(target_arch = "x86_64")]
-pub(crate) use {avx2::Avx2Group, avx512::Avx512Group};
+pub(crate) use {avx2::Avx2Group, lookups::Avx512Group};
 
 /// Finds shortest games. It keeps its working memory, so reuse one for many boards.
 pub struct Solver {
     backend: Backend,
     queue: Queue,
     leaps: Leaps,
+    rolls: Vec<u8>,
 }
 
 impl Solver {
@@ -45,7 +49,7 @@ impl Solver {
     }
 
     pub(crate) fn with_backend(backend: Backend) -> Self {
-        Self { backend, queue: Queue::default(), leaps: Leaps::default() }
+        Self { backend, queue: Queue::default(), leaps: Leaps::default(), rolls: Vec::new() }
     }
 
     /// The fewest moves that win, or `None` if the last square cannot be reached.
@@ -70,9 +74,7 @@ impl Solver {
     /// A shortest game, or `None` if there is none. Of several, it is the one with the highest
     /// first roll, then the highest second roll, and so on.
     pub fn route(&mut self, board: &Board) -> Option<Vec<Move>> {
-        let mut moves: Vec<Move> = self.trace(board)?.backwards().collect();
-        moves.reverse();
-        Some(moves)
+        Some(self.trace(board)?.moves().collect())
     }
 
     pub(crate) fn trace<'a>(&'a mut self, board: &'a Board) -> Option<Route<'a>> {
@@ -80,25 +82,12 @@ impl Solver {
             #[inline(always)]
             |_| self.queue.search::<true>(board),
         )?;
-        Some(Route { moves, board, queue: &self.queue })
-    }
-}
-
-/// A shortest game that has been found but not written out, so that its size can be checked first.
-#[derive(Clone, Copy)]
-pub(crate) struct Route<'a> {
-    pub(crate) moves: u32,
-    board: &'a Board,
-    queue: &'a Queue,
-}
-
-impl Route<'_> {
-    /// From the last move to the first.
-    pub(crate) fn backwards(self) -> impl Iterator<Item = Move> {
-        self.queue.steps_backwards().filter_map(move |(from, to)| {
-            let rolls = (1..=self.board.rules().die_sides).rev();
-            rolls.map(|roll| self.board.play(from, roll)).find(|played| played.ended_on == to)
-        })
+        self.rolls.clear();
+        self.rolls.resize(moves as usize, 0);
+        for (roll, (from, to)) in self.rolls.iter_mut().rev().zip(self.queue.steps_backwards()) {
+            *roll = board.highest_move(from, |end| end == to).roll as u8;
+        }
+        Some(Route { rolls: &self.rolls, course: board })
     }
 }
 

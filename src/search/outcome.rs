@@ -18,7 +18,6 @@ pub(crate) fn require(condition: bool) -> Result<(), Declined> {
 }
 
 /// The indices whose bits are set. The remainder spares callers a bounds check.
-#[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(super) fn each<const N: usize>(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
     let mut bits = bits.into();

@@ -113,7 +113,13 @@ impl<const TRACE: bool> Search<'_, TRACE> {
                 self.push(base + width, parent);
                 continue;
             }
-            if self.push_window(parent, base, plain, jumps) {
+            // A piece that creeps on a square at a time has only one new landing. Guessing so lets
+            // the processor fetch that jump's target before it has seen the masks.
+            let won = match new == 1 << (width - 1) {
+                true => self.push(self.board.jump_table().target(base + width), parent),
+                false => self.push_window(parent, base, plain, jumps),
+            };
+            if won {
                 return true;
             }
         }
@@ -124,14 +130,18 @@ impl<const TRACE: bool> Search<'_, TRACE> {
     #[inline(always)]
     fn push_window(&mut self, parent: usize, base: u32, plain: u32, mut jumps: u32) -> bool {
         let table = self.board.jump_table();
-        let target = |bit: u32| table.target(base + bit + 1);
+        // Counting from the window's start need not wait to learn which jumps are new.
+        let (targets, sources) =
+            (&table.targets()[table.rank(base + 1)..], table.sources().after(base));
+        let target = |lower_bits: u32| targets[(sources & lower_bits).count_ones() as usize];
         if TRACE {
             let mut chosen = jumps | plain.checked_ilog2().map_or(0, |farthest| 1 << farthest);
             while let Some(bit) = chosen.checked_ilog2() {
                 chosen ^= 1 << bit;
-                if self
-                    .push(if jumps >> bit & 1 != 0 { target(bit) } else { base + bit + 1 }, parent)
-                {
+                if self.push(
+                    if jumps >> bit & 1 != 0 { target((1 << bit) - 1) } else { base + bit + 1 },
+                    parent,
+                ) {
                     return true;
                 }
             }
@@ -142,7 +152,7 @@ impl<const TRACE: bool> Search<'_, TRACE> {
         self.queued += usize::from(plain != 0);
         let mut previous = 0;
         while jumps != 0 {
-            let position = target(jumps.trailing_zeros());
+            let position = target(!jumps & (jumps - 1));
             if self.push(position, parent) {
                 return true;
             }

@@ -51,6 +51,7 @@ pub(super) enum CallError {
     #[error("the server is shutting down; send the unanswered boards again")]
     Draining,
 
+    #[cfg(feature = "server")]
     #[error("the call has no valid token; send `authorization: Bearer TOKEN`")]
     Unauthenticated,
     #[error("the deadline passed")]
@@ -93,6 +94,7 @@ impl CallError {
             | Self::ResponseTooLarge { .. } => Code::ResourceExhausted,
             Self::TooManyCalls { .. } | Self::GaveWay(_) | Self::Draining => Code::Unavailable,
             Self::AtBoard { error, .. } => error.code(),
+            #[cfg(feature = "server")]
             Self::Unauthenticated => Code::Unauthenticated,
             Self::Deadline => Code::DeadlineExceeded,
             Self::Cancelled => Code::Cancelled,

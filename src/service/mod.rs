@@ -78,6 +78,7 @@ impl SolverService {
         server
             .initial_connection_window_size(config.connection_window())
             .initial_stream_window_size(config.stream_window)
+            // tonic would otherwise remove the caps that hyper sets on streams and resets.
             .max_concurrent_streams(config::STREAMS_PER_CONNECTION)
             .max_frame_size(MAX_FRAME_SIZE.min(config.stream_window / FRAMES_A_WINDOW))
             .http2_max_local_error_reset_streams(Some(MAX_LOCAL_RESETS))

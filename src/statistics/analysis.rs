@@ -1,6 +1,6 @@
 //! How one board plays in detail, with any dice and any number of players.
 
-use super::{Chain, Dice, Meter, Statistics, Tails, elimination, tabulation::tabulate};
+use super::{Chain, Dice, Landings, Means, Meter, Statistics, elimination, tabulation::tabulate};
 use crate::game::{Board, Fault, Overshoot, Rules};
 use crate::vector::Backend;
 
@@ -89,6 +89,7 @@ impl CheckedGame {
     }
 
     /// Roughly the most memory that [`Self::analyze`] holds.
+    #[cfg(feature = "service")]
     pub(crate) fn working_bytes(&self) -> usize {
         let (squares, jumps) = (self.board.squares(), self.links.len());
         2 * super::working_bytes(squares, jumps, self.dice.totals()) + 32 * jumps * squares as usize
@@ -98,13 +99,14 @@ impl CheckedGame {
     pub(crate) async fn analyze(&self, backend: Backend) -> Result<Analysis, Fault> {
         let (Self { board, dice, .. }, meter) = (self, &mut Meter::default());
         let chain = Chain::new(board, dice, meter).await;
-        let mut tails = Tails::default();
-        let ((exact, traps), turns_left) = match tails.solve(board, dice, backend) {
-            Some(figures) => {
-                ((Statistics::without_traps(figures), Vec::new()), tails.means(board).to_vec())
-            }
-            None => (Statistics::of_chain(&chain, meter).await?, self.turns_left(meter).await),
-        };
+        let mut landings = Landings::default();
+        let means = Means::begin(board, dice, &mut landings, backend);
+        let (exact, traps) = means.finish(board, dice, meter).await;
+        let turns_left =
+            match matches!(means, Means::Found(_)).then(|| landings.means(board)).flatten() {
+                Some(turns_left) => turns_left,
+                None => self.turns_left(meter).await,
+            };
         let (mut finish_on_turn, mut unlisted) = (Vec::new(), exact.finish_probability);
         let is_listed = |unlisted| unlisted <= UNLISTED * exact.finish_probability;
         let list = |chance| {
@@ -122,14 +124,14 @@ impl CheckedGame {
             ..Analysis::default()
         };
         if traps.is_empty() {
-            let [landings, visits] = arrivals_by_position(&chain, board, meter).await;
+            let [uses, visits] = arrivals_by_position(&chain, board, meter).await;
             drop(chain);
             for (index, &jump) in self.links.iter().enumerate() {
                 let mean_turns_without =
-                    self.mean_turns_without(index, &mut tails, backend, meter).await?;
+                    self.mean_turns_without(index, &mut landings, backend, meter).await?;
                 analysis.jumps.push(JumpEffect {
                     jump,
-                    mean_uses: landings[jump.0 as usize],
+                    mean_uses: uses[jump.0 as usize],
                     mean_turns_without,
                 });
             }
@@ -142,12 +144,14 @@ impl CheckedGame {
         Ok(Analysis { traps, finish_on_turn, ..analysis })
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) async fn has_traps(&self) -> bool {
         let meter = &mut Meter::default();
         Chain::new(&self.board, &self.dice, meter).await.has_traps(meter).await
     }
 
     /// The visits alone, or `None` if there are traps.
+    #[cfg(feature = "cli")]
     pub(crate) async fn visits(&self) -> Option<Vec<f64>> {
         let meter = &mut Meter::default();
         let chain = Chain::new(&self.board, &self.dice, meter).await;
@@ -170,7 +174,7 @@ impl CheckedGame {
         standing
             .map(
                 |(state, _)| {
-                    if may_never_win[state] { f64::INFINITY } else { or_infinity(means[state]) }
+                    if may_never_win[state] { f64::INFINITY } else { means[state].to_f64() }
                 },
             )
             .collect()
@@ -179,22 +183,15 @@ impl CheckedGame {
     async fn mean_turns_without(
         &self,
         jump: usize,
-        tails: &mut Tails,
+        landings: &mut Landings,
         backend: Backend,
         meter: &mut Meter,
     ) -> Result<f64, Fault> {
         let others = [&self.links[..jump], &self.links[jump + 1..]].concat();
         let board = Board::from_jumps(self.board.squares(), &others, self.board.rules())?;
-        let figures = tails.solve(&board, &self.dice, backend);
-        meter.spend(tails.operations / 4).await;
-        if let Some([mean, _]) = figures {
-            return Ok(mean);
-        }
-        let chain = Chain::new(&board, &self.dice, meter).await;
-        if chain.has_traps(meter).await {
-            return Ok(f64::INFINITY);
-        }
-        Ok(or_infinity(elimination::mean_turns(&chain, |_| false, meter).await[chain.start]))
+        let means = Means::begin(&board, &self.dice, landings, backend);
+        meter.spend(landings.work).await;
+        Ok(means.finish(&board, &self.dice, meter).await.0.mean_moves.unwrap_or(f64::INFINITY))
     }
 }
 
@@ -206,15 +203,9 @@ async fn arrivals_by_position(
 ) -> [Vec<f64>; 2] {
     let mut by_position = [(); 2].map(|()| vec![0.0; board.squares() as usize + 1]);
     for (state, arrivals) in chain.states().iter().zip(elimination::arrivals(chain, meter).await) {
-        by_position[usize::from(state.is_standing)][state.position as usize] =
-            or_infinity(arrivals);
+        by_position[usize::from(state.is_standing)][state.position as usize] = arrivals.to_f64();
     }
     by_position
-}
-
-/// Elimination gives NaN where a figure exceeds a double.
-fn or_infinity(figure: f64) -> f64 {
-    if figure.is_nan() { f64::INFINITY } else { figure }
 }
 
 /// A seat takes a turn if those before it have not won by this round, and the rest not by the last.

@@ -118,18 +118,13 @@ impl<'a> Chain<'a> {
         if self.states[state].is_standing { self.dice.weight } else { 1.0 }
     }
 
-    /// The mean of `figure` over a state's edges, or 0 once the game is won.
-    pub(super) fn mean(&self, state: usize, figure: impl Fn(&Edge) -> f64) -> f64 {
-        self.edges(state).fold(0.0, |sum, edge| sum + edge.weight * figure(&edge))
-            / self.weight(state)
-    }
-
     /// For each state, whether no path from it wins.
     pub(super) async fn traps(&self, meter: &mut Meter) -> Vec<bool> {
         let can_win = self.can_reach(Vec::from_iter(self.won.map(|won| won as u32)), meter).await;
         can_win.into_iter().map(|can_win| !can_win).collect()
     }
 
+    #[cfg(feature = "cli")]
     pub(super) async fn has_traps(&self, meter: &mut Meter) -> bool {
         self.traps(meter).await.contains(&true)
     }
@@ -156,6 +151,7 @@ impl<'a> Chain<'a> {
     }
 
     /// A breadth-first search in which a throw that does not end its turn is free.
+    #[cfg(feature = "proto")]
     pub(super) async fn fewest_turns(&self, meter: &mut Meter) -> Option<u32> {
         let mut is_done = vec![false; self.states.len()];
         let (mut turns, mut present, mut next) = (0, vec![self.start], Vec::new());

@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::game::{Fault, MAX_DIE_SIDES};
+#[cfg(feature = "proto")]
+use crate::game::Fault;
+use crate::game::{Board, MAX_DIE_SIDES};
 
+#[cfg(feature = "proto")]
 pub(crate) const MAX_DICE: u32 = 10;
 
 pub(crate) struct Dice {
@@ -36,7 +39,10 @@ pub(super) const FAIR_THROWS: &[Throw] = &{
 };
 
 impl Dice {
-    pub(crate) fn fair(sides: u32) -> Self {
+    /// The one fair die of the board's rules.
+    #[inline]
+    pub(crate) fn of(board: &Board) -> Self {
+        let sides = board.rules().die_sides;
         Self { throws: FAIR_THROWS[..sides as usize].into(), weight: sides.into(), reach: sides }
     }
 
@@ -46,6 +52,7 @@ impl Dice {
     }
 
     /// Empty `weights` mean fair dice.
+    #[cfg(feature = "proto")]
     pub(crate) fn new(
         count: u32,
         sides: u32,
@@ -95,6 +102,7 @@ impl Dice {
 }
 
 /// Scaled so that the largest is 1, which keeps their products in range.
+#[cfg(feature = "proto")]
 fn relative_weights(sides: u32, weights: &[f64]) -> Result<Vec<f64>, Fault> {
     let largest = weights.iter().copied().fold(0.0, f64::max);
     let bad = (1..).zip(weights).find(|(_, weight)| !(weight.is_finite() && **weight >= 0.0));

@@ -4,34 +4,22 @@
 //! which cancels to nothing on a cruel board. Here it is the sum of the ways to leave. Every
 //! operation then adds, multiplies or divides positive numbers, so relative errors stay small.
 //!
-//! This takes any board within the limits, and pauses. [`tails`](super::tails) is quicker for most.
+//! This takes any board within the limits, and pauses. [`landings`](super::landings) is quicker for most.
 
-use super::{Chain, Meter, chain::Edge};
-use crate::game::Fault;
+use super::{Chain, Meter, chain::Edge, unbounded::Unbounded};
 
 /// The longest mean, from any state, at which differences of means are still precise enough.
-pub(super) const LONGEST_MEAN_TO_SUBTRACT: f64 = 1e12;
+const LONGEST_MEAN_TO_SUBTRACT: f64 = 1e12;
 
 pub(super) async fn finish_probability(
     chain: &Chain<'_>,
     traps: &[bool],
     meter: &mut Meter,
-) -> Result<f64, Fault> {
-    if traps[chain.start] {
-        return Ok(0.0);
-    }
+) -> f64 {
     let is_won = |state| Some(state) == chain.won;
-    let chances = totals(
-        chain,
-        |state| traps[state] || is_won(state),
-        |state| f64::from(is_won(state)),
-        meter,
-    )
-    .await;
-    match chances[chain.start] {
-        chance if chance.is_finite() => Ok(chance.min(1.0)),
-        _ => Err(Fault::OddsOutOfRange),
-    }
+    let is_final = |state: usize| traps[state] || is_won(state);
+    let chances = totals(chain, is_final, |state| f64::from(is_won(state)).into(), meter).await;
+    chances[chain.start].to_f64().min(1.0)
 }
 
 /// From each state, the mean turns until the game is won or a state `is_left_out`.
@@ -39,9 +27,15 @@ pub(super) async fn mean_turns(
     chain: &Chain<'_>,
     is_left_out: impl Fn(usize) -> bool,
     meter: &mut Meter,
-) -> Vec<f64> {
+) -> Vec<Unbounded> {
     let is_final = |state| Some(state) == chain.won || is_left_out(state);
-    totals(chain, is_final, |state| chain.mean(state, |edge| edge.ends_turn.into()), meter).await
+    totals(
+        chain,
+        is_final,
+        |state| mean_over_edges(chain, state, |edge| f64::from(edge.ends_turn).into()),
+        meter,
+    )
+    .await
 }
 
 /// For a chain without traps. A figure is absent if it exceeds a double.
@@ -52,57 +46,70 @@ pub(super) async fn mean_and_deviation(
     let is_won = |state| Some(state) == chain.won;
     let means = mean_turns(chain, |_| false, meter).await;
     let mean = means[chain.start];
-    if !mean.is_finite() {
-        return (None, None);
-    }
-    let deviation = if means.iter().all(|&mean| mean < LONGEST_MEAN_TO_SUBTRACT) {
+    let variance = if means.iter().all(|mean| mean.to_f64() < LONGEST_MEAN_TO_SUBTRACT) {
         // The variance is the total of each throw's surprise, which holds even where it is
         // tiny beside the squared mean.
-        let surprise = |state| {
-            chain.mean(state, |edge| {
-                (means[edge.next] - means[state] + f64::from(edge.ends_turn)).powi(2)
-            })
+        let surprise = |state: usize| {
+            let change = |edge: &Edge| {
+                means[edge.next].to_f64() - means[state].to_f64() + f64::from(edge.ends_turn)
+            };
+            mean_over_edges(chain, state, |edge| change(edge).powi(2).into())
         };
-        totals(chain, is_won, surprise, meter).await[chain.start].sqrt()
+        totals(chain, is_won, surprise, meter).await[chain.start]
     } else {
         // Games this long vary about as much as they last, so the second moment less the
-        // squared mean loses little. Both are divided by twice the mean, to stay in range.
+        // squared mean loses little.
         let share = |state| {
-            chain.mean(state, |edge| f64::from(edge.ends_turn) * (means[edge.next] + 0.5) / mean)
+            let added = |edge: &Edge| means[edge.next] + means[edge.next] + 1.0.into();
+            mean_over_edges(chain, state, |edge| added(edge) * f64::from(edge.ends_turn).into())
         };
-        let moment = totals(chain, is_won, share, meter).await[chain.start];
-        (moment - mean / 2.0).sqrt() * mean.sqrt() * std::f64::consts::SQRT_2
+        totals(chain, is_won, share, meter).await[chain.start] + mean * mean * (-1.0).into()
     };
-    (Some(mean), deviation.is_finite().then_some(deviation))
+    [mean, variance.sqrt()]
+        .map(|figure| Some(figure.to_f64()).filter(|figure| figure.is_finite()))
+        .into()
+}
+
+/// It is 0 once the game is won.
+fn mean_over_edges(
+    chain: &Chain<'_>,
+    state: usize,
+    figure: impl Fn(&Edge) -> Unbounded,
+) -> Unbounded {
+    chain.edges(state).map(|edge| figure(&edge) * edge.weight.into()).sum::<Unbounded>()
+        / chain.weight(state).into()
 }
 
 /// For a chain without traps: the mean number of times that each state is entered.
 ///
 /// This solves the transposed system with the same factors: the exits forwards, and then the
 /// substitutions backwards.
-pub(super) async fn arrivals(chain: &Chain<'_>, meter: &mut Meter) -> Vec<f64> {
+#[cfg(feature = "proto")]
+pub(super) async fn arrivals(chain: &Chain<'_>, meter: &mut Meter) -> Vec<Unbounded> {
     let count = chain.states().len();
-    let factors = eliminate::<true>(chain, |state| Some(state) == chain.won, |_| 0.0, meter).await;
+    let factors =
+        eliminate::<true>(chain, |state| Some(state) == chain.won, |_| 0.0.into(), meter).await;
     // In the end, each state's visits divided by its weight.
-    let mut flow = vec![0.0; count];
-    flow[chain.start] = 1.0;
+    let mut flow = vec![Unbounded::default(); count];
+    flow[chain.start] = 1.0.into();
     for state in 0..count {
+        let here = flow[state];
         factors
             .exits
             .of(state)
             .iter()
-            .for_each(|&(next, chance)| flow[next as usize] += flow[state] * chance);
+            .for_each(|&(next, chance)| flow[next as usize] += here * chance);
         meter.spend(factors.exits.of(state).len()).await;
     }
-    let mut arrivals = vec![0.0; count];
+    let mut arrivals = vec![Unbounded::default(); count];
     for state in (0..count).rev() {
-        flow[state] /= factors.pivots[state];
+        let here = flow[state] / factors.pivots[state];
         factors
             .substituted
             .of(state)
             .iter()
-            .for_each(|&(lower, weight)| flow[lower as usize] += flow[state] * weight);
-        chain.edges(state).for_each(|edge| arrivals[edge.next] += flow[state] * edge.weight);
+            .for_each(|&(lower, weight)| flow[lower as usize] += here * weight);
+        chain.edges(state).for_each(|edge| arrivals[edge.next] += here * edge.weight.into());
         meter.spend(factors.substituted.of(state).len() + chain.edges(state).len()).await;
     }
     arrivals
@@ -113,13 +120,13 @@ pub(super) async fn arrivals(chain: &Chain<'_>, meter: &mut Meter) -> Vec<f64> {
 async fn totals(
     chain: &Chain<'_>,
     is_final: impl Fn(usize) -> bool,
-    reward: impl Fn(usize) -> f64,
+    reward: impl Fn(usize) -> Unbounded,
     meter: &mut Meter,
-) -> Vec<f64> {
+) -> Vec<Unbounded> {
     let Factors { mut gathered, exits, .. } =
         eliminate::<false>(chain, is_final, reward, meter).await;
     for state in (0..gathered.len()).rev() {
-        let later: f64 =
+        let later: Unbounded =
             exits.of(state).iter().map(|&(next, chance)| chance * gathered[next as usize]).sum();
         gathered[state] += later;
         meter.spend(exits.of(state).len()).await;
@@ -130,13 +137,13 @@ async fn totals(
 /// A sparse matrix, built row by row.
 #[derive(Default)]
 struct Rows {
-    entries: Vec<(u32, f64)>,
+    entries: Vec<(u32, Unbounded)>,
     ends: Vec<usize>,
 }
 
 impl Rows {
     #[inline]
-    fn of(&self, row: usize) -> &[(u32, f64)] {
+    fn of(&self, row: usize) -> &[(u32, Unbounded)] {
         &self.entries[row.checked_sub(1).map_or(0, |above| self.ends[above])..self.ends[row]]
     }
 
@@ -149,11 +156,11 @@ impl Rows {
 #[derive(Default)]
 struct Factors {
     /// The reward gathered until a higher state is first reached.
-    gathered: Vec<f64>,
+    gathered: Vec<Unbounded>,
     /// The chances of which state that is.
     exits: Rows,
     /// The weight of all the ways to get there or to end. Kept only if asked for.
-    pivots: Vec<f64>,
+    pivots: Vec<Unbounded>,
     /// The weight with which each lower state was substituted. Kept only if asked for.
     substituted: Rows,
 }
@@ -163,28 +170,28 @@ struct Factors {
 async fn eliminate<const KEEP: bool>(
     chain: &Chain<'_>,
     is_final: impl Fn(usize) -> bool,
-    reward: impl Fn(usize) -> f64,
+    reward: impl Fn(usize) -> Unbounded,
     meter: &mut Meter,
 ) -> Factors {
     let count = chain.states().len();
     let mut factors = Factors::default();
     // The chance that the game ends before a higher state is reached.
-    let mut ending = Vec::with_capacity(count);
+    let mut ending = Vec::<Unbounded>::with_capacity(count);
     // The state in hand, as a weight for each next state. All zero between states.
-    let mut row = vec![0.0; count];
+    let mut row = vec![Unbounded::default(); count];
     for state in 0..count {
         let is_final = is_final(state);
-        let mut total = reward(state) * if is_final { 1.0 } else { chain.weight(state) };
-        let mut ends = f64::from(is_final);
+        let mut total = reward(state) * if is_final { 1.0 } else { chain.weight(state) }.into();
+        let mut ends = Unbounded::from(f64::from(is_final));
         let (mut lowest, mut highest) = (state, state);
         for Edge { next, weight, .. } in chain.edges(state).filter(|_| !is_final) {
-            row[next] += weight;
+            row[next] += weight.into();
             (lowest, highest) = (lowest.min(next), highest.max(next));
         }
         let mut operations = 8 * chain.edges(state).len();
         for lower in lowest..state {
             let weight = std::mem::take(&mut row[lower]);
-            if weight == 0.0 {
+            if weight.is_zero() {
                 continue;
             }
             total += weight * factors.gathered[lower];
@@ -193,20 +200,17 @@ async fn eliminate<const KEEP: bool>(
             for &(next, chance) in exits {
                 row[next as usize] += weight * chance;
             }
-            operations += exits.len();
+            operations += 3 * exits.len();
             highest = exits.last().map_or(highest, |&(next, _)| highest.max(next as usize));
             if KEEP {
                 factors.substituted.entries.push((lower as u32, weight));
             }
         }
-        row[state] = 0.0;
+        row[state] = 0.0.into();
         let onward = &mut row[state + 1..highest + 1];
-        // A subnormal pivot has lost its digits, and must not pass for a result.
-        let leaves = Some(onward.iter().sum::<f64>() + ends)
-            .filter(|sum| sum.is_normal())
-            .unwrap_or(f64::NAN);
+        let leaves = onward.iter().copied().sum::<Unbounded>() + ends;
         for (weight, next) in onward.iter_mut().zip(state as u32 + 1..) {
-            if *weight != 0.0 {
+            if !weight.is_zero() {
                 factors.exits.entries.push((next, std::mem::take(weight) / leaves));
             }
         }

@@ -1,22 +1,31 @@
 //! How a board plays, from its absorbing Markov chain and with no sampling.
 
+#[cfg(feature = "proto")]
 mod analysis;
+mod blank;
 mod chain;
 mod dice;
 mod elimination;
+mod landings;
 mod repeats;
+#[cfg(feature = "cli")]
 mod rounds;
+mod system;
 mod tabulation;
-mod tails;
+mod unbounded;
 
 use crate::game::{Board, BoardError, Fault};
 use crate::pacing::Meter;
 use crate::vector::Backend;
-pub(crate) use analysis::{Analysis, CheckedGame, JumpEffect, MAX_PLAYERS, Race};
+#[cfg(feature = "proto")]
+pub(crate) use analysis::{Analysis, CheckedGame, JumpEffect, Race};
 use chain::Chain;
-pub(crate) use dice::{Dice, MAX_DICE};
+pub(crate) use dice::Dice;
+pub(crate) use landings::Landings;
+#[cfg(feature = "cli")]
 pub(crate) use rounds::RoundsGauge;
-pub(crate) use tails::Tails;
+#[cfg(feature = "cli")]
+pub(crate) use {analysis::MAX_PLAYERS, dice::MAX_DICE};
 
 const MAX_SQUARES: u64 = 20_000;
 const MAX_JUMPS: u64 = 2_500;
@@ -49,13 +58,11 @@ impl Statistics {
     /// squares × jumps × the die's sides is at most 10⁹.
     pub fn of(board: &Board) -> Result<Self, BoardError> {
         check_size(board)?;
-        let means = Means::begin(board, &mut Tails::default(), Backend::detect());
-        pollster::block_on(async { Ok(means.finish(board).await?.tabulated(board).await) })
-    }
-
-    fn without_traps([mean, deviation]: [f64; 2]) -> Self {
-        let (mean_moves, standard_deviation) = (Some(mean), Some(deviation));
-        Self { finish_probability: 1.0, mean_moves, standard_deviation, ..Self::default() }
+        let (dice, meter) = (Dice::of(board), &mut Meter::default());
+        let means = Means::begin(board, &dice, &mut Landings::default(), Backend::detect());
+        pollster::block_on(async {
+            Ok(means.finish(board, &dice, meter).await.0.tabulated(board).await)
+        })
     }
 
     /// Adds the quantiles and the first player's chance, unless there are traps.
@@ -63,12 +70,12 @@ impl Statistics {
         if self.trap_squares > 0 {
             return self;
         }
-        let dice = Dice::fair(board.rules().die_sides);
+        let dice = Dice::of(board);
         tabulation::tabulate(board, &dice, Some(self), |_| false, &mut Meter::default()).await
     }
 
     /// Works by elimination, which suits any dice, and also returns the positions that are traps.
-    async fn of_chain(chain: &Chain<'_>, meter: &mut Meter) -> Result<(Self, Vec<u32>), Fault> {
+    async fn of_chain(chain: &Chain<'_>, meter: &mut Meter) -> (Self, Vec<u32>) {
         let traps = chain.traps(meter).await;
         let trapped = chain
             .states()
@@ -85,10 +92,9 @@ impl Statistics {
             (found.mean_moves, found.standard_deviation) =
                 elimination::mean_and_deviation(chain, meter).await;
         } else {
-            found.finish_probability =
-                elimination::finish_probability(chain, &traps, meter).await?;
+            found.finish_probability = elimination::finish_probability(chain, &traps, meter).await;
         }
-        Ok((found, positions))
+        (found, positions)
     }
 }
 
@@ -101,18 +107,37 @@ pub(crate) enum Means {
 
 impl Means {
     /// Tries the quick method, which never pauses.
-    pub(crate) fn begin(board: &Board, tails: &mut Tails, backend: Backend) -> Self {
-        let figures = tails.solve(board, &Dice::fair(board.rules().die_sides), backend);
-        figures.map(Statistics::without_traps).map_or(Self::NeedElimination, Self::Found)
+    pub(crate) fn begin(
+        board: &Board,
+        dice: &Dice,
+        landings: &mut Landings,
+        backend: Backend,
+    ) -> Self {
+        let Some([mean, deviation]) = landings.solve(board, dice, backend) else {
+            return Self::NeedElimination;
+        };
+        let (mean_moves, standard_deviation) = (Some(mean), Some(deviation));
+        Self::Found(Statistics {
+            finish_probability: 1.0,
+            mean_moves,
+            standard_deviation,
+            ..Statistics::default()
+        })
     }
 
-    /// Like all long work here, it pauses about every millisecond.
-    pub(crate) async fn finish(self, board: &Board) -> Result<Statistics, Fault> {
-        if let Self::Found(found) = self {
-            return Ok(found);
+    /// Like all long work here, it pauses about every millisecond. It also gives the traps.
+    pub(crate) async fn finish(
+        self,
+        board: &Board,
+        dice: &Dice,
+        meter: &mut Meter,
+    ) -> (Statistics, Vec<u32>) {
+        match self {
+            Self::Found(found) => (found, Vec::new()),
+            Self::NeedElimination => {
+                Statistics::of_chain(&Chain::new(board, dice, meter).await, meter).await
+            }
         }
-        let (dice, meter) = (Dice::fair(board.rules().die_sides), &mut Meter::default());
-        Ok(Statistics::of_chain(&Chain::new(board, &dice, meter).await, meter).await?.0)
     }
 }
 
@@ -120,7 +145,7 @@ impl Means {
 pub(crate) fn working_bytes(squares: u32, jumps: usize, outcomes: u32) -> usize {
     let (squares, jumps) =
         (squares.min(MAX_SQUARES as u32) as usize, jumps.min(MAX_JUMPS as usize));
-    squares * (160 + 32 * outcomes as usize) + 8 * jumps * jumps
+    squares * (200 + 40 * outcomes as usize) + 12 * jumps * jumps
 }
 
 pub(crate) fn check_size(board: &Board) -> Result<(), Fault> {
@@ -152,8 +177,14 @@ mod tests {
     fn long_work_pauses_often() {
         let jumps = (0..200).map(|index| (4000 + 4 * index, 2 + 7 * index));
         let board = Board::from_track(5000, jumps, Default::default()).unwrap();
-        let compute =
-            async { Means::NeedElimination.finish(&board).await.unwrap().tabulated(&board).await };
+        let compute = async {
+            Means::NeedElimination
+                .finish(&board, &Dice::of(&board), &mut Meter::default())
+                .await
+                .0
+                .tabulated(&board)
+                .await
+        };
         let (mut work, mut cx) = (Box::pin(compute), Context::from_waker(Waker::noop()));
         assert!((0..200).all(|_| work.as_mut().poll(&mut cx).is_pending()));
     }

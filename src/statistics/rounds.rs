@@ -1,7 +1,7 @@
 //! The mean length of a game for several players, with nothing else computed.
 
 use super::tabulation::tabulate;
-use super::{Dice, Means, Meter, Tails};
+use super::{Dice, Landings, Means, Meter};
 use crate::game::Board;
 use crate::vector::Backend;
 
@@ -11,7 +11,7 @@ const NEGLIGIBLE: f64 = 1e-7;
 /// Measures many boards in turn.
 #[derive(Default)]
 pub(crate) struct RoundsGauge {
-    tails: Tails,
+    landings: Landings,
     /// Roughly the nanoseconds spent so far. Unlike a clock, it is the same on every run.
     pub(crate) work: u64,
 }
@@ -22,16 +22,17 @@ impl RoundsGauge {
     pub(crate) fn mean_rounds(&mut self, board: &Board, players: u32) -> Option<f64> {
         let squares = u64::from(board.squares());
         self.work += 80 * squares;
-        let means = Means::begin(board, &mut self.tails, Backend::detect());
+        let dice = Dice::of(board);
+        let means = Means::begin(board, &dice, &mut self.landings, Backend::detect());
         if matches!(means, Means::NeedElimination) {
             self.work += 30 * squares * u64::from(board.jump_table().count());
         }
-        let mean = pollster::block_on(means.finish(board)).ok()?.mean_moves?;
+        let mean =
+            pollster::block_on(means.finish(board, &dice, &mut Meter::default())).0.mean_moves?;
         if players == 1 {
             return Some(mean);
         }
-        let (dice, mut unfinished, mut rounds, mut goes_on) =
-            (Dice::fair(board.rules().die_sides), 1.0_f64, 0.0, 1.0);
+        let (mut unfinished, mut rounds, mut goes_on) = (1.0_f64, 0.0, 1.0);
         let count = |wins: f64| {
             unfinished -= wins;
             goes_on = (0..players).fold(1.0, |all, _| all * unfinished);

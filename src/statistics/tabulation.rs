@@ -1,7 +1,7 @@
 //! The distribution of a game's length, by following every game at once, turn by turn.
 
 use super::{Dice, Meter, Statistics, repeats::Repeats};
-use crate::game::Board;
+use crate::game::{Board, Course};
 
 /// The cap on turns × squares × totals, where the dice count as having at least six.
 const MAX_WORK: u64 = 300_000_000;

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::generation::microcodes_pdep;
+use super::{Doubles, generation::microcodes_pdep};
 
 /// Calls a function that is safe but for enabling this module's features, given their proof.
 macro_rules! with_avx2 {
@@ -30,6 +30,69 @@ impl Avx2 {
             && is_x86_feature_detected!("lzcnt")
             && is_x86_feature_detected!("popcnt");
         supported.then_some(Self { has_fast_pdep: supported && !microcodes_pdep() })
+    }
+
+    pub(super) fn without_pdep(self) -> Self {
+        Self { has_fast_pdep: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn shuffle(self, table: &[u8; 16], indices: &[u8; 16]) -> [u8; 16] {
+        let mut found = [0; 16];
+        // SAFETY: `self` proves the features.
+        unsafe { store_half(&mut found, _mm_shuffle_epi8(load_half(table), load_half(indices))) };
+        found
+    }
+
+    /// A shuffle reaches only 16 bytes, and gives zero for a negative index. So each further part
+    /// of the set is looked up as its difference from the part before, by an index that is lower by 16.
+    #[inline(always)]
+    pub(super) fn look_up<const W: usize>(
+        self,
+        set: &[u64; W],
+        bytes: &[u8; 64],
+        bits: &[u8; 64],
+    ) -> u64 {
+        // SAFETY: `self` proves the features.
+        unsafe {
+            let none = _mm256_setzero_si256();
+            let (mut indices, mut found, mut earlier) =
+                ([load(bytes), load(&bytes[32..])], [none; 2], none);
+            for words in set.chunks(2) {
+                let part = match words {
+                    [last] => _mm256_set1_epi64x(*last as i64),
+                    pair => _mm256_broadcastsi128_si256(load_half(pair)),
+                };
+                let difference = _mm256_xor_si256(part, std::mem::replace(&mut earlier, part));
+                for half in 0..2 {
+                    found[half] = _mm256_xor_si256(
+                        found[half],
+                        _mm256_shuffle_epi8(difference, indices[half]),
+                    );
+                    indices[half] = _mm256_sub_epi8(indices[half], _mm256_set1_epi8(16));
+                }
+            }
+            let low = _mm256_cmpeq_epi8(_mm256_and_si256(found[0], load(bits)), none);
+            let high = _mm256_cmpeq_epi8(_mm256_and_si256(found[1], load(&bits[32..])), none);
+            !top_bits(low, high)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add_product(self, sums: Doubles, left: Doubles, right: Doubles) -> Doubles {
+        // SAFETY: `self` proves the features.
+        unsafe { doubles(_mm256_add_pd(vector(sums), _mm256_mul_pd(vector(left), vector(right)))) }
+    }
+
+    #[inline(always)]
+    pub(super) fn totals(self, [a, b, c, d]: [Doubles; 4]) -> Doubles {
+        // SAFETY: `self` proves the features.
+        unsafe {
+            let first = _mm256_hadd_pd(vector(a), vector(b));
+            let second = _mm256_hadd_pd(vector(c), vector(d));
+            let crossed = _mm256_permute2f128_pd::<0x21>(first, second);
+            doubles(_mm256_add_pd(_mm256_blend_pd::<0b1100>(first, second), crossed))
+        }
     }
 
     #[inline(always)]
@@ -61,6 +124,18 @@ impl Avx2 {
     }
 }
 
+#[inline(always)]
+fn vector(doubles: Doubles) -> __m256d {
+    // SAFETY: both types are four doubles.
+    unsafe { std::mem::transmute(doubles) }
+}
+
+#[inline(always)]
+fn doubles(vector: __m256d) -> Doubles {
+    // SAFETY: both types are four doubles.
+    unsafe { std::mem::transmute(vector) }
+}
+
 /// The top bit of each of 64 bytes.
 #[inline]
 #[target_feature(enable = "avx2")]
@@ -72,6 +147,7 @@ pub(crate) fn top_bits(low: __m256i, high: __m256i) -> u64 {
 pub(crate) trait Lane: Copy {}
 impl Lane for u8 {}
 impl Lane for u16 {}
+impl Lane for i16 {}
 impl Lane for u64 {}
 
 #[inline]

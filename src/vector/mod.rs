@@ -9,19 +9,28 @@ pub(crate) mod avx2;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 pub(crate) mod avx512;
+mod doubles;
 #[cfg(target_arch = "x86_64")]
 mod generation;
+#[cfg(target_arch = "aarch64")]
+#[allow(unsafe_code)]
+mod neon;
 mod picker;
 mod portable;
 #[allow(unsafe_code)]
 mod prefetch;
 
+use std::sync::LazyLock;
+
+pub(crate) use doubles::Doubles;
 pub(crate) use picker::Picker;
 pub(crate) use prefetch::{prefetch, prefetch_all};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Backend {
     Portable,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
     /// AVX-512 for groups of small boards, and AVX2 for everything else.
@@ -30,9 +39,33 @@ pub(crate) enum Backend {
 }
 
 impl Backend {
-    /// The fastest that this processor supports.
+    /// The fastest that this processor supports. To measure a lesser processor's searches, the
+    /// variable `LADDERS_BACKEND` can name another that it supports.
     pub(crate) fn detect() -> Self {
-        Self::supported().last().unwrap_or(Self::Portable)
+        static CHOSEN: LazyLock<Backend> = LazyLock::new(|| {
+            let wanted = std::env::var("LADDERS_BACKEND").unwrap_or_default();
+            let named = Backend::supported().find(|backend| backend.name() == wanted);
+            named.or(Backend::supported().last()).unwrap_or(Backend::Portable)
+        });
+        *CHOSEN
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Portable => "portable",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => "neon",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) => {
+                if avx2.has_fast_pdep {
+                    "pdep"
+                } else {
+                    "avx2"
+                }
+            }
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(..) => "avx512",
+        }
     }
 
     /// From the slowest to the fastest.
@@ -42,8 +75,11 @@ impl Backend {
         let backends = {
             let (avx2, avx512) = (avx2::Avx2::detect(), avx512::Avx512::detect());
             let both = avx2.zip(avx512).map(|(avx2, avx512)| Self::Avx512(avx2, avx512));
-            backends.chain(avx2.map(Self::Avx2)).chain(both)
+            let without_pdep = avx2.filter(|avx2| avx2.has_fast_pdep).map(avx2::Avx2::without_pdep);
+            backends.chain(without_pdep.into_iter().chain(avx2).map(Self::Avx2)).chain(both)
         };
+        #[cfg(target_arch = "aarch64")]
+        let backends = backends.chain([Self::Neon]);
         backends
     }
 
@@ -52,6 +88,8 @@ impl Backend {
     pub(crate) fn specialize<T>(self, work: impl FnOnce(Self) -> T) -> T {
         match self {
             Self::Portable => work(Self::Portable),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => work(Self::Neon),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.specialize(
                 #[inline(always)]
@@ -64,9 +102,9 @@ impl Backend {
     #[inline(always)]
     pub(crate) fn top_bits(self, bytes: &[u8; 64]) -> u64 {
         match self {
-            Self::Portable => portable::top_bits(bytes),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.top_bits(bytes),
+            _ => portable::top_bits(bytes),
         }
     }
 
@@ -74,9 +112,39 @@ impl Backend {
     #[inline(always)]
     pub(crate) fn differing(self, bytes: &[u8; 64], usual: u8) -> u64 {
         match self {
-            Self::Portable => portable::differing(bytes, usual),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.differing(bytes, usual),
+            _ => portable::differing(bytes, usual),
+        }
+    }
+
+    /// The byte of `table` that each index names. Every index must be below 16.
+    #[inline(always)]
+    pub(crate) fn shuffle(self, table: &[u8; 16], indices: &[u8; 16]) -> [u8; 16] {
+        match self {
+            Self::Portable => portable::shuffle(table, indices),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => neon::shuffle(table, indices),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.shuffle(table, indices),
+        }
+    }
+
+    /// For each of 64 places, whether that byte of `set` has that bit. A set has up to 8 words. A
+    /// place whose byte is outside the set must have no bit.
+    #[inline(always)]
+    pub(crate) fn look_up<const W: usize>(
+        self,
+        set: &[u64; W],
+        bytes: &[u8; 64],
+        bits: &[u8; 64],
+    ) -> u64 {
+        match self {
+            Self::Portable => portable::look_up(set, bytes, bits),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => neon::look_up(set, bytes, bits),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.look_up(set, bytes, bits),
         }
     }
 }
@@ -90,13 +158,31 @@ mod tests {
     /// Every property test runs on these. This writes past the test harness, so that it is seen.
     #[test]
     fn the_back_ends_under_test_are_named() {
-        let names = Vec::from_iter(Backend::supported().map(|backend| format!("{backend:?}")));
-        let absent = ["Avx2", "Avx512"].into_iter();
-        let absent = Vec::from_iter(absent.filter(|name| !names.concat().contains(name)));
-        let tested = Vec::from_iter(names.iter().filter_map(|name| name.split('(').next()));
-        writeln!(std::io::stderr(), "\nback ends tested: {tested:?}; NOT tested here: {absent:?}")
-            .unwrap();
-        assert_eq!(tested.len() + absent.len(), 3);
+        let names = Vec::from_iter(Backend::supported().map(Backend::name));
+        writeln!(std::io::stderr(), "\nback ends tested on this processor: {names:?}").unwrap();
+        assert!(names.contains(&"portable") && names.contains(&Backend::detect().name()));
+    }
+
+    #[test]
+    fn every_back_end_shuffles_and_looks_up_as_a_loop_does() {
+        fn check<const W: usize>(rng: &mut fastrand::Rng) {
+            let set: [u64; W] = std::array::from_fn(|_| rng.u64(..));
+            let bytes = std::array::from_fn(|_| rng.u8(..8 * W as u8));
+            let bits = std::array::from_fn(|_| 1 << rng.u8(..8));
+            let (table, indices) =
+                (rng.u128(..).to_le_bytes(), std::array::from_fn(|_| rng.u8(..16)));
+            for backend in Backend::supported() {
+                assert_eq!(
+                    backend.look_up(&set, &bytes, &bits),
+                    portable::look_up(&set, &bytes, &bits)
+                );
+                assert_eq!(backend.shuffle(&table, &indices), portable::shuffle(&table, &indices));
+            }
+        }
+        let mut rng = fastrand::Rng::with_seed(2);
+        for check in [check::<2>, check::<4>, check::<7>, check::<8>].repeat(100) {
+            check(&mut rng);
+        }
     }
 
     #[test]

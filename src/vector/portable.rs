@@ -11,3 +11,14 @@ pub(super) fn top_bits(bytes: &[u8; 64]) -> u64 {
 pub(super) fn differing(bytes: &[u8; 64], usual: u8) -> u64 {
     !u8x64::from_array(*bytes).simd_eq(u8x64::splat(usual)).to_bitmask()
 }
+
+#[inline]
+pub(super) fn shuffle(table: &[u8; 16], indices: &[u8; 16]) -> [u8; 16] {
+    indices.map(|index| table[usize::from(index) % 16])
+}
+
+#[inline]
+pub(super) fn look_up(set: &[u64], bytes: &[u8; 64], bits: &[u8; 64]) -> u64 {
+    let byte = |at: usize| set.get(at / 8).map_or(0, |word| word.to_le_bytes()[at % 8]);
+    (0..64).map(|place| u64::from(byte(bytes[place].into()) & bits[place] != 0) << place).sum()
+}

@@ -88,7 +88,11 @@ impl<V: AsRef<[u8]>> Array<V> {
         Ok(Self {
             boards: boards as usize,
             squares,
-            wanted: Wanted { route: false, figures },
+            wanted: Wanted {
+                route: message.include_route,
+                moves_left: message.include_moves_left,
+                figures,
+            },
             values: bytes,
             value_bytes: width as usize,
             values_a_board: values as usize,

@@ -1,7 +1,7 @@
 //! From the engine's answers to a `SolutionArray`.
 
 use super::{Array, Tally};
-use crate::engine::{Answer, Figures, Sink, Wanted};
+use crate::engine::{Answer, Detailed, Figures, Sink, Wanted};
 use crate::proto;
 use crate::statistics::Statistics;
 
@@ -15,27 +15,37 @@ pub(crate) struct ArrayAnswers {
     moves: Vec<u8>,
     means: Vec<u8>,
     deviations: Vec<u8>,
+    rolls: Vec<u8>,
+    moves_left: Vec<u8>,
     errors: Vec<proto::IndexedError>,
     pub(crate) tally: Tally,
     /// The index of the first board.
     first: usize,
+    squares: usize,
     wanted: Wanted,
 }
 
 impl ArrayAnswers {
     pub(crate) fn new<V>(array: &Array<V>, first: usize) -> Self {
-        Self { first, wanted: array.wanted, ..Self::default() }
+        Self { first, squares: array.squares as usize, wanted: array.wanted, ..Self::default() }
     }
 
     /// The most that [`Self::bytes`] can come to for the whole array.
     #[cfg(feature = "service")]
     pub(crate) fn most_bytes<V>(array: &Array<V>) -> usize {
-        array.boards * (size_of::<i32>() + 2 * size_of::<f64>())
+        // A shortest game never stands on a position twice.
+        let a_position = usize::from(array.wanted.route)
+            + usize::from(array.wanted.moves_left) * size_of::<i32>();
+        let details = (array.squares as usize + 1) * a_position;
+        array.boards.saturating_mul(size_of::<i32>() + 2 * size_of::<f64>() + details)
     }
 
     #[cfg(feature = "service")]
     pub(crate) fn bytes(&self) -> usize {
-        self.moves.len() + self.means.len() + self.deviations.len()
+        [&self.moves, &self.means, &self.deviations, &self.rolls, &self.moves_left]
+            .map(Vec::len)
+            .iter()
+            .sum()
     }
 
     #[cfg(feature = "service")]
@@ -43,6 +53,8 @@ impl ArrayAnswers {
         self.moves.extend(later.moves);
         self.means.extend(later.means);
         self.deviations.extend(later.deviations);
+        self.rolls.extend(later.rolls);
+        self.moves_left.extend(later.moves_left);
         self.errors.extend(later.errors.into_iter().take(MAX_ERRORS - self.errors.len()));
     }
 }
@@ -52,13 +64,20 @@ impl Sink for ArrayAnswers {
     fn push(&mut self, _: &str, answer: Answer<'_>) {
         let (moves, statistics) = match answer {
             Answer::Moves(moves) => (moves, None),
-            Answer::Detailed { moves, statistics, .. } => (moves, statistics),
+            Answer::Detailed(&Detailed { moves, route, moves_left, statistics }) => {
+                self.rolls.extend_from_slice(route.map_or(&[], |route| route.rolls));
+                self.moves_left.extend(moves_left.iter().flat_map(|moves| moves.to_le_bytes()));
+                (moves, statistics)
+            }
             Answer::Refused(_) => (BAD, None),
         };
         if let Answer::Refused(fault) = answer {
             if self.errors.len() < MAX_ERRORS {
                 let index = (self.first + self.moves.len() / size_of::<i32>()) as u32;
                 self.errors.push(proto::IndexedError { index, error: Some(fault.into()) });
+            }
+            if self.wanted.moves_left {
+                self.moves_left.extend((0..=self.squares).flat_map(|_| BAD.to_le_bytes()));
             }
             self.tally.add_refused(fault.kind().into());
         } else {
@@ -75,12 +94,14 @@ impl Sink for ArrayAnswers {
 }
 
 impl From<ArrayAnswers> for proto::SolutionArray {
-    fn from(ArrayAnswers { moves, means, deviations, errors, .. }: ArrayAnswers) -> Self {
+    fn from(answers: ArrayAnswers) -> Self {
         Self {
-            moves: moves.into(),
-            mean_moves: means.into(),
-            standard_deviation: deviations.into(),
-            errors,
+            moves: answers.moves.into(),
+            mean_moves: answers.means.into(),
+            standard_deviation: answers.deviations.into(),
+            errors: answers.errors,
+            rolls: answers.rolls.into(),
+            moves_left: answers.moves_left.into(),
         }
     }
 }

@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use super::{fields, not_a};
-use crate::game::Fault;
+use crate::{game::Fault, vector::prefetch_all};
 
+const PREFETCH_BYTES: usize = 4 << 10;
 const MAX_BOARDS: usize = 100_000;
 /// The number of both `BoardBatch.boards` and `SolutionBatch.solutions`.
 pub(super) const ITEMS: u8 = 1;
 
 /// Where each board lies in `batch`.
 pub(crate) fn find_boards(batch: &[u8]) -> Result<Vec<Range<usize>>, Fault> {
-    let (mut ranges, mut boards) = (Vec::new(), 0);
+    let (mut ranges, mut boards, mut fetched) = (Vec::new(), 0, 0);
     for field in fields::of(batch) {
         let field = field.map_err(|broken| not_a("BoardBatch", broken))?;
         if field.number != u32::from(ITEMS) {
@@ -23,6 +24,10 @@ pub(crate) fn find_boards(batch: &[u8]) -> Result<Vec<Range<usize>>, Fault> {
         if boards <= MAX_BOARDS {
             let start = board.as_ptr().addr() - batch.as_ptr().addr();
             ranges.push(start..start + board.len());
+            // The next boards' lengths could be anywhere, so all the bytes just ahead are fetched.
+            let (end, ahead) =
+                (start + board.len(), batch.len().min(start + board.len() + PREFETCH_BYTES));
+            prefetch_all(&batch[std::mem::replace(&mut fetched, ahead).max(end)..ahead]);
         }
     }
     if boards > MAX_BOARDS {

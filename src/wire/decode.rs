@@ -40,7 +40,8 @@ impl Source for &[proto::Board] {
             }
             Layout::Matrix(_) => return None,
         };
-        let wanted = wanted(message.include_route, message.include_statistics);
+        let wanted =
+            wanted(message.include_route, message.include_mean, message.include_statistics);
         Some(Puzzle { id: &message.id, layout, rules: rules(message.rules).ok()?, wanted })
     }
 
@@ -58,8 +59,13 @@ impl Source for &[proto::Board] {
 }
 
 #[inline(always)]
-pub(super) fn wanted(route: bool, statistics: bool) -> Wanted {
-    Wanted { route, figures: if statistics { Figures::Statistics } else { Figures::None } }
+pub(super) fn wanted(route: bool, mean: bool, statistics: bool) -> Wanted {
+    let figures = match (mean, statistics) {
+        (_, true) => Figures::Statistics,
+        (true, false) => Figures::Means,
+        (false, false) => Figures::None,
+    };
+    Wanted { route, moves_left: false, figures }
 }
 
 /// Checks the message's layout and rules, as the server does.
@@ -99,7 +105,7 @@ pub(super) fn load_encoded(
 fn load(message: &proto::Board, max_squares: u32, board: &mut Board) -> Result<Wanted, Box<Fault>> {
     check_id(&message.id)?;
     load_board(message, max_squares, board)?;
-    Ok(wanted(message.include_route, message.include_statistics))
+    Ok(wanted(message.include_route, message.include_mean, message.include_statistics))
 }
 
 fn load_board(message: &proto::Board, max_squares: u32, board: &mut Board) -> Result<(), Fault> {

@@ -19,6 +19,7 @@ const TRACK: u8 = bytes_key(3);
 const RULES: u8 = bytes_key(5);
 const INCLUDE_ROUTE: u8 = varint_key(6);
 const INCLUDE_STATISTICS: u8 = varint_key(7);
+const INCLUDE_MEAN: u8 = varint_key(8);
 const GRID_CELLS: u8 = bytes_key(1);
 const GRID_COLUMNS: u8 = varint_key(2);
 const TRACK_SQUARES: u8 = varint_key(1);
@@ -57,7 +58,7 @@ impl<L: Index<usize, Output: AsRef<[u8]>> + ?Sized> Source for EncodedBoards<'_,
 #[inline(always)]
 fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Jumps<'_>>> {
     let (mut id, mut layout, mut rules) = ("", None, None);
-    let (mut route, mut statistics) = (false, false);
+    let (mut route, mut mean, mut statistics) = (false, false, false);
     while let Some(&key) = rest.split_off_first() {
         match key {
             ID => {
@@ -72,11 +73,12 @@ fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Jumps<'_>>> {
                 rules = Some(decode::rules(Some(message)).ok()?);
             }
             INCLUDE_ROUTE => route = varint(&mut rest)? != 0,
+            INCLUDE_MEAN => mean = varint(&mut rest)? != 0,
             INCLUDE_STATISTICS => statistics = varint(&mut rest)? != 0,
             _ => return None,
         }
     }
-    let wanted = decode::wanted(route, statistics);
+    let wanted = decode::wanted(route, mean, statistics);
     Some(Puzzle { id, layout: layout?, rules: rules.unwrap_or_default(), wanted })
 }
 

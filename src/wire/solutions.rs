@@ -5,10 +5,9 @@ use prost::length_delimiter_len as varint_len;
 
 use super::fields::{bytes_key, sign_in_low_bit, varint_key, write_head};
 use super::{Tally, batch};
-use crate::engine::{Answer, Sink};
-use crate::game::{ErrorKind, Fault, Move};
+use crate::engine::{Answer, Detailed, Sink};
+use crate::game::{ErrorKind, Fault, Move, Route};
 use crate::proto::{self, board_error::Code, solution};
-use crate::search::Route;
 use crate::statistics::Statistics;
 
 const ID_KEY: u8 = bytes_key(1);
@@ -76,7 +75,7 @@ impl<'a> Reply<'a> {
     fn new(id: &'a str, answer: Answer<'_>) -> Self {
         match answer {
             Answer::Moves(moves) => Self::Bare { id, moves },
-            Answer::Detailed { moves, route, statistics } => {
+            Answer::Detailed(&Detailed { moves, route, statistics, .. }) => {
                 Self::detailed(id, moves, route, statistics)
             }
             Answer::Refused(fault) => Self::refusal(id, fault),
@@ -144,20 +143,18 @@ impl<'a> Reply<'a> {
     }
 }
 
-/// A route is measured twice before it is built: by its count of moves, and then exactly.
+/// A route is measured by its count of moves before it is built, and exactly afterwards.
 fn write_out(route: Route<'_>, other_bytes: usize) -> Result<Vec<proto::Move>, Fault> {
+    let moves = route.rolls.len();
     let check = |route_bytes: usize| match other_bytes + route_bytes {
         ..=MAX_SOLUTION_BYTES => Ok(()),
-        bytes => Err(Fault::RouteTooLong { moves: route.moves, bytes, limit: MAX_SOLUTION_BYTES }),
+        bytes => Err(Fault::RouteTooLong { moves: moves as u32, bytes, limit: MAX_SOLUTION_BYTES }),
     };
-    check(route.moves as usize * MIN_MOVE_BYTES)?;
-    let backwards = || route.backwards().map(proto::Move::from);
+    check(moves * MIN_MOVE_BYTES)?;
+    let written = Vec::from_iter(route.moves().map(proto::Move::from));
     // Each move also takes a byte for its key and one for its length.
-    check(backwards().map(|played| 2 + played.encoded_len()).sum())?;
-    let mut moves = Vec::with_capacity(route.moves as usize);
-    moves.extend(backwards());
-    moves.reverse();
-    Ok(moves)
+    check(written.iter().map(|played| 2 + played.encoded_len()).sum())?;
+    Ok(written)
 }
 
 impl Sink for Vec<proto::Solution> {

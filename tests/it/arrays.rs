@@ -28,16 +28,20 @@ fn tracks(squares: u32, jumps: u32) -> Shape {
     Shape::Track(TrackShape { squares, jumps })
 }
 
+fn integers(bytes: &[u8]) -> Vec<i32> {
+    bytes.as_chunks().0.iter().map(|&moves| i32::from_le_bytes(moves)).collect()
+}
+
 fn moves(solved: &SolutionArray) -> Vec<i32> {
-    solved.moves.as_chunks().0.iter().map(|&moves| i32::from_le_bytes(moves)).collect()
+    integers(&solved.moves)
 }
 
 fn doubles(bytes: &[u8]) -> Vec<String> {
     bytes.as_chunks().0.iter().map(|&figure| f64::from_le_bytes(figure).to_string()).collect()
 }
 
-/// An array, the same boards as messages, and the oracle's moves.
-fn random_case(rng: &mut Rng) -> (BoardArray, Vec<proto::Board>, Vec<i32>) {
+/// An array, the same boards as messages, and the oracle's game for each that is good.
+fn random_case(rng: &mut Rng) -> (BoardArray, Vec<proto::Board>, Vec<Option<Game>>) {
     let longest = rng.choice([3, 11, 11, 22, 36]).unwrap();
     let (rows, columns) = (rng.u32(1..=longest), rng.u32(1..=longest));
     let (squares, is_grid) = (rows * columns, rng.u8(..3) > 0);
@@ -45,7 +49,7 @@ fn random_case(rng: &mut Rng) -> (BoardArray, Vec<proto::Board>, Vec<i32>) {
     let (density, reach) =
         (rng.choice([0.0, 0.03, 0.1, 0.2, 0.6, 1.0]).unwrap(), rng.choice([4, 20, 2000]).unwrap());
     let include_mean = squares < 130 && density < 0.5 && rng.u8(..4) == 0;
-    let (mut values, mut boards, mut expected) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut values, mut boards, mut games) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..rng.usize(..80) {
         let game = Game { rules, ..Game::random(rng, squares, density, reach) };
         let is_spoilt = rng.u8(..20) == 0;
@@ -73,18 +77,16 @@ fn random_case(rng: &mut Rng) -> (BoardArray, Vec<proto::Board>, Vec<i32>) {
         };
         boards.push(proto::Board {
             rules: Some(rules_message(rules)),
-            include_statistics: include_mean,
+            include_mean,
+            include_statistics: include_mean && rng.u8(..4) == 0,
             ..board
         });
-        expected.push(if is_spoilt || (rules.chain_jumps && game.has_cycle()) {
-            -2
-        } else {
-            game.moves()
-        });
+        let is_bad = is_spoilt || (rules.chain_jumps && game.has_cycle());
+        games.push((!is_bad).then_some(game));
     }
     let shape = if is_grid { grids(rows, columns) } else { tracks(squares, squares + 2) };
     let array = array(shape, 1 << rng.u8(u8::from(squares > 126)..4), &values);
-    (BoardArray { rules: Some(rules_message(rules)), include_mean, ..array }, boards, expected)
+    (BoardArray { rules: Some(rules_message(rules)), include_mean, ..array }, boards, games)
 }
 
 #[tokio::test]
@@ -93,7 +95,9 @@ async fn every_shape_width_and_rule_matches_the_oracle_and_a_batch() {
     let mut clients = [servers[0].client().await, servers[1].client().await];
     let mut rng = Rng::with_seed(1);
     for _ in 0..400 {
-        let (array, boards, expected) = random_case(&mut rng);
+        let (array, boards, games) = random_case(&mut rng);
+        let expected =
+            Vec::from_iter(games.iter().map(|game| game.as_ref().map_or(-2, Game::moves)));
         let in_process = ladders::solve_array(&array).unwrap();
         for client in &mut clients {
             let solved = client.solve_array(array.clone()).await.unwrap().into_inner();
@@ -123,6 +127,47 @@ async fn every_shape_width_and_rule_matches_the_oracle_and_a_batch() {
             assert_eq!([doubles(&solved.mean_moves), doubles(&solved.standard_deviation)], figures);
         }
     }
+}
+
+#[tokio::test]
+async fn every_route_and_every_move_left_matches_the_oracle() {
+    let servers = [Server::start(&[]), Server::start(&["--portable"])];
+    let mut clients = [servers[0].client().await, servers[1].client().await];
+    let mut rng = Rng::with_seed(2);
+    for case in 0..240 {
+        let (mut array, _, games) = random_case(&mut rng);
+        (array.include_route, array.include_moves_left) = (case % 3 != 0, case % 3 != 1);
+        let squares = match array.shape.unwrap() {
+            Shape::Grid(grid) => grid.rows * grid.columns,
+            Shape::Track(track) => track.squares,
+        };
+        let (mut fewest, mut rolls, mut moves_left) = (Vec::new(), Vec::new(), Vec::new());
+        for game in &games {
+            fewest.push(game.as_ref().map_or(-2, Game::moves));
+            let route = game.as_ref().filter(|_| array.include_route).and_then(Game::route);
+            rolls.extend(route.into_iter().flatten().map(|(roll, ..)| roll as u8));
+            let as_moves = |left: Option<u32>| left.map_or(-1, |left| left as i32);
+            match game {
+                _ if !array.include_moves_left => {}
+                Some(game) => moves_left.extend(game.distances_to_win().into_iter().map(as_moves)),
+                None => moves_left.extend((0..=squares).map(|_| -2)),
+            }
+        }
+        for client in &mut clients {
+            let solved = client.solve_array(array.clone()).await.unwrap().into_inner();
+            let found = (moves(&solved), &solved.rolls[..], integers(&solved.moves_left));
+            let expected = (fewest.clone(), &rolls[..], moves_left.clone());
+            assert!(found == expected, "{:?} {:?}", array.shape, array.rules);
+        }
+    }
+}
+
+#[tokio::test]
+async fn moves_left_past_the_response_limit_are_refused() {
+    let server = Server::start(&["--max-bytes-in-flight", "8MiB", "--max-message-size", "1MiB"]);
+    let request = BoardArray { include_moves_left: true, ..array(tracks(100_000, 1), 1, &[0; 40]) };
+    let status = server.client().await.solve_array(request).await.unwrap_err();
+    assert_eq!(status.code(), tonic::Code::ResourceExhausted, "{status}");
 }
 
 #[tokio::test]

@@ -60,7 +60,7 @@ fn figures_past_a_double_are_absent_and_a_trap_behind_them_is_still_weighed() {
 }
 
 #[test]
-fn a_chance_of_finishing_that_a_double_cannot_reach_is_refused() {
+fn a_chance_of_finishing_may_depend_on_odds_that_no_double_holds() {
     // A ladder leads to a perch from which all rolls lead back. Only the sixes get past it, to
     // a win or a pit.
     let (top, perch, pit) = (6 * 450 + 1, 6 * 450 + 8, 6 * 450 + 15);
@@ -70,12 +70,23 @@ fn a_chance_of_finishing_that_a_double_cannot_reach_is_refused() {
     jumps.extend((1..=6).flat_map(|roll| {
         [(top + roll, if roll > 3 { pit } else { pit + 7 }), (perch + roll, 1), (pit + roll, pit)]
     }));
-    let error =
-        Statistics::of(&Board::from_track(pit + 7, jumps, Rules::default()).unwrap()).unwrap_err();
-    assert!(
-        error.kind() == ErrorKind::TooLarge && error.to_string().contains("odds below"),
-        "{error}"
-    );
+    assert_close(Some(of(pit + 7, jumps, Rules::default()).finish_probability), 0.5, 1e-10);
+}
+
+/// Only `before` sixes in a row do not win at once, and then only `after` sixes in a row do.
+#[test]
+fn a_finite_figure_survives_squares_whose_own_would_overflow() {
+    for (before, after) in [(199, 199), (90, 400), (240, 250)] {
+        let (gate, last) = (6 * before + 1, 6 * (before + after) + 1);
+        let jumps = cruel(before + after)
+            .map(|(source, _)| (source, if source < gate { last } else { gate }));
+        let found = of(last, jumps, Rules::default());
+        let power = |exponent: f64| 6_f64.powf(exponent);
+        let (before, after) = (f64::from(before), f64::from(after));
+        assert_close(found.mean_moves, 1.2 + 1.2 * power(after - before), 1e-10);
+        let deviation = 1.2 * 2_f64.sqrt() * power(after - before / 2.0);
+        assert_close(found.standard_deviation, deviation, 1e-10);
+    }
 }
 
 #[test]

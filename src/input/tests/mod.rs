@@ -172,6 +172,7 @@ fn protobuf_json_in_either_spelling_and_in_arrays() {
         rules: Some(Rules { die_sides: 4, start_off_board: true, overshoot: 3, chain_jumps: true }),
         include_route: true,
         include_statistics: false,
+        include_mean: false,
     };
     let camel = r#"{"id":"\u00e9]}\"","track":{"squares":9,"jumps":[{"source":2,"target":8}]},"includeRoute":true,
         "rules":{"dieSides":4,"startOffBoard":true,"overshoot":"OVERSHOOT_BOUNCE","chainJumps":true}}"#;

@@ -24,7 +24,7 @@ const INDICES: usize = 128;
 /// Ends of grids are padded with plain cells, so that every block is whole.
 pub(super) struct Scratch {
     packed_end: [u8; 2 * 64],
-    cells: [u16; MAX_SQUARES + 64],
+    cells: [i16; MAX_SQUARES + 64],
     found: Found,
 }
 
@@ -83,24 +83,19 @@ pub(super) fn packed(
     })
 }
 
-/// The same for cells that are integers already.
+/// The same for cells that are integers already, which `copy` fills in.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-pub(super) fn cells<T: Copy>(
-    cells: &[T],
-    value: impl Fn(T) -> i64,
+pub(super) fn cells(
+    copy: impl FnOnce(&mut [i16]),
     shape: Shape,
     Scratch { cells: padded, found, .. }: &mut Scratch,
     small: &mut Small,
 ) -> Result<(), Declined> {
-    for (lane, &cell) in
-        padded[..MAX_SQUARES].get_mut(..cells.len()).ok_or(Declined)?.iter_mut().zip(cells)
-    {
-        // Whatever is out of range stays so.
-        *lane = value(cell).clamp(i16::MIN.into(), i16::MAX.into()) as u16;
-    }
-    padded[cells.len()..][..64].fill(PLAIN as u16);
-    let (blocks, mut jumps) = (&padded.as_chunks::<64>().0[..cells.len().div_ceil(64)], 0);
+    let squares = shape.squares() as usize;
+    copy(padded[..MAX_SQUARES].get_mut(..squares).ok_or(Declined)?);
+    padded[squares..][..64].fill(PLAIN as i16);
+    let (blocks, mut jumps) = (&padded.as_chunks::<64>().0[..squares.div_ceil(64)], 0);
     for (index, block) in blocks.iter().enumerate() {
         let are_plain = |at: usize| {
             let bytes = _mm256_packs_epi16(load(&block[at..]), load(&block[at + LANES..]));

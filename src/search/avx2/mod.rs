@@ -51,22 +51,16 @@ impl Avx2Group {
     }
 
     #[inline(always)]
-    pub(crate) fn add_cells<T: Copy>(
+    pub(crate) fn add_cells(
         &mut self,
         index: usize,
-        cells: &[T],
-        value: impl Fn(T) -> i64,
+        copy: impl FnOnce(&mut [i16]),
         shape: Shape,
         rules: Rules,
     ) -> Result<(), Declined> {
         let Self { avx2, boards, scratch, .. } = self;
-        with_avx2!(*avx2, load::cells, cells, value, shape, scratch, &mut boards[index])?;
+        with_avx2!(*avx2, load::cells, copy, shape, scratch, &mut boards[index])?;
         boards[index].set_rules(rules).map(|()| self.taken |= 1 << index)
-    }
-
-    #[inline(always)]
-    pub(crate) fn add_board(&mut self, index: usize, board: &Board) -> Result<(), Declined> {
-        load::board(board, &mut self.boards[index]).map(|()| self.taken |= 1 << index)
     }
 
     /// Leaves it empty.

@@ -49,12 +49,12 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
     took.filter(|took| !took).count() == 0
 }
 
-/// A board that a group answered must be a good one that asked for no more, with those moves.
+/// A board that a group answered must be a good one that needs no route, with those moves.
 fn check_grouped(encoded: &[u8], grouped: Option<i32>) {
     let Some(moves) = grouped else { return };
     let mut board = Board::unloaded();
     let asked = decode::load_encoded(encoded, MAX_SQUARES, &mut board);
-    assert_eq!(asked.wanted, Ok(Wanted::default()), "{encoded:?}");
+    assert!(matches!(asked.wanted, Ok(Wanted { route: false, .. })), "{encoded:?}");
     assert_eq!(moves.try_into().ok(), Solver::portable().fewest_moves(&board), "{board:?}");
 }
 
@@ -118,6 +118,7 @@ mod tests {
             }),
             include_route: rng.bool(),
             include_statistics: rng.bool(),
+            include_mean: rng.bool(),
         }
     }
 

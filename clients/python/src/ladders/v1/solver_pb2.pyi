@@ -35,10 +35,15 @@ class Board(google.protobuf.message.Message):
     RULES_FIELD_NUMBER: builtins.int
     INCLUDE_ROUTE_FIELD_NUMBER: builtins.int
     INCLUDE_STATISTICS_FIELD_NUMBER: builtins.int
+    INCLUDE_MEAN_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Any label, copied to the Solution."""
     include_route: builtins.bool
     include_statistics: builtins.bool
+    include_mean: builtins.bool
+    """Give Statistics without its last three fields, which take most of the time.
+    Beside `include_statistics`, it changes nothing.
+    """
     @property
     def grid(self) -> global___Grid:
         """The compact, fast form of a grid."""
@@ -67,9 +72,10 @@ class Board(google.protobuf.message.Message):
         rules: global___Rules | None = ...,
         include_route: builtins.bool = ...,
         include_statistics: builtins.bool = ...,
+        include_mean: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["grid", b"grid", "layout", b"layout", "matrix", b"matrix", "rules", b"rules", "track", b"track"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["grid", b"grid", "id", b"id", "include_route", b"include_route", "include_statistics", b"include_statistics", "layout", b"layout", "matrix", b"matrix", "rules", b"rules", "track", b"track"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["grid", b"grid", "id", b"id", "include_mean", b"include_mean", "include_route", b"include_route", "include_statistics", b"include_statistics", "layout", b"layout", "matrix", b"matrix", "rules", b"rules", "track", b"track"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["layout", b"layout"]) -> typing.Literal["grid", "track", "matrix"] | None: ...
 
 global___Board = Board
@@ -232,7 +238,7 @@ class Solution(google.protobuf.message.Message):
 
     @property
     def statistics(self) -> global___Statistics:
-        """With `include_statistics`."""
+        """With `include_statistics` or `include_mean`."""
 
     def __init__(
         self,
@@ -424,12 +430,20 @@ class BoardArray(google.protobuf.message.Message):
     VALUES_FIELD_NUMBER: builtins.int
     RULES_FIELD_NUMBER: builtins.int
     INCLUDE_MEAN_FIELD_NUMBER: builtins.int
+    INCLUDE_ROUTE_FIELD_NUMBER: builtins.int
+    INCLUDE_MOVES_LEFT_FIELD_NUMBER: builtins.int
     value_bytes: builtins.int
     """The size of each value: 1, 2, 4 or 8. The smallest that fits is the fastest."""
     values: builtins.bytes
     """Signed little-endian integers."""
     include_mean: builtins.bool
     """Also give each board's mean and standard deviation."""
+    include_route: builtins.bool
+    """Also give each board's shortest game. With this or the next field, the response
+    has the same size limit as a batch's.
+    """
+    include_moves_left: builtins.bool
+    """Also give the fewest moves from every position of each board."""
     @property
     def grid(self) -> global___GridShape:
         """`values` is `[boards][rows][columns]`, with cells as in Grid."""
@@ -453,9 +467,11 @@ class BoardArray(google.protobuf.message.Message):
         values: builtins.bytes = ...,
         rules: global___Rules | None = ...,
         include_mean: builtins.bool = ...,
+        include_route: builtins.bool = ...,
+        include_moves_left: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["grid", b"grid", "rules", b"rules", "shape", b"shape", "track", b"track"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["grid", b"grid", "include_mean", b"include_mean", "rules", b"rules", "shape", b"shape", "track", b"track", "value_bytes", b"value_bytes", "values", b"values"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["grid", b"grid", "include_mean", b"include_mean", "include_moves_left", b"include_moves_left", "include_route", b"include_route", "rules", b"rules", "shape", b"shape", "track", b"track", "value_bytes", b"value_bytes", "values", b"values"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["shape", b"shape"]) -> typing.Literal["grid", "track"] | None: ...
 
 global___BoardArray = BoardArray
@@ -502,7 +518,7 @@ global___TrackShape = TrackShape
 
 @typing.final
 class SolutionArray(google.protobuf.message.Message):
-    """Each `bytes` field holds one little-endian value for each board, in order."""
+    """Each `bytes` field holds little-endian values, for the boards in order."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -510,6 +526,8 @@ class SolutionArray(google.protobuf.message.Message):
     MEAN_MOVES_FIELD_NUMBER: builtins.int
     STANDARD_DEVIATION_FIELD_NUMBER: builtins.int
     ERRORS_FIELD_NUMBER: builtins.int
+    ROLLS_FIELD_NUMBER: builtins.int
+    MOVES_LEFT_FIELD_NUMBER: builtins.int
     moves: builtins.bytes
     """32-bit signed integers: the fewest moves, -1 if the last square cannot be
     reached, or -2 for a bad board.
@@ -519,6 +537,17 @@ class SolutionArray(google.protobuf.message.Message):
     leave the figure absent, and NaN for a bad board.
     """
     standard_deviation: builtins.bytes
+    rolls: builtins.bytes
+    """With `include_route`: the rolls of each board's route, as in Solution, a byte
+    each and one board after another. A board has as many as its `moves`, and none
+    if that is negative.
+    """
+    moves_left: builtins.bytes
+    """With `include_moves_left`: 32-bit signed integers, as `[boards][squares + 1]`.
+    Each is the fewest moves that win for a piece that stands on that position, or
+    -1 if none do, or -2 on a bad board. Position 0 is off the board. A piece that
+    stands on a jump does not take it.
+    """
     @property
     def errors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___IndexedError]:
         """Why the first 100 bad boards are bad, in order."""
@@ -530,8 +559,10 @@ class SolutionArray(google.protobuf.message.Message):
         mean_moves: builtins.bytes = ...,
         standard_deviation: builtins.bytes = ...,
         errors: collections.abc.Iterable[global___IndexedError] | None = ...,
+        rolls: builtins.bytes = ...,
+        moves_left: builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["errors", b"errors", "mean_moves", b"mean_moves", "moves", b"moves", "standard_deviation", b"standard_deviation"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["errors", b"errors", "mean_moves", b"mean_moves", "moves", b"moves", "moves_left", b"moves_left", "rolls", b"rolls", "standard_deviation", b"standard_deviation"]) -> None: ...
 
 global___SolutionArray = SolutionArray
 

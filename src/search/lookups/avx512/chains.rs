@@ -4,7 +4,8 @@
 
 use std::arch::x86_64::*;
 
-use super::levels::{MAX_SQUARES, Plane, leading_into};
+use super::sets::{leading_into, plain_plane};
+use crate::search::lookups::levels::{MAX_SQUARES, Plane};
 use crate::search::outcome::Declined;
 use crate::vector::avx512::{load, splat, store};
 
@@ -44,7 +45,7 @@ pub(super) fn shorten(planes: &mut [Plane]) -> Result<(), Declined> {
 fn sources(planes: &[Plane]) -> __m512i {
     let mut sources = _mm512_setzero_si512();
     for (index, plane) in planes.iter().enumerate() {
-        let (own_bytes, own_bit) = (load(&Plane::plain(index).bytes), splat(1 << index));
+        let (own_bytes, own_bit) = (load(&plain_plane(index).bytes), splat(1 << index));
         let differences = _mm512_xor_si512(load(&plane.bytes), own_bytes);
         let jumping = _mm512_test_epi8_mask(differences, splat(63))
             | _mm512_cmpneq_epi8_mask(load(&plane.bits), own_bit);

@@ -6,8 +6,9 @@
 
 use std::arch::x86_64::*;
 
-use super::levels::{MAX_SQUARES, PLANES, Plane, Small, leading_into};
+use super::sets::{leading_into, plain_plane};
 use crate::game::{PLAIN_BYTE, Shape};
+use crate::search::lookups::levels::{MAX_SQUARES, PLANES, Small};
 use crate::search::outcome::{Declined, require};
 use crate::vector::avx512::{load, load_some, splat, store};
 
@@ -67,16 +68,12 @@ impl Cells {
     /// The same for cells that are integers already.
     #[inline]
     #[target_feature(enable = "avx512bw")]
-    pub(super) fn narrow<T: Copy>(
-        &mut self,
-        cells: &[T],
-        value: impl Fn(T) -> i64,
-    ) -> Result<(), Declined> {
+    pub(super) fn narrow(&mut self, cells: &[i16]) -> Result<(), Declined> {
         let firsts = self.firsts[FRONT..].get_mut(..cells.len()).ok_or(Declined)?;
         for ((first, second), &cell) in firsts.iter_mut().zip(&mut self.seconds[FRONT..]).zip(cells)
         {
             // Whatever is out of range stays so.
-            let value = value(cell).clamp(-2, MAX_SQUARES as i64 + 1) as i16;
+            let value = cell.clamp(-2, MAX_SQUARES as i16 + 1);
             (*first, *second) = ((value << 1 ^ value >> 15) as u8, (value >> 6) as u8);
         }
         Ok(())
@@ -105,7 +102,7 @@ impl Cells {
             let present = _mm512_test_epi8_mask(on_board, own_bit);
             let jumping = _mm512_mask_cmpneq_epi8_mask(present, firsts, splat(PLAIN_BYTE));
 
-            let own_bytes = load(&Plane::plain(index).bytes);
+            let own_bytes = load(&plain_plane(index).bytes);
             let bytes = _mm512_mask_mov_epi8(own_bytes, jumping, _mm512_srli_epi16::<1>(firsts));
             // Past the last plane this sets the top bit, for which the shuffle gives no bit at all.
             let exponents = _mm512_adds_epu8(seconds, splat(0x80 - PLANES as u8));
@@ -128,7 +125,7 @@ pub(super) fn track(
 ) -> Result<(), Declined> {
     let (planes, on_board) = (small.planes(), 1..=i64::from(squares));
     for (index, plane) in planes.iter_mut().enumerate() {
-        *plane = Plane::plain(index);
+        *plane = plain_plane(index);
     }
     let mut is_source = [false; 64 * PLANES];
     for (source, target) in jumps {

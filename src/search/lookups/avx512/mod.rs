@@ -1,16 +1,16 @@
 //! Small boards in AVX-512 registers: [`load`] puts them there, [`chains`] follows jumps that lead
-//! to jumps, and [`levels`] searches them.
+//! to jumps, and [`sets`] runs the search on them.
 
 mod chains;
-mod levels;
 mod load;
+mod sets;
 
-use super::outcome::{Declined, GroupMoves, WIDTH};
+use super::levels::Small;
 use crate::game::{Rules, Shape};
+use crate::search::outcome::{Declined, GroupMoves, WIDTH};
 use crate::vector::avx512::{Avx512, with_avx512};
-use levels::Small;
 
-/// Its methods work as those of the AVX2 group do.
+/// Its methods work as those of a [`WordsGroup`](super::WordsGroup) do, for the rules that it [knows](Self::knows).
 pub(crate) struct Avx512Group {
     avx512: Avx512,
     boards: [Small; WIDTH],
@@ -21,12 +21,22 @@ pub(crate) struct Avx512Group {
 
 impl Avx512Group {
     pub(crate) fn new(avx512: Avx512) -> Box<Self> {
-        Box::new(Self { avx512, boards: [Small::EMPTY; _], taken: 0, cells: load::Cells::EMPTY })
+        Box::new(Self {
+            avx512,
+            boards: std::array::from_fn(|_| Small::empty()),
+            taken: 0,
+            cells: load::Cells::EMPTY,
+        })
     }
 
     #[inline(always)]
     pub(crate) fn knows(rules: Rules) -> bool {
-        levels::knows(rules)
+        sets::knows(rules)
+    }
+
+    /// Past this many moves, the sweep is quicker.
+    pub(crate) fn most_moves(&self) -> i32 {
+        if self.avx512.is_halved() { 30 } else { 64 }
     }
 
     #[inline(always)]
@@ -42,22 +52,21 @@ impl Avx512Group {
     }
 
     #[inline(always)]
-    pub(crate) fn add_cells<T: Copy>(
+    pub(crate) fn add_cells(
         &mut self,
         index: usize,
-        cells: &[T],
-        value: impl Fn(T) -> i64,
+        cells: &[i16],
         shape: Shape,
         rules: Rules,
     ) -> Result<(), Declined> {
-        with_avx512!(self.avx512, load::Cells::narrow, &mut self.cells, cells, value)?;
+        with_avx512!(self.avx512, load::Cells::narrow, &mut self.cells, cells)?;
         self.add_grid(index, shape, rules)
     }
 
     #[inline(always)]
     fn add_grid(&mut self, index: usize, shape: Shape, rules: Rules) -> Result<(), Declined> {
         let board = &mut self.boards[index];
-        board.reset(shape.squares(), rules)?;
+        board.reset(shape.squares(), rules, || false)?;
         with_avx512!(self.avx512, load::Cells::arrange, &self.cells, shape, board)?;
         self.take(index, rules)
     }
@@ -70,7 +79,7 @@ impl Avx512Group {
         jumps: impl Iterator<Item = (i64, i64)>,
         rules: Rules,
     ) -> Result<(), Declined> {
-        self.boards[index].reset(squares, rules)?;
+        self.boards[index].reset(squares, rules, || false)?;
         load::track(squares, jumps, &mut self.boards[index])?;
         self.take(index, rules)
     }
@@ -87,6 +96,6 @@ impl Avx512Group {
     #[inline(always)]
     pub(crate) fn solve(&mut self) -> GroupMoves {
         let taken = std::mem::take(&mut self.taken);
-        with_avx512!(self.avx512, levels::fewest_moves, &mut self.boards, taken)
+        with_avx512!(self.avx512, sets::fewest_moves, self.avx512, &self.boards, taken)
     }
 }

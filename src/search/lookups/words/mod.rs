@@ -1,0 +1,214 @@
+//! Sets as 64-bit words, for AVX2 and NEON. Square `s` is bit `s`.
+
+mod details;
+mod load;
+
+use super::levels::{self, Plane, Sets, Small};
+use crate::game::{Rules, Shape};
+use crate::search::outcome::{Declined, GroupMoves, WIDTH, each};
+use crate::vector::Backend;
+pub(crate) use details::Details;
+use details::Tracer;
+pub(crate) use load::SmallCells;
+
+/// Each `add_` method makes a board the one at `index`, or declines it for its size, its rules or
+/// a bad cell. An index may be taken once before [`Self::solve`].
+pub(crate) struct WordsGroup {
+    boards: [Small; WIDTH],
+    /// A bit for each index.
+    taken: u32,
+    cells: SmallCells,
+    tracer: Tracer,
+}
+
+impl WordsGroup {
+    pub(crate) fn new() -> Box<Self> {
+        Box::new(Self {
+            boards: std::array::from_fn(|_| Small::empty()),
+            taken: 0,
+            cells: SmallCells::EMPTY,
+            tracer: Tracer::default(),
+        })
+    }
+
+    /// `copy` fills in the cells, in reading order.
+    #[inline(always)]
+    pub(crate) fn add_cells(
+        &mut self,
+        index: usize,
+        copy: impl FnOnce(&mut [i16]),
+        shape: Shape,
+        rules: Rules,
+        backend: Backend,
+    ) -> Result<(), Declined> {
+        copy(self.cells.in_reading_order(shape)?);
+        self.cells.arrange(shape);
+        self.take(index, shape.squares(), rules, backend)
+    }
+
+    /// `shape_of` turns the count of cells into the grid's shape.
+    #[inline(always)]
+    pub(crate) fn add_packed(
+        &mut self,
+        index: usize,
+        packed: &[u8],
+        shape_of: impl FnOnce(usize) -> Result<Shape, Declined>,
+        rules: Rules,
+        backend: Backend,
+    ) -> Result<(), Declined> {
+        let shape = shape_of(self.cells.unpack(packed, backend)?)?;
+        self.cells.arrange(shape);
+        self.take(index, shape.squares(), rules, backend)
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_track(
+        &mut self,
+        index: usize,
+        squares: u32,
+        jumps: impl Iterator<Item = (i64, i64)>,
+        rules: Rules,
+        backend: Backend,
+    ) -> Result<(), Declined> {
+        self.cells.track(squares, jumps)?;
+        self.take(index, squares, rules, backend)
+    }
+
+    #[inline(always)]
+    fn take(
+        &mut self,
+        index: usize,
+        squares: u32,
+        rules: Rules,
+        backend: Backend,
+    ) -> Result<(), Declined> {
+        let board = &mut self.boards[index];
+        board.reset(squares, rules, || self.cells.is_plain(squares))?;
+        if rules.chain_jumps {
+            self.cells.shorten_chains(squares as usize)?;
+        }
+        self.cells.aim(board, backend)?;
+        self.taken |= 1 << index;
+        Ok(())
+    }
+
+    /// Leaves it empty.
+    #[inline(always)]
+    pub(crate) fn solve(&mut self, backend: Backend) -> GroupMoves {
+        let planes = each::<WIDTH>(self.taken).map(|index| self.boards[index].plane_count()).max();
+        match planes {
+            None => [None; WIDTH],
+            Some(..=2) => self.solve_with(Words::<2>(backend)),
+            Some(..=4) => self.solve_with(Words::<4>(backend)),
+            Some(..=7) => self.solve_with(Words::<7>(backend)),
+            Some(_) => self.solve_with(Words::<8>(backend)),
+        }
+    }
+
+    #[inline(always)]
+    fn solve_with<const W: usize>(&mut self, sets: Words<W>) -> GroupMoves {
+        let taken = self.close::<W>();
+        levels::fewest_moves(sets, &self.boards, taken)
+    }
+
+    /// In place of [`Self::solve`], for the one board at index 0.
+    #[inline(always)]
+    pub(crate) fn trace(
+        &mut self,
+        with_moves_left: bool,
+        backend: Backend,
+    ) -> Result<Details<'_>, Declined> {
+        match self.boards[0].plane_count() {
+            ..=2 => self.trace_with(Words::<2>(backend), with_moves_left),
+            3..=4 => self.trace_with(Words::<4>(backend), with_moves_left),
+            _ => self.trace_with(Words::<8>(backend), with_moves_left),
+        }
+    }
+
+    #[inline(always)]
+    fn trace_with<const W: usize>(
+        &mut self,
+        sets: Words<W>,
+        with_moves_left: bool,
+    ) -> Result<Details<'_>, Declined> {
+        self.close::<W>();
+        self.tracer.trace(sets, &self.boards[0], with_moves_left)
+    }
+
+    /// Pads the boards to `W` planes. Returns the indices that were taken, and frees them.
+    #[inline(always)]
+    fn close<const W: usize>(&mut self) -> u32 {
+        for index in each::<WIDTH>(self.taken) {
+            let board = &mut self.boards[index];
+            let in_use = board.plane_count().min(W);
+            board.planes[in_use..W].iter_mut().for_each(|plane| plane.bits = Plane::NOWHERE.bits);
+        }
+        std::mem::take(&mut self.taken)
+    }
+}
+
+/// Sets of `W` words.
+#[derive(Clone, Copy)]
+struct Words<const W: usize>(Backend);
+
+impl<const W: usize> Sets for Words<W> {
+    type Set = [u64; W];
+
+    #[inline(always)]
+    fn only(self, square: usize) -> [u64; W] {
+        std::array::from_fn(|word| u64::from(word == square / 64) << (square % 64))
+    }
+
+    #[inline(always)]
+    fn union(self, mut one: [u64; W], other: [u64; W]) -> [u64; W] {
+        for word in 0..W {
+            one[word] |= other[word];
+        }
+        one
+    }
+
+    #[inline(always)]
+    fn are_equal(self, one: [u64; W], other: [u64; W]) -> bool {
+        one == other
+    }
+
+    #[inline(always)]
+    fn landings(self, set: &[u64; W], board: &Small) -> [u64; W] {
+        // Hiding where the set is makes the compiler load it as vectors, and not build them from words.
+        let (set, mut landings) = (std::hint::black_box(set), [0; W]);
+        for (word, plane) in landings.iter_mut().zip(&board.planes) {
+            *word = self.0.look_up(set, &plane.bytes, &plane.bits);
+        }
+        landings
+    }
+
+    #[inline(always)]
+    fn a_roll_behind(self, set: [u64; W], sides: u32) -> [u64; W] {
+        // A constant unrolls the shifts of the usual die.
+        match sides {
+            6 => a_roll_behind(set, 6),
+            sides => a_roll_behind(set, sides),
+        }
+    }
+
+    #[inline(always)]
+    fn has_first_roll(self, set: [u64; W], board: &Small) -> bool {
+        set[0] >> board.first_landing() << (64 - board.rules.die_sides) != 0
+    }
+}
+
+#[inline(always)]
+fn a_roll_behind<const W: usize>(mut set: [u64; W], sides: u32) -> [u64; W] {
+    for word in 0..W {
+        let (mut behind, mut rolls) = (set[word] >> 1, 1);
+        while rolls < sides {
+            let more = rolls.min(sides - rolls);
+            (behind, rolls) = (behind | behind >> more, rolls + more);
+        }
+        // The next word's lowest square reaches farthest back into this one, and negating sets
+        // every bit from that square up.
+        let next = if word + 1 < W { set[word + 1] } else { 0 };
+        set[word] = behind | (next | next.wrapping_neg()) << (64 - sides);
+    }
+    set
+}

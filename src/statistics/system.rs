@@ -1,0 +1,138 @@
+//! Solves `x = b + A x` for a small dense `A`, with no pivoting.
+//!
+//! It works in blocks of four rows and four columns, so that each step is a whole vector and the
+//! loops are regular enough for the processor to predict. Sums start from -0, which the compiler
+//! knows that it need not add.
+
+use crate::vector::{Backend, Doubles};
+
+pub(super) const LANES: usize = 4;
+
+#[derive(Default)]
+pub(super) struct System {
+    /// `A` by rows, each `width` vectors long. Factoring leaves the multipliers to the left of the
+    /// diagonal, each diagonal block's inverse on it, and the solved rows to its right.
+    pub(super) entries: Vec<Doubles>,
+    pub(super) width: usize,
+    /// Where the rows start that one block changes.
+    changing: Vec<usize>,
+}
+
+impl System {
+    /// Fails if a pivot is less than `least_pivot`.
+    #[inline(always)]
+    pub(super) fn factor(&mut self, least_pivot: f64, backend: Backend) -> Option<()> {
+        let width = self.width;
+        self.changing.resize(LANES * width, 0);
+        for block in 0..width {
+            let (own, lower) = self.entries[block * LANES * width..].split_at_mut(LANES * width);
+            let (upper, lower_two) = own.split_at_mut(2 * width);
+            let ((a, b), (c, d)) = (upper.split_at_mut(width), lower_two.split_at_mut(width));
+            let length = width - block;
+            let [a, b, c, d] = [a, b, c, d].map(|row| &mut row[block..][..length]);
+            let inverse = invert([a[0], b[0], c[0], d[0]], least_pivot, backend)?;
+            [a[0], b[0], c[0], d[0]] = inverse;
+            for at in 1..length {
+                let column = [a[at], b[at], c[at], d[at]];
+                let solved = |row: usize| combine([-0.0; _], inverse[row], column, backend);
+                [a[at], b[at], c[at], d[at]] = [solved(0), solved(1), solved(2), solved(3)];
+            }
+            // Most lower rows have only zeros here. Listing the others first needs no branch.
+            let (changing, mut count) = (&mut self.changing[..], 0);
+            for first in (0..LANES * (length - 1)).map(|row| row * width + block) {
+                changing[count] = first;
+                count += usize::from(
+                    lower[first].iter().fold(0, |all, entry| all | entry.to_bits()) != 0,
+                );
+            }
+            for &first in &changing[..count] {
+                let row = &mut lower[first..][..length];
+                let multipliers = row[0];
+                for at in 1..length {
+                    row[at] = combine(row[at], multipliers, [a[at], b[at], c[at], d[at]], backend);
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// Turns `b` into `x`, once the system is factored.
+    #[inline(always)]
+    pub(super) fn solve(&self, values: &mut [Doubles], backend: Backend) {
+        let width = self.width;
+        let blocks = || {
+            (0..width).map(|block| (block, &self.entries[block * LANES * width..][..LANES * width]))
+        };
+        for (block, rows) in blocks() {
+            let known = add_products(values[block], rows, 0, &values[..block], backend);
+            values[block] = add_products([-0.0; _], rows, block, &[known], backend);
+        }
+        for (block, rows) in blocks().rev() {
+            values[block] =
+                add_products(values[block], rows, block + 1, &values[block + 1..], backend);
+        }
+    }
+}
+
+/// Adds to each of `sums` the product of one of four `rows`, from its vector `first` on, with `values`.
+#[inline(always)]
+pub(super) fn add_products(
+    sums: Doubles,
+    rows: &[Doubles],
+    first: usize,
+    values: &[Doubles],
+    backend: Backend,
+) -> Doubles {
+    let row = |index: usize| &rows[index * (rows.len() / LANES) + first..][..values.len()];
+    let (rows, mut products) = ([row(0), row(1), row(2), row(3)], [[-0.0; LANES]; LANES]);
+    for (at, &value) in values.iter().enumerate() {
+        for (product, row) in products.iter_mut().zip(rows) {
+            *product = backend.add_product(*product, row[at], value);
+        }
+    }
+    backend.add_product(sums, backend.totals(products), [1.0; _])
+}
+
+/// The inverse of one less the block, by Gauss and Jordan's method in place.
+#[inline(always)]
+fn invert(
+    mut rows: [Doubles; LANES],
+    least_pivot: f64,
+    backend: Backend,
+) -> Option<[Doubles; LANES]> {
+    let pivots = [
+        clear::<0>(&mut rows, backend),
+        clear::<1>(&mut rows, backend),
+        clear::<2>(&mut rows, backend),
+        clear::<3>(&mut rows, backend),
+    ];
+    pivots.iter().all(|&pivot| pivot >= least_pivot).then_some(rows)
+}
+
+/// Clears one column, and returns its pivot. Constant indices keep the block in registers.
+#[inline(always)]
+fn clear<const COLUMN: usize>(rows: &mut [Doubles; LANES], backend: Backend) -> f64 {
+    let (pivot, mut own) = (1.0 - rows[COLUMN][COLUMN], rows[COLUMN]);
+    own[COLUMN] = 1.0;
+    let solved = backend.add_product([-0.0; _], own, [1.0 / pivot; _]);
+    for row in &mut *rows {
+        let multiplier = std::mem::take(&mut row[COLUMN]);
+        *row = backend.add_product(*row, solved, [multiplier; _]);
+    }
+    rows[COLUMN] = solved;
+    pivot
+}
+
+/// Adds each of `vectors`, times its factor, to `sums`.
+#[inline(always)]
+fn combine(
+    sums: Doubles,
+    factors: Doubles,
+    vectors: [Doubles; LANES],
+    backend: Backend,
+) -> Doubles {
+    let first = backend.add_product(sums, vectors[0], [factors[0]; _]);
+    let second = backend.add_product(first, vectors[1], [factors[1]; _]);
+    let third = backend.add_product(second, vectors[2], [factors[2]; _]);
+    backend.add_product(third, vectors[3], [factors[3]; _])
+}
