@@ -4,6 +4,7 @@ mod analyze;
 mod check;
 mod draw;
 mod generate;
+mod heading;
 mod json;
 mod question;
 mod reading;
@@ -53,9 +54,9 @@ enum Command {
 }
 
 /// How a command ended, if it could finish.
-enum Outcome {
+enum Exit {
     Done,
-    SomeBoardsBad,
+    FoundFault,
 }
 
 /// Why a command could not finish.
@@ -112,12 +113,12 @@ pub fn run() -> ExitCode {
             // The generator panics on a closed pipe, so it writes to memory.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "ladders", &mut script);
-            io::stdout().write_all(&script).map(|()| Outcome::Done).map_err(Error::Output)
+            io::stdout().write_all(&script).map(|()| Exit::Done).map_err(Error::Output)
         }
     };
     match result {
-        Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::SomeBoardsBad) => ExitCode::from(1),
+        Ok(Exit::Done) => ExitCode::SUCCESS,
+        Ok(Exit::FoundFault) => ExitCode::from(1),
         // The reader has all it wants, as with `| head`.
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(Error::Interrupted(signal)) => ExitCode::from(128 + signal as u8),

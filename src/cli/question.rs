@@ -33,9 +33,26 @@ enum Overshoot {
 }
 
 impl RuleFlags {
-    /// Returns false if flags were given, and the board has other rules of its own.
+    /// Returns false if the board has rules of its own that go against a flag.
     pub(super) fn apply(self, board: &mut proto::Board) -> bool {
-        self.given().is_none_or(|rules| *board.rules.get_or_insert(rules) == rules)
+        let Some(given) = self.given() else { return true };
+        let own = *board.rules.get_or_insert(given);
+        self.over(own) == own
+    }
+
+    /// `rules`, with each one that has a flag replaced.
+    pub(super) fn over(self, rules: proto::Rules) -> proto::Rules {
+        let overshoot = self.overshoot.map(|rule| match rule {
+            Overshoot::Stay => rules::Overshoot::Stay,
+            Overshoot::Win => rules::Overshoot::Win,
+            Overshoot::Bounce => rules::Overshoot::Bounce,
+        });
+        proto::Rules {
+            die_sides: self.die_sides.unwrap_or(rules.die_sides),
+            start_off_board: self.start_off_board || rules.start_off_board,
+            overshoot: overshoot.map_or(rules.overshoot, i32::from),
+            chain_jumps: self.chain_jumps || rules.chain_jumps,
+        }
     }
 
     /// The flags as they would be typed, each after a space.
@@ -52,19 +69,7 @@ impl RuleFlags {
 
     /// `None` if no flag was given.
     pub(super) fn given(self) -> Option<proto::Rules> {
-        let overshoot = match self.overshoot {
-            None => rules::Overshoot::Unspecified,
-            Some(Overshoot::Stay) => rules::Overshoot::Stay,
-            Some(Overshoot::Win) => rules::Overshoot::Win,
-            Some(Overshoot::Bounce) => rules::Overshoot::Bounce,
-        };
-        let rules = proto::Rules {
-            die_sides: self.die_sides.unwrap_or(0),
-            start_off_board: self.start_off_board,
-            overshoot: overshoot.into(),
-            chain_jumps: self.chain_jumps,
-        };
-        (rules != proto::Rules::default()).then_some(rules)
+        Some(self.over(proto::Rules::default())).filter(|&rules| rules != proto::Rules::default())
     }
 }
 
@@ -72,17 +77,21 @@ impl RuleFlags {
 pub(super) struct QuestionFlags {
     /// Include a shortest game
     #[arg(long)]
-    route: bool,
-    /// Include how the board plays with a fair die
+    pub(super) route: bool,
+    /// Include the mean and the deviation of a game's length with a fair die
     #[arg(long)]
-    statistics: bool,
+    pub(super) mean: bool,
+    /// Include those, the median, the 90th percentile and the first player's chance, which take far longer
+    #[arg(long)]
+    pub(super) statistics: bool,
     #[command(flatten)]
-    rules: RuleFlags,
+    pub(super) rules: RuleFlags,
 }
 
 impl QuestionFlags {
     pub(super) fn apply(self, board: &mut proto::Board) -> bool {
         board.include_route |= self.route;
+        board.include_mean |= self.mean;
         board.include_statistics |= self.statistics;
         self.rules.apply(board)
     }

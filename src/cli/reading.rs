@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 
 use super::question::{OWN_RULES_WARNING, RuleFlags};
-use super::{Error, warn};
+use super::{Error, heading::Heading, warn};
 use crate::game::{DEFAULT_MAX_SQUARES, Shape};
 use crate::input::{self, Form, Options, Record, Records};
 use crate::proto::{Board, Jump, board::Layout};
@@ -77,6 +77,7 @@ impl ReadingFlags {
             id_column,
             board_column,
             ignore_unknown_fields,
+            rules: None,
         })
     }
 
@@ -84,6 +85,7 @@ impl ReadingFlags {
     fn read(
         &self,
         mut files: Vec<PathBuf>,
+        rules: RuleFlags,
         sink: &mut dyn FnMut(Records) -> bool,
     ) -> Result<(), Error> {
         let options = self.options()?;
@@ -91,15 +93,13 @@ impl ReadingFlags {
             files.push("-".into());
         }
         for path in files {
-            let (name, file) = match path.to_str() {
-                Some("-") => ("<stdin>".into(), Ok(Box::new(io::stdin()) as Box<dyn Read>)),
-                _ => (
-                    path.to_string_lossy(),
-                    std::fs::File::open(&path).map(|file| Box::new(file) as _),
-                ),
+            let name =
+                if path == Path::new("-") { "<stdin>".into() } else { path.to_string_lossy() };
+            let mut read = || {
+                let (heading, text) = Heading::find(input::as_utf8(open(&path)?))?;
+                input::read(&name, text, &with_heading(options.clone(), heading, rules), sink)
             };
-            file.and_then(|file| input::read(&name, file, &options, sink))
-                .map_err(Error::cannot(format!("read {name}")))?;
+            read().map_err(Error::cannot(format!("read {name}")))?;
         }
         Ok(())
     }
@@ -108,14 +108,15 @@ impl ReadingFlags {
     pub(super) fn read_apart(
         &self,
         files: Vec<PathBuf>,
+        rules: RuleFlags,
         sink: &mut dyn FnMut(Records) -> bool,
     ) -> Result<(), Error> {
         if self.squares.is_none() || self.format.is_some() {
-            return self.read(files, sink);
+            return self.read(files, rules, sink);
         }
         // Each file is one record, and none may be answered before its other half could be seen.
         let mut lists = Vec::new();
-        let result = self.read(files, &mut |records| {
+        let result = self.read(files, rules, &mut |records| {
             lists.push(records);
             true
         });
@@ -137,7 +138,7 @@ impl ReadingFlags {
             return Err(Error::Usage("several files make one board only as lists of jumps; add --squares N, or give one file".into()));
         }
         let (mut first, mut later, mut errors) = (None::<(String, Board)>, 0, String::new());
-        self.read(files, &mut |records| {
+        self.read(files, rules, &mut |records| {
             for index in 0..records.len() {
                 let place = format!("{}:{}", records.file.name, records.line(index));
                 match (records.parse(index), &mut first) {
@@ -171,6 +172,27 @@ impl ReadingFlags {
         }
         Ok(work(board).inspect_err(|error| warn(&format!("{place}: {error}\n"))).ok())
     }
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    if path == Path::new("-") {
+        return Ok(Box::new(io::stdin()));
+    }
+    let file = std::fs::File::open(path)?;
+    Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
+        Some("zst") => Box::new(zstd::Decoder::new(file)?),
+        _ => Box::new(file),
+    })
+}
+
+/// A file's heading stands for each of its flags that the command line does not give.
+fn with_heading(mut options: Options, heading: Option<Heading>, rules: RuleFlags) -> Options {
+    if let Some(heading) = heading {
+        options.squares.get_or_insert(heading.squares);
+        options.rules = heading.rules.given().map(|own| rules.over(own));
+    }
+    options
 }
 
 /// A file of ladders beside a file of snakes is likelier to be one board than two.

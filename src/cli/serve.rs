@@ -11,7 +11,7 @@ use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use super::{Error, Outcome, runtime, signals::signals};
+use super::{Error, Exit, runtime, signals::signals};
 use crate::server::{Config, Server};
 use crate::service::sizes;
 use crate::workers::Pool;
@@ -170,7 +170,7 @@ impl Flags {
     }
 }
 
-pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
+pub(super) fn run(flags: Flags) -> Result<Exit, Error> {
     prepare_process();
     flags.start_logging();
     let config = flags.config();
@@ -215,7 +215,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
             () = watch_signals => {}
         }
         tracing::info!("stopped");
-        Ok(Outcome::Done)
+        Ok(Exit::Done)
     })
 }
 

@@ -44,9 +44,6 @@ impl SquareBoard {
 
 /// Reads a flag such as `10` or `2-20`.
 pub(super) fn sides(text: &str, longest: u32) -> Result<RangeInclusive<u32>, String> {
-    let (least, most) = text.split_once('-').unwrap_or((text, text));
-    match (least.parse(), most.parse()) {
-        (Ok(least @ 2..), Ok(most)) if least <= most && most <= longest => Ok(least..=most),
-        _ => Err(format!("use a side from 2 to {longest}, or a range of them such as 2-20")),
-    }
+    super::words::range(text, 2..=longest)
+        .ok_or_else(|| format!("use a side from 2 to {longest}, or a range of them such as 2-20"))
 }

@@ -1,5 +1,7 @@
 //! Small pieces of English.
 
+use std::ops::RangeInclusive;
+
 use crate::game::Board;
 
 const JUMPS_A_LINE: usize = 10;
@@ -7,6 +9,14 @@ const JUMPS_A_LINE: usize = 10;
 /// "1 snake", "2 snakes".
 pub(super) fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Reads "10" or "2-20".
+pub(super) fn range(text: &str, within: RangeInclusive<u32>) -> Option<RangeInclusive<u32>> {
+    let (least, most) = text.split_once('-').unwrap_or((text, text));
+    let [least, most] =
+        [least, most].map(|end| end.parse().ok().filter(|end| within.contains(end)));
+    Some(least?..=most?).filter(|range| !range.is_empty())
 }
 
 /// "a", "a or b", "a, b or c".

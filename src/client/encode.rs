@@ -1,5 +1,6 @@
 //! From a `Board` to its bytes. prost's loop over a grid's cells takes longer than solving them.
 
+use bytes::Bytes;
 use prost::Message;
 use wide::u8x64;
 
@@ -28,8 +29,37 @@ struct PackedGrid {
     columns: u32,
 }
 
+/// A board that is encoded once, however often it is sent.
+pub(crate) struct EncodedBoard {
+    pub(super) bytes: Bytes,
+    /// An older server would ignore this question, so the answer is checked for it.
+    pub(super) wants_mean: bool,
+}
+
+impl EncodedBoard {
+    pub(super) fn new(board: Board) -> Self {
+        let (wants_mean, mut bytes) = (board.include_mean, Vec::new());
+        encode_board(board, &mut bytes);
+        Self { bytes: bytes.into(), wants_mean }
+    }
+
+    /// They share one allocation.
+    #[cfg(feature = "cli")]
+    pub(crate) fn many(boards: Vec<Board>) -> Vec<Self> {
+        let mut all = Vec::new();
+        let parts = Vec::from_iter(boards.into_iter().map(|board| {
+            let (start, wants_mean) = (all.len(), board.include_mean);
+            encode_board(board, &mut all);
+            (all.len() - start, wants_mean)
+        }));
+        let mut all = Bytes::from(all);
+        let split = |(length, wants_mean)| Self { bytes: all.split_to(length), wants_mean };
+        parts.into_iter().map(split).collect()
+    }
+}
+
 /// Appends what prost would.
-pub(crate) fn encode_board(mut board: Board, out: &mut Vec<u8>) {
+fn encode_board(mut board: Board, out: &mut Vec<u8>) {
     let grid = board.layout.take_if(|layout| matches!(layout, Layout::Grid(_)));
     if let Some(Layout::Grid(Grid { cells, columns })) = grid {
         let grid = Some(PackedGrid { cells: pack(&cells), columns });

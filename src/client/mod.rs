@@ -22,13 +22,12 @@ mod series;
 
 use std::time::Duration;
 
-use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use tonic::metadata::{AsciiMetadataValue, MetadataMap, errors::InvalidMetadataValue};
 use tonic::{Status, transport::Endpoint};
 
 use crate::proto::{Board, Solution};
-pub(crate) use encode::encode_board;
+pub(crate) use encode::EncodedBoard;
 pub(crate) use series::Series;
 #[cfg(feature = "cli")]
 pub(crate) use series::{Answers, CALL_BOARDS};
@@ -95,13 +94,8 @@ impl Client {
     where
         B: Stream<Item = Board> + Send + 'static,
     {
-        let encoded = boards.map(|board| {
-            let mut bytes = Vec::new();
-            encode_board(board, &mut bytes);
-            Bytes::from(bytes)
-        });
         self.series()
-            .solve_all(encoded)
+            .solve_all(boards.map(EncodedBoard::new))
             .map_ok(|solutions| stream::iter(solutions).map(Ok))
             .try_flatten()
     }

@@ -7,7 +7,6 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use futures_util::{FutureExt, Stream, StreamExt, stream::BoxStream};
 use prost::Message;
 use tokio::{runtime::Handle, sync::mpsc, time::Instant};
@@ -16,8 +15,8 @@ use tokio_util::task::AbortOnDropHandle;
 use tonic::{Status, metadata::MetadataMap, transport::Endpoint};
 
 use super::replicas::{Lease, Replicas};
-use super::{call, diagnosis};
-use crate::proto::{Board, Solution};
+use super::{EncodedBoard, call, diagnosis};
+use crate::proto::{Board, Solution, solution::Outcome};
 
 pub(crate) const CALL_BOARDS: usize = 4096;
 const CALL_BYTES: usize = 1 << 20;
@@ -27,6 +26,8 @@ const CALLS_A_REPLICA: usize = 2;
 const HAND_OVER: usize = 2048;
 /// A call that is not the next to be read goes on for this many hand-overs.
 const HAND_OVERS_AHEAD: usize = 32;
+const TOO_OLD: &str =
+    "the server is too old to give means alone; upgrade it to 0.2.0, or ask for statistics";
 
 /// Some solutions at a time, in order, and last any error. Dropping it cancels the calls.
 pub(crate) type Answers = BoxStream<'static, Result<Vec<Solution>, Status>>;
@@ -51,19 +52,22 @@ impl Series {
     }
 
     /// Cuts `boards` into calls. A call begins as soon as it may, with the boards that have come.
-    pub(super) fn solve_all(self, boards: impl Stream<Item = Bytes> + Send + 'static) -> Answers {
+    pub(super) fn solve_all(
+        self,
+        boards: impl Stream<Item = EncodedBoard> + Send + 'static,
+    ) -> Answers {
         let (calls, started) = mpsc::channel(self.calls_ahead);
         let cut = tokio::spawn(async move {
             let mut boards = pin!(boards.fuse());
             while let Some(first) = boards.next().await {
                 let (mut bytes, mut chunk, mut place) =
-                    (first.len(), vec![first], pin!(calls.reserve()));
+                    (first.bytes.len(), vec![first], pin!(calls.reserve()));
                 let place = loop {
                     let has_room = chunk.len() < CALL_BOARDS && bytes < CALL_BYTES;
                     tokio::select! {
                         biased;
                         Some(board) = boards.next(), if has_room => {
-                            bytes += board.len();
+                            bytes += board.bytes.len();
                             chunk.push(board);
                         }
                         place = &mut place => break place,
@@ -86,7 +90,7 @@ impl Series {
     }
 
     /// Starts the call for one chunk of boards.
-    pub(crate) fn solve(&self, boards: Vec<Bytes>) -> Answers {
+    pub(crate) fn solve(&self, boards: Vec<EncodedBoard>) -> Answers {
         let ((output, answers), series) = (mpsc::channel(HAND_OVERS_AHEAD), self.clone());
         let task =
             self.runtime.spawn(async move { series.solve_with_retries(&boards, &output).await });
@@ -95,7 +99,7 @@ impl Series {
 
     async fn solve_with_retries(
         &self,
-        mut unanswered: &[Bytes],
+        mut unanswered: &[EncodedBoard],
         output: &mpsc::Sender<Vec<Solution>>,
     ) -> Result<(), Status> {
         let mut troubled_since = None;
@@ -108,7 +112,7 @@ impl Series {
             match diagnosis::blamed_board(&status) {
                 Some((error, position)) if position == sent - unanswered.len() + 1 => {
                     let board = unanswered.split_off_first().ok_or(status)?;
-                    let id = Board::decode(&**board).unwrap_or_default().id;
+                    let id = Board::decode(&*board.bytes).unwrap_or_default().id;
                     lease.answered();
                     let _ = output.send(vec![Solution::refusal(&id, error)]).await;
                 }
@@ -125,11 +129,11 @@ impl Series {
     async fn call(
         &self,
         lease: &Lease<'_>,
-        unanswered: &mut &[Bytes],
+        unanswered: &mut &[EncodedBoard],
         output: &mpsc::Sender<Vec<Solution>>,
     ) -> Result<(), Status> {
-        let mut replies =
-            call::solve(lease.channel.clone(), self.metadata.clone(), unanswered.to_vec()).await?;
+        let boards = unanswered.iter().map(|board| board.bytes.clone()).collect();
+        let mut replies = call::solve(lease.channel.clone(), self.metadata.clone(), boards).await?;
         let (mut solutions, mut size) = (Vec::new(), 0);
         loop {
             let ready = (size < HAND_OVER).then(|| replies.next().now_or_never()).flatten();
@@ -141,7 +145,12 @@ impl Series {
             }
             let reply = if let Some(reply) = ready { reply } else { replies.next().await };
             match reply.transpose()? {
-                Some(solution) if unanswered.split_off_first().is_some() => {
+                Some(solution) if let Some(board) = unanswered.split_off_first() => {
+                    let is_solved = matches!(solution.outcome, Some(Outcome::Moves(_)));
+                    if board.wants_mean && is_solved && solution.statistics.is_none() {
+                        let _ = output.send(solutions).await;
+                        return Err(Status::unimplemented(TOO_OLD));
+                    }
                     size += 1 + solution.route.len();
                     solutions.push(solution);
                 }

@@ -3,8 +3,14 @@
 use super::Reader;
 
 const SIGNATURES: [(&[u8], &str); 8] = [
-    (b"\x1f\x8b", "the file is compressed with gzip; pipe it through `gzip -dc`"),
-    (b"\x28\xb5\x2f\xfd", "the file is compressed with zstd; pipe it through `zstd -dc`"),
+    (
+        b"\x1f\x8b",
+        "the file is compressed with gzip; give it a name that ends in .gz, or pipe it through `gzip -dc`",
+    ),
+    (
+        b"\x28\xb5\x2f\xfd",
+        "the file is compressed with zstd; give it a name that ends in .zst, or pipe it through `zstd -dc`",
+    ),
     (b"\xfd7zXZ", "the file is compressed with xz; pipe it through `xz -dc`"),
     (b"BZh9", "the file is compressed with bzip2; pipe it through `bzip2 -dc`"),
     (

@@ -37,7 +37,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 pub(crate) use form::Form;
 pub(crate) use records::{File, Record, Records};
 
-use crate::game::Shape;
+use crate::{game::Shape, proto::Rules};
 use reader::Reader;
 
 /// Enough for the largest grid, with a space after each comma.
@@ -52,6 +52,8 @@ pub(crate) struct Options {
     pub(crate) squares: Option<u32>,
     /// Those jumps count the squares from 0.
     pub(crate) zero_based: bool,
+    /// The rules that go with those jumps.
+    pub(crate) rules: Option<Rules>,
     /// Each row or flat array is one board of this shape.
     pub(crate) shape: Option<Shape>,
     /// Each is a name in the header, or a position from 1.
@@ -68,7 +70,7 @@ pub(crate) fn read(
     options: &Options,
     sink: &mut dyn FnMut(Records) -> bool,
 ) -> io::Result<()> {
-    let mut utf8 = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut utf8 = as_utf8(input);
     let file = File { name: name.into(), options: options.clone() };
     let mut reader = Reader::new(file, &mut utf8, sink);
     match binary::advice(&mut reader) {
@@ -76,6 +78,11 @@ pub(crate) fn read(
         None => form::read(&mut reader),
     }
     reader.finish()
+}
+
+/// Decodes text that has a byte order mark, and leaves any other as it is.
+pub(crate) fn as_utf8(input: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }
 
 /// The start of the user's text, safe to quote in a message.

@@ -173,14 +173,14 @@ impl<'a> Reader<'a> {
 
     /// Consumes `length` bytes as a record.
     pub(super) fn take_record(&mut self, length: usize) {
-        if length > MAX_RECORD_BYTES {
-            self.add_oversized(self.line);
-        } else {
-            let first = self.records.text.len();
-            self.records.text.extend_from_slice(&self.buffer[self.start..][..length]);
-            self.add_entry(self.line, Found::Text(first..first + length, None));
-        }
+        let (line, bytes, first) =
+            (self.line, self.start..self.start + length, self.records.text.len());
         self.consume(length);
+        if length > MAX_RECORD_BYTES {
+            return self.add_oversized(line);
+        }
+        self.records.text.extend_from_slice(&self.buffer[bytes]);
+        self.add_entry(line, Found::Text(first..first + length, None));
     }
 
     pub(super) fn add_text(&mut self, line: u64, text: &[u8], id: String) {
@@ -222,6 +222,10 @@ impl<'a> Reader<'a> {
     }
 
     fn add_entry(&mut self, line: u64, entry: Found) {
+        // A record that runs up to a failed read may have been cut short.
+        if matches!(self.ended, Some(Err(_))) && self.buffered().is_empty() {
+            return;
+        }
         self.latest_entry_line = line;
         self.records.entries.push((line, entry));
         // The workers do the parsing. It is done here only until the file has shown one board.

@@ -12,6 +12,7 @@ mod interop;
 mod library;
 mod limits;
 mod operation;
+mod pipelines;
 mod pressure;
 mod rpcs;
 mod search;

@@ -90,7 +90,7 @@ fn it_gives_up_on_a_server_that_stays_away() {
 }
 
 /// Answers three boards a call, then ends it with the next of its codes. Records the first id
-/// of each call.
+/// of each call. Like a server before 0.2.0, it does not know `include_mean`.
 struct Flaky {
     endings: Mutex<std::vec::IntoIter<Code>>,
     first_ids: Arc<Mutex<Vec<String>>>,
@@ -105,7 +105,9 @@ impl Solver for Flaky {
         let boards: Vec<_> = request.into_inner().take(3).map(Result::unwrap).collect().await;
         self.first_ids.lock().unwrap().push(boards[0].id.clone());
         let ending = self.endings.lock().unwrap().next().filter(|&code| code != Code::Ok);
-        let answers = Vec::from_iter(boards.iter().map(ladders::solve).map(Ok));
+        let without_mean = |board: &Board| Board { include_mean: false, ..board.clone() };
+        let answers =
+            Vec::from_iter(boards.iter().map(|board| Ok(ladders::solve(&without_mean(board)))));
         Ok(Response::new(
             futures_util::stream::iter(
                 answers.into_iter().chain(ending.map(|code| Err(Status::new(code, "mock")))),
@@ -184,4 +186,17 @@ async fn too_many_pings_is_survived() {
     )
     .await;
     assert_eq!(moves(&reply.unwrap().unwrap().unwrap()), 2);
+}
+
+#[tokio::test]
+async fn a_server_that_ignores_a_question_is_called_too_old() {
+    let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let client = Client::new(format!("http://{}", incoming.local_addr().unwrap()).parse().unwrap());
+    let service = SolverServer::new(Flaky { endings: Mutex::default(), first_ids: Arc::default() });
+    tokio::spawn(tonic::transport::Server::builder().serve_with_incoming(service, incoming));
+
+    let boards = [false, true].map(|include_mean| Board { include_mean, ..track(9, &[]) });
+    let replies: Vec<_> = client.solve_stream(tokio_stream::iter(boards)).collect().await;
+    let [Ok(first), Err(status)] = &replies[..] else { panic!("{replies:?}") };
+    assert!(moves(first) == 2 && status.message().contains("too old"), "{status}");
 }

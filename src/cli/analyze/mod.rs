@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::question::{DiceFlags, RuleFlags};
-use super::{Error, Outcome, json, reading::ReadingFlags};
+use super::{Error, Exit, json, reading::ReadingFlags};
 use crate::game::BoardError;
 use crate::proto;
 use crate::statistics::MAX_PLAYERS;
@@ -40,7 +40,7 @@ enum Format {
     Json,
 }
 
-pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
+pub(super) fn run(flags: Flags) -> Result<Exit, Error> {
     let players =
         flags.players.unwrap_or(if matches!(flags.output, Format::Report) { 2 } else { 1 });
     let analyze = |board| {
@@ -52,8 +52,8 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
         })
     };
     let Some(text) = flags.reading.with_first_board(flags.files, flags.rules, analyze)? else {
-        return Ok(Outcome::SomeBoardsBad);
+        return Ok(Exit::FoundFault);
     };
     io::stdout().write_all(text.as_bytes()).map_err(Error::Output)?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }

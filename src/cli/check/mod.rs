@@ -16,7 +16,7 @@ use fastrand::Rng;
 
 use super::square_board::{self, SquareBoard};
 use super::words::count;
-use super::{Error, Outcome, runtime, signals};
+use super::{Error, Exit, runtime, signals};
 use crate::search::Solver;
 use hunt::{Failure, Hunt};
 use program::{Ending, Run};
@@ -49,7 +49,7 @@ pub(super) struct Flags {
     command: Vec<OsString>,
 }
 
-pub(super) fn run(flags: &Flags) -> Result<Outcome, Error> {
+pub(super) fn run(flags: &Flags) -> Result<Exit, Error> {
     let (text, outcome) = runtime(1)?.block_on(async {
         let mut next_signal = signals::signals().map_err(Error::cannot("watch for signals"))?;
         let quit = signals::quit().map_err(Error::cannot("watch for signals"))?;
@@ -67,7 +67,7 @@ pub(super) fn run(flags: &Flags) -> Result<Outcome, Error> {
     }
 }
 
-async fn check(flags: &Flags) -> Result<(String, Outcome), Error> {
+async fn check(flags: &Flags) -> Result<(String, Exit), Error> {
     let folder;
     let command = match &flags.solution {
         Some(path) => {
@@ -91,14 +91,14 @@ async fn check(flags: &Flags) -> Result<(String, Outcome), Error> {
                 "The program is slow, so it got fewer boards; --count {wanted} tries them all.\n"
             );
         }
-        return Ok((text, Outcome::Done));
+        return Ok((text, Exit::Done));
     };
     let mut text =
         describe(&hunt.shrink(failure, least, &mut rng).await.map_err(cannot_run())?, flags);
     if hunt.ran_out_of_time {
         text += "Shrinking ran out of time, so a smaller board may fail too.\n";
     }
-    Ok((text, Outcome::SomeBoardsBad))
+    Ok((text, Exit::FoundFault))
 }
 
 fn describe(Failure { boards, run, .. }: &Failure, flags: &Flags) -> String {

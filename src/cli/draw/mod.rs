@@ -11,7 +11,7 @@ use clap::Args;
 use same_file::Handle;
 
 use super::question::{DiceFlags, RuleFlags};
-use super::{Error, Outcome, reading::ReadingFlags};
+use super::{Error, Exit, reading::ReadingFlags};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault};
 use crate::proto::{self, board::Layout};
 use crate::{search::Solver, wire};
@@ -47,7 +47,7 @@ pub(super) struct Flags {
     reading: ReadingFlags,
 }
 
-pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
+pub(super) fn run(flags: Flags) -> Result<Exit, Error> {
     let output = flags.output.as_deref().filter(|&path| path != "-");
     output.map(|path| check_output(path, &flags.files)).transpose()?;
     if flags.dice != DiceFlags::default() && !(flags.visits && flags.no_route) {
@@ -60,7 +60,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
         .reading
         .with_first_board(flags.files.clone(), flags.rules, |board| draw(board, &flags))?
     else {
-        return Ok(Outcome::SomeBoardsBad);
+        return Ok(Exit::FoundFault);
     };
     match output {
         Some(path) => {
@@ -68,7 +68,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
         }
         None => io::stdout().write_all(svg.as_bytes()).map_err(Error::Output)?,
     }
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 fn check_output(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {

@@ -1,7 +1,8 @@
 //! `ladders solve`. A thread cuts the input into chunks of records. Each chunk is one job on the
 //! workers, and this thread prints the chunks in order.
 
-mod job;
+mod chunk;
+mod csv;
 mod printer;
 mod remote;
 mod render;
@@ -16,14 +17,14 @@ use futures_util::{FutureExt, StreamExt, stream::Peekable};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::{Error, Outcome, question::QuestionFlags, reading::ReadingFlags, runtime};
+use super::{Error, Exit, question::QuestionFlags, reading::ReadingFlags, runtime};
 use crate::client::CALL_BOARDS;
 use crate::engine::Workspace;
 use crate::input::Records;
 use crate::workers::{Panicked, Pipeline, Pool};
-use job::{Job, Output};
+use chunk::{Output, TextChunk};
 use printer::Printer;
-use render::Format;
+use render::{Format, Style};
 
 /// Output that may wait for earlier boards before later ones are held back.
 const OUTPUT_BYTES: usize = 64 << 20;
@@ -34,7 +35,7 @@ const CALL_TEXT_BYTES: usize = 2 << 20;
 
 #[derive(Args)]
 pub(super) struct Flags {
-    /// JSON, pasted matrices, tables or lists of jumps [default: standard input]
+    /// JSON, pasted matrices, tables or lists of jumps, which may end in .gz or .zst [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// What to write for each board
@@ -51,18 +52,22 @@ pub(super) struct Flags {
     remote: remote::Flags,
 }
 
-pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
+pub(super) fn run(flags: Flags) -> Result<Exit, Error> {
     let workers = flags.workers.unwrap_or_else(Pool::one_per_core);
     let pool =
         Pool::new(workers, Workspace::release).map_err(Error::cannot("start the workers"))?;
     let Flags { files, output: format, question, reading, remote, .. } = flags;
     let (client, server) = remote.client()?.unzip();
     let is_typed = files.is_empty() && std::io::stdin().is_terminal();
-    let mut printer = Printer::new(format, is_typed);
+    let style = Style { format, question };
+    let mut printer = Printer::new(style, is_typed);
+    printer.print(style.header())?;
 
     let (reads, to_solve) = mpsc::channel(READS_AHEAD);
-    let read =
-        move || reading.read_apart(files, &mut |records| reads.blocking_send(records).is_ok());
+    let read = move || {
+        reading
+            .read_apart(files, question.rules, &mut |records| reads.blocking_send(records).is_ok())
+    };
     let reader =
         std::thread::Builder::new().spawn(read).map_err(Error::cannot("start the reader"))?;
 
@@ -83,7 +88,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
                     if series.is_some() {
                         join_waiting(&mut records, reads.as_mut());
                     }
-                    pipeline.push(Job { records, question, format, series: series.clone() });
+                    pipeline.push(TextChunk { records, style, series: series.clone() });
                 }
                 Some(done) = pipeline.next(OUTPUT_BYTES) => match done?.turn.output {
                     Output::Solved(lines) => printer.print(lines)?,
@@ -97,7 +102,7 @@ pub(super) fn run(flags: Flags) -> Result<Outcome, Error> {
     })?;
     // An error in reading follows the boards before it.
     reader.join().map_err(|_| Panicked)??;
-    Ok(printer.outcome())
+    Ok(printer.exit())
 }
 
 /// A pipe gives little at a time, and a call for each read would be slow from far away.

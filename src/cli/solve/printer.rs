@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::render::{Format, Lines, Places};
-use crate::cli::{Error, Outcome, warn};
+use super::render::{Lines, Places, Style};
+use crate::cli::{Error, Exit, warn};
 use crate::client::Answers;
 
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
 
 pub(super) struct Printer {
-    format: Format,
+    style: Style,
     has_warned: bool,
     /// Hidden at first, but it counts the boards from the start.
     progress: ProgressBar,
@@ -23,13 +23,13 @@ pub(super) struct Printer {
 
 impl Printer {
     /// Progress is not shown to someone who is typing the input.
-    pub(super) fn new(format: Format, is_typed: bool) -> Self {
-        let style = ProgressStyle::with_template("{human_pos} boards in {elapsed}")
+    pub(super) fn new(style: Style, is_typed: bool) -> Self {
+        let template = ProgressStyle::with_template("{human_pos} boards in {elapsed}")
             .expect("the template is valid");
         Self {
-            format,
+            style,
             has_warned: false,
-            progress: ProgressBar::hidden().with_style(style),
+            progress: ProgressBar::hidden().with_style(template),
             show_progress_at: (io::stderr().is_terminal() && !is_typed)
                 .then(|| Instant::now() + PROGRESS_AFTER),
             any_bad: false,
@@ -42,14 +42,14 @@ impl Printer {
         mut answers: Answers,
         server: &str,
     ) -> Result<(), Error> {
-        self.print(places.render(Vec::new(), self.format))?;
+        self.print(places.render(Vec::new(), self.style))?;
         while let Some(solutions) = answers.next().await {
             let solutions = solutions.map_err(|status| Error::Call {
                 server: server.into(),
                 answered: self.progress.position(),
                 status: Box::new(status),
             })?;
-            self.print(places.render(solutions, self.format))?;
+            self.print(places.render(solutions, self.style))?;
         }
         Ok(())
     }
@@ -79,8 +79,8 @@ impl Printer {
         Ok(())
     }
 
-    pub(super) fn outcome(&self) -> Outcome {
-        if self.any_bad { Outcome::SomeBoardsBad } else { Outcome::Done }
+    pub(super) fn exit(&self) -> Exit {
+        if self.any_bad { Exit::FoundFault } else { Exit::Done }
     }
 }
 

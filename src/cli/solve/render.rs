@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 
-use crate::cli::{json, question::OWN_RULES_WARNING};
+use super::csv;
+use crate::cli::json;
+use crate::cli::question::{OWN_RULES_WARNING, QuestionFlags};
 use crate::input::File;
 use crate::proto::{Solution, solution::Outcome};
 
@@ -16,6 +18,25 @@ pub(super) enum Format {
     Json,
     /// The number of moves, or `error`
     Moves,
+    /// A header, and a row with the id, the moves, whatever the flags ask for, and any error
+    Csv,
+}
+
+/// The flags that decide what is written for each board.
+#[derive(Clone, Copy)]
+pub(super) struct Style {
+    pub(super) format: Format,
+    pub(super) question: QuestionFlags,
+}
+
+impl Style {
+    pub(super) fn header(self) -> Lines {
+        let output = match self.format {
+            Format::Csv => csv::header(self.question),
+            Format::Json | Format::Moves => String::new(),
+        };
+        Lines { output, ..Lines::default() }
+    }
 }
 
 /// What the output needs to know of each record that is not yet rendered, by its line.
@@ -36,7 +57,7 @@ pub(super) enum Place {
 
 impl Places {
     /// Takes and renders the places up to the first board for which no solution is left.
-    pub(super) fn render(&mut self, solutions: Vec<Solution>, format: Format) -> Lines {
+    pub(super) fn render(&mut self, solutions: Vec<Solution>, style: Style) -> Lines {
         let (mut lines, mut solutions, file) =
             (Lines::default(), solutions.into_iter(), &self.file.name);
         while let Some((line, place)) = self
@@ -50,9 +71,9 @@ impl Places {
                             .warning
                             .get_or_insert_with(|| format!("{file}:{line}: {OWN_RULES_WARNING}\n"));
                     }
-                    lines.push(format, &solutions.next().expect("one is left"), file, line);
+                    lines.push(style, &solutions.next().expect("one is left"), file, line);
                 }
-                Place::Refused(solution) => lines.push(format, &solution, file, line),
+                Place::Refused(solution) => lines.push(style, &solution, file, line),
                 Place::Complaint(text) => lines.remark(file, line, text),
             }
         }
@@ -71,11 +92,12 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    fn push(&mut self, format: Format, solution: &Solution, file: &str, line: u64) {
+    fn push(&mut self, style: Style, solution: &Solution, file: &str, line: u64) {
         self.boards += 1;
         // Writing to a String cannot fail.
-        let _ = match (format, &solution.outcome) {
+        let _ = match (style.format, &solution.outcome) {
             (Format::Json, _) => writeln!(self.output, "{}", json::solution(solution)),
+            (Format::Csv, _) => writeln!(self.output, "{}", csv::row(solution, style.question)),
             (Format::Moves, Some(Outcome::Moves(moves))) => writeln!(self.output, "{moves}"),
             (Format::Moves, _) => writeln!(self.output, "error"),
         };

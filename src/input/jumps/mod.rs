@@ -8,7 +8,7 @@ mod tokens;
 mod words;
 
 use super::{MAX_RECORD_BYTES, Reader, Record};
-use crate::proto::{Track, board::Layout};
+use crate::proto::{Board, Track, board::Layout};
 use tokens::{Token, Tokenizer};
 
 pub(super) fn read(reader: &mut Reader<'_>) {
@@ -31,7 +31,11 @@ pub(super) fn read(reader: &mut Reader<'_>) {
             let reason = "there are no jumps in this text; write each like 4 -> 14, or [] for a board with none";
             reader.refuse_file(reason);
         }
-        Ok(jumps) => reader.add(1, Record::bare(Layout::Track(Track { squares, jumps }))),
+        Ok(jumps) => {
+            let layout = Some(Layout::Track(Track { squares, jumps }));
+            reader
+                .add(1, Record::Board(Board { layout, rules: options.rules, ..Board::default() }));
+        }
         Err((line, reason)) => reader.add(line, Record::unreadable(reason)),
     }
 }

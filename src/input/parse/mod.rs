@@ -78,12 +78,14 @@ impl Parser<'_> {
             "rules",
             "includeRoute",
             "includeStatistics",
+            "includeMean",
         ];
         self.object(BOARD, &fields, |parser, field| {
             match field {
                 "id" => board.id = parser.id()?,
                 "rules" => board.rules = Some(parser.rules()?),
                 "includeRoute" => board.include_route = parser.boolean()?,
+                "includeMean" => board.include_mean = parser.boolean()?,
                 "includeStatistics" => board.include_statistics = parser.boolean()?,
                 _ if board.layout.is_some() => {
                     return Err(Fault::Unreadable(format!(

@@ -3,20 +3,16 @@
 
 use std::ops::Range;
 
-use bytes::Bytes;
-
-use super::render::{Format, Lines, Place, Places};
-use crate::cli::question::QuestionFlags;
-use crate::client::{Answers, Series, encode_board};
+use super::render::{Lines, Place, Places, Style};
+use crate::client::{Answers, EncodedBoard, Series};
 use crate::engine::{Engine, Extent};
 use crate::input::{Record, Records};
 use crate::proto::{Board, Solution};
 use crate::workers::{Chunk, Turn};
 
-pub(super) struct Job {
+pub(super) struct TextChunk {
     pub(super) records: Records,
-    pub(super) question: QuestionFlags,
-    pub(super) format: Format,
+    pub(super) style: Style,
     /// `None` if there is no server.
     pub(super) series: Option<Series>,
 }
@@ -27,7 +23,7 @@ pub(super) enum Output {
     Called(Places, Answers),
 }
 
-impl Chunk for Job {
+impl Chunk for TextChunk {
     type Output = Output;
 
     fn records(&self) -> usize {
@@ -37,25 +33,25 @@ impl Chunk for Job {
     async fn run(&self, records: Range<usize>) -> Turn<Output> {
         let (mut places, boards) = self.parse(records.clone());
         if let Some(series) = &self.series {
-            let output = Output::Called(places, series.solve(encode(boards)));
+            let output = Output::Called(places, series.solve(EncodedBoard::many(boards)));
             return Turn { records: records.len(), work: 0, bytes: 0, output };
         }
         let (source, mut solutions) = (&boards[..], Vec::<Solution>::with_capacity(boards.len()));
         let progress =
             Engine::default().answer(&source, 0..boards.len(), Extent::Turn, &mut solutions).await;
-        let lines = places.render(solutions, self.format);
+        let lines = places.render(solutions, self.style);
         let (records, bytes) = (records.len() - places.lines.len(), lines.output.len());
         Turn { records, work: progress.work, bytes, output: Output::Solved(lines) }
     }
 }
 
-impl Job {
+impl TextChunk {
     fn parse(&self, records: Range<usize>) -> (Places, Vec<Board>) {
         let mut boards = Vec::with_capacity(records.len());
         let place = |index| {
             let place = match self.records.parse(index) {
                 Record::Board(mut board) => {
-                    let follows_flags = self.question.apply(&mut board);
+                    let follows_flags = self.style.question.apply(&mut board);
                     boards.push(board);
                     Place::Board { follows_flags }
                 }
@@ -68,15 +64,4 @@ impl Job {
         };
         (Places { file: self.records.file.clone(), lines: records.map(place).collect() }, boards)
     }
-}
-
-fn encode(boards: Vec<Board>) -> Vec<Bytes> {
-    let mut bytes = Vec::new();
-    let lengths = Vec::from_iter(boards.into_iter().map(|board| {
-        let start = bytes.len();
-        encode_board(board, &mut bytes);
-        bytes.len() - start
-    }));
-    let mut bytes = Bytes::from(bytes);
-    lengths.into_iter().map(|length| bytes.split_to(length)).collect()
 }

@@ -1,0 +1,73 @@
+//! Solutions as rows of a table.
+//!
+//! Readers such as Polars take a column's type from its first rows. So text is always quoted, and a
+//! real number always has a decimal point or an exponent.
+
+use std::fmt::{self, Display};
+
+use crate::cli::question::QuestionFlags;
+use crate::proto::{Solution, Statistics, solution::Outcome};
+
+type Figure = fn(&Statistics) -> Option<serde_json::Value>;
+
+const FIGURES: [(&str, Figure); 7] = [
+    ("finish_probability", |found| Some(found.finish_probability.into())),
+    ("trap_squares", |found| Some(found.trap_squares.into())),
+    ("mean_moves", |found| found.mean_moves.map(Into::into)),
+    ("standard_deviation", |found| found.standard_deviation.map(Into::into)),
+    ("median_moves", |found| found.median_moves.map(Into::into)),
+    ("p90_moves", |found| found.p90_moves.map(Into::into)),
+    ("first_player_win_probability", |found| found.first_player_win_probability.map(Into::into)),
+];
+
+fn figures(question: QuestionFlags) -> &'static [(&'static str, Figure)] {
+    match question {
+        QuestionFlags { statistics: true, .. } => &FIGURES,
+        QuestionFlags { mean: true, .. } => &FIGURES[..4],
+        _ => &[],
+    }
+}
+
+pub(super) fn header(question: QuestionFlags) -> String {
+    let mut names = vec!["id", "moves"];
+    names.extend(figures(question).iter().map(|(name, _)| name));
+    names.extend(question.route.then_some("rolls"));
+    names.join(",") + ",error\n"
+}
+
+/// Whatever the solution lacks is left empty.
+pub(super) fn row(solution: &Solution, question: QuestionFlags) -> impl Display {
+    let (moves, error) = match &solution.outcome {
+        Some(Outcome::Moves(moves)) => (Some(*moves), ""),
+        Some(Outcome::Error(error)) => (None, &*error.message),
+        None => (None, "the answer is of a kind that this release does not know"),
+    };
+    fmt::from_fn(move |f| {
+        write!(f, "{},{}", text(&solution.id), or_empty(moves))?;
+        for (_, figure) in figures(question) {
+            write!(f, ",{}", or_empty(solution.statistics.as_ref().and_then(figure)))?;
+        }
+        if question.route {
+            let rolls = Vec::from_iter(solution.route.iter().map(|played| played.roll));
+            let list = fmt::from_fn(|f| write!(f, "\"{rolls:?}\""));
+            write!(f, ",{}", or_empty(moves.is_some().then_some(list)))?;
+        }
+        write!(f, ",{}", text(error))
+    })
+}
+
+fn or_empty(value: Option<impl Display>) -> impl Display {
+    fmt::from_fn(move |f| value.as_ref().map_or(Ok(()), |value| value.fmt(f)))
+}
+
+/// An apostrophe keeps a spreadsheet from running the text as a formula.
+fn text(text: &str) -> impl Display {
+    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        || text.starts_with(['\t', '\r']);
+    let guard = if is_formula && !is_number { "'" } else { "" };
+    fmt::from_fn(move |f| match text {
+        "" => Ok(()),
+        _ => write!(f, "\"{guard}{}\"", text.replace('"', "\"\"")),
+    })
+}
