@@ -7,8 +7,20 @@ with ladders.Client.local() as client:  # or ladders.Client("127.0.0.1:50051")
 `ladders.v1` has the generated messages and stub.
 """
 
-from ladders._arrays import BAD, Means, Rules
+from ladders._answers import BAD, Answers, Means
+from ladders._arrays import Rules
+from ladders._async import AsyncClient
 from ladders._client import Client
 from ladders._errors import BadBoardsError, CallError, Error
 
-__all__ = ["BAD", "BadBoardsError", "CallError", "Client", "Error", "Means", "Rules"]
+__all__ = [
+    "BAD",
+    "Answers",
+    "AsyncClient",
+    "BadBoardsError",
+    "CallError",
+    "Client",
+    "Error",
+    "Means",
+    "Rules",
+]

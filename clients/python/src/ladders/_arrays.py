@@ -2,18 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Literal
 
 from ladders import _values
-from ladders._errors import Error
-from ladders._solver import Job, Request, Solver
+from ladders._answers import Collector, check_count, too_old
+from ladders._solver import Deadline, Job, Request, Solver
 from ladders.v1 import solver_pb2 as pb
-
-BAD = -2
-"""The moves of a bad board. Those of a board that cannot be won are -1."""
 
 REASONS = 100
 """How many bad boards one call explains."""
@@ -49,20 +43,12 @@ class Rules:
         )
 
 
-class Means(NamedTuple):
-    """The last two are infinite where a game may never end, and NaN for a bad board."""
-
-    moves: NDArray[np.int32]
-    mean_moves: NDArray[np.float64]
-    standard_deviation: NDArray[np.float64]
-
-
 @dataclass(frozen=True)
 class Session:
     """The calls of one method of the client, which share a deadline."""
 
     solver: Solver
-    deadline: float
+    deadline: Deadline
 
     def solve_array(
         self,
@@ -73,13 +59,12 @@ class Session:
         advance: Callable[[int], object] = int,
         most_reasons: int = REASONS,
         call_boards: int = _CALL_BOARDS,
-    ) -> tuple[Means, dict[int, str]]:
+    ) -> tuple[Collector, dict[int, str]]:
         """The answers, and the first reasons by index. `advance` is told of each part's size."""
         are_tracks, total, reasons = array.HasField("track"), len(boards), dict[int, str]()
         shape = (array.track.jumps, 2) if are_tracks else (array.grid.rows, array.grid.columns)
         squares = array.track.squares if are_tracks else shape[0] * shape[1]
-        figures = total if array.include_mean else 0
-        found = Means(np.empty(total, np.int32), np.empty(figures), np.empty(figures))
+        found = Collector(array, total, squares)
 
         def request(part: range) -> Request:
             values = _values.take(boards, part, shape, are_tracks=are_tracks)
@@ -96,24 +81,22 @@ class Session:
                     del reasons[index]
 
         def receive(part: range, response: bytes) -> None:
-            solved, place = pb.SolutionArray.FromString(response), slice(part.start, part.stop)
-            _check_count(len(solved.moves) // 4, part)
-            found.moves[place] = np.frombuffer(solved.moves, "<i4")
-            found.mean_moves[place] = np.frombuffer(solved.mean_moves, "<f8")
-            found.standard_deviation[place] = np.frombuffer(solved.standard_deviation, "<f8")
+            solved = pb.SolutionArray.FromString(response)
+            found.add(part, solved)
             explain({part[bad.index]: bad.error.message for bad in solved.errors})
             advance(len(part))
 
         def refuse(index: int, reason: str) -> None:
-            found.moves[index] = BAD
-            if array.include_mean:
-                found.mean_moves[index] = found.standard_deviation[index] = np.nan
+            found.add_bad(index)
             explain({index: reason})
             advance(1)
 
         value_bytes = _values.narrowest(-1, squares).itemsize
         if array.include_mean:
             call_boards = min(call_boards, _MEANS_CALL_SQUARES // max(squares, 1))
+        # A route has at most a byte for each square, and the moves left have four.
+        if answer_bytes := (array.include_route + 4 * array.include_moves_left) * (squares + 1):
+            call_boards = min(call_boards, _CALL_BYTES // answer_bytes)
         if are_tracks and not _values.is_block(boards):
             parts = _cut((2 * value_bytes * len(track) for track in boards[:]), call_boards)
         else:
@@ -131,7 +114,11 @@ class Session:
 
         def receive(part: range, response: bytes) -> None:
             solved = pb.SolutionBatch.FromString(response).solutions
-            _check_count(len(solved), part)
+            check_count(len(solved), part)
+            for board, solution in zip(boards[part.start : part.stop], solved, strict=True):
+                is_answered = solution.HasField("statistics") or solution.HasField("error")
+                if board.include_mean and not is_answered:
+                    raise too_old("means alone")
             solutions[part.start : part.stop] = solved
 
         def refuse(index: int, reason: str) -> None:
@@ -141,11 +128,6 @@ class Session:
         parts = _cut((board.ByteSize() for board in boards), _MESSAGES_CALL_BOARDS)
         self.solver.run(Job("SolveBatch", parts, request, receive, refuse), self.deadline)
         return solutions
-
-
-def _check_count(answers: int, part: range) -> None:
-    if answers != len(part):
-        raise Error(f"the server gave {answers} answers to {len(part)} boards")
 
 
 def _cut(sizes: Iterable[int], most_boards: int) -> Iterator[range]:

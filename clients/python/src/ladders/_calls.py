@@ -13,7 +13,7 @@ import grpc
 from ladders import _values
 from ladders._errors import CallError
 from ladders._replicas import FIRST_PAUSE, Code, Replica
-from ladders._solver import Job, Request
+from ladders._solver import Deadline, Job, Request
 from ladders.v1 import solver_pb2 as pb
 
 # A proxy that loses its replica says one of the last three.
@@ -63,7 +63,7 @@ class Calls:
         for replica in self._own_replicas():
             replica.channel.close()
 
-    def run(self, job: Job, deadline: float) -> None:
+    def run(self, job: Job, deadline: Deadline) -> None:
         """A part that is too large for the server is halved."""
         replicas, path = self._connect(), f"/ladders.v1.Solver/{job.method}"
         if all(replica.failure for replica in replicas):
@@ -81,9 +81,8 @@ class Calls:
         part = next(fresh, None)
         try:
             while part is not None or running:
+                deadline.check()
                 now = time.monotonic()
-                if now >= deadline:
-                    raise TimeoutError
                 for replica in replicas:
                     if replica.is_due_a_probe(now) and replica not in probes.values():
                         probe = replica.probe()

@@ -1,10 +1,8 @@
 """The client."""
 
-import math
 import re
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 import grpc
@@ -12,22 +10,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ladders import _values
-from ladders._arrays import Means, Rules, Session
+from ladders._answers import Answers, Means
+from ladders._arrays import Rules, Session
 from ladders._calls import Calls
 from ladders._errors import BadBoardsError
 from ladders._local import Local
-from ladders._solver import Job, Request, Solver
+from ladders._solver import Deadline, Job, Request, Solver
 from ladders._values import Boards
 from ladders.v1 import solver_pb2 as pb
 
 
-class _Options(TypedDict, total=False):
+class Options(TypedDict, total=False):
     rules: Rules
     on_bad: Literal["raise", "mark"]
     progress: Callable[[int, int], object]
 
 
-class _GameOptions(TypedDict, total=False):
+class ColumnOptions(TypedDict, total=False):
+    rules: Rules | None
+    means: bool
+    routes: bool
+    moves_left: bool
+    progress: Callable[[int, int], object] | None
+
+
+class GameOptions(TypedDict, total=False):
     rules: Rules
     players: int
     dice: int
@@ -45,6 +52,9 @@ class Client:
     until `retry_for` seconds pass without an answer, and then raise `CallError`. `token` is sent
     as a bearer token with every call. `options` are grpcio's channel options.
     """
+
+    # Setting this stops the client's methods.
+    _abandoned: threading.Event | None = None
 
     def __init__(
         self,
@@ -86,23 +96,41 @@ class Client:
 
     @overload
     def solve_grids(
-        self, boards: Boards, *, means: Literal[False] = False, **options: Unpack[_Options]
+        self, boards: Boards, *, means: Literal[False] = False, **options: Unpack[Options]
     ) -> NDArray[np.int32]: ...
     @overload
     def solve_grids(
-        self, boards: Boards, *, means: Literal[True], **options: Unpack[_Options]
+        self, boards: Boards, *, means: Literal[True], **options: Unpack[Options]
     ) -> Means: ...
+    @overload
     def solve_grids(
-        self, boards: Boards, *, means: bool = False, **options: Unpack[_Options]
-    ) -> NDArray[np.int32] | Means:
+        self,
+        boards: Boards,
+        *,
+        routes: Literal[True],
+        means: bool = False,
+        moves_left: bool = False,
+        **options: Unpack[Options],
+    ) -> Answers: ...
+    @overload
+    def solve_grids(
+        self,
+        boards: Boards,
+        *,
+        moves_left: Literal[True],
+        means: bool = False,
+        **options: Unpack[Options],
+    ) -> Answers: ...
+    def solve_grids(self, boards: Boards, **options: Any) -> NDArray[np.int32] | Means | Answers:
         """The fewest moves for each of `[n, rows, columns]` boards, laid out as on LeetCode.
 
-        With `means`, also how long each game lasts with a fair die. Bad boards raise
-        `BadBoardsError`, unless `on_bad="mark"`. `progress` gets the boards done and the total.
+        With `means`, it returns `Means`, which say how long each game lasts with a fair die. With
+        `routes` or `moves_left`, it returns `Answers`. Bad boards raise `BadBoardsError`, unless
+        `on_bad="mark"`. `progress` gets the boards done and the total.
         """
         boards = _values.by_position(boards)
         rows, columns = _values.board_shape(boards, are_tracks=False)
-        array = pb.BoardArray(grid=pb.GridShape(rows=rows, columns=columns), include_mean=means)
+        array = pb.BoardArray(grid=pb.GridShape(rows=rows, columns=columns))
         return self._solve(boards, array, **options)
 
     @overload
@@ -112,20 +140,41 @@ class Client:
         squares: int,
         *,
         means: Literal[False] = False,
-        **options: Unpack[_Options],
+        **options: Unpack[Options],
     ) -> NDArray[np.int32]: ...
     @overload
     def solve_tracks(
-        self, jumps: Boards, squares: int, *, means: Literal[True], **options: Unpack[_Options]
+        self, jumps: Boards, squares: int, *, means: Literal[True], **options: Unpack[Options]
     ) -> Means: ...
+    @overload
     def solve_tracks(
-        self, jumps: Boards, squares: int, *, means: bool = False, **options: Unpack[_Options]
-    ) -> NDArray[np.int32] | Means:
+        self,
+        jumps: Boards,
+        squares: int,
+        *,
+        routes: Literal[True],
+        means: bool = False,
+        moves_left: bool = False,
+        **options: Unpack[Options],
+    ) -> Answers: ...
+    @overload
+    def solve_tracks(
+        self,
+        jumps: Boards,
+        squares: int,
+        *,
+        moves_left: Literal[True],
+        means: bool = False,
+        **options: Unpack[Options],
+    ) -> Answers: ...
+    def solve_tracks(
+        self, jumps: Boards, squares: int, **options: Any
+    ) -> NDArray[np.int32] | Means | Answers:
         """As `solve_grids`, for `[n, jumps, 2]` sources and targets. A pair of zeros is padding."""
         jumps = _values.by_position(jumps)
         shape = _values.board_shape(jumps, are_tracks=True)
         track = pb.TrackShape(squares=squares, jumps=shape[0])
-        array = pb.BoardArray(track=track, include_mean=means)
+        array = pb.BoardArray(track=track)
         return self._solve(jumps, array, **options)
 
     def solve_column(
@@ -134,29 +183,31 @@ class Client:
         *,
         rules: Rules | None = None,
         means: bool = False,
+        routes: bool = False,
+        moves_left: bool = False,
         progress: Callable[[int, int], object] | None = None,
     ) -> Any:  # noqa: ANN401
         """A `pyarrow.Table` with a row for each row of a column from Arrow, pandas or Polars.
 
         A row is a nested list, or a flat list of a square board's cells, of any size. The table
         has `moves`, which is null for a bad or null row, and `error`, which says why. With
-        `means`, it also has `mean_moves` and `standard_deviation`.
+        `means`, it also has `mean_moves` and `standard_deviation`. With `routes` it has the list
+        column `rolls`, and with `moves_left` a list column of that name.
         """
         try:
             from ladders import _columns
         except ImportError as error:
             raise ImportError("solve_column needs pyarrow; run `pip install pyarrow`") from error
-        with self._session() as session:
-            return _columns.solve(session, column, (rules or Rules())._message(), means, progress)
+        question = _question(rules, means, routes, moves_left)
+        return _columns.solve(self._session(), column, question, progress)
 
     def solve_messages(self, boards: Sequence[pb.Board]) -> list[pb.Solution]:
-        """For what arrays cannot carry, such as routes. A bad board gets `Solution.error`."""
+        """For what arrays cannot carry, such as medians. A bad board gets `Solution.error`."""
         if not isinstance(boards, Sequence) or not all(isinstance(b, pb.Board) for b in boards):
             raise TypeError("pass a list of ladders.v1.solver_pb2.Board messages")
-        with self._session() as session:
-            return session.solve_messages(boards)
+        return self._session().solve_messages(boards)
 
-    def analyze_grid(self, board: Boards, **options: Unpack[_GameOptions]) -> pb.Analysis:
+    def analyze_grid(self, board: Boards, **options: Unpack[GameOptions]) -> pb.Analysis:
         """How one `[rows, columns]` board plays. The schema describes the options and result."""
         _values.check_container(board, "the board")
         shape = _values.board_shape([board], are_tracks=False)
@@ -166,7 +217,7 @@ class Client:
         return self._analyze(message, **options)
 
     def analyze_track(
-        self, jumps: Boards, squares: int, **options: Unpack[_GameOptions]
+        self, jumps: Boards, squares: int, **options: Unpack[GameOptions]
     ) -> pb.Analysis:
         """The same for one board's `[jumps, 2]` sources and targets."""
         _values.check_container(jumps, "the list of jumps")
@@ -192,8 +243,7 @@ class Client:
         job = Job(
             "Analyze", [range(1)], lambda _: request, lambda _, got: found.ParseFromString(got)
         )
-        with self._session() as session:
-            session.solver.run(job, session.deadline)
+        self._solver.run(job, self._session().deadline)
         return found
 
     def _solve(
@@ -202,12 +252,15 @@ class Client:
         array: pb.BoardArray,
         *,
         rules: Rules | None = None,
+        means: bool = False,
+        routes: bool = False,
+        moves_left: bool = False,
         on_bad: str = "raise",
         progress: Callable[[int, int], object] | None = None,
-    ) -> NDArray[np.int32] | Means:
+    ) -> NDArray[np.int32] | Means | Answers:
         if on_bad not in ("raise", "mark"):
             raise ValueError(f'on_bad is {on_bad!r}; use "raise" or "mark"')
-        array.rules.CopyFrom((rules or Rules())._message())
+        array.MergeFrom(_question(rules, means, routes, moves_left))
         done = 0
 
         def advance(count: int) -> None:
@@ -216,20 +269,22 @@ class Client:
             if progress:
                 progress(done, len(boards))
 
-        with self._session() as session:
-            found, reasons = session.solve_array(
-                boards, array, marks_oversized=on_bad == "mark", advance=advance
-            )
+        found, reasons = self._session().solve_array(
+            boards, array, marks_oversized=on_bad == "mark", advance=advance
+        )
         if reasons and on_bad == "raise":
             raise BadBoardsError(found.moves, reasons)
-        return found if array.include_mean else found.moves
+        return found.result()
 
-    @contextmanager
-    def _session(self) -> Iterator[Session]:
-        deadline = time.monotonic() + (math.inf if self._timeout is None else self._timeout)
-        try:
-            yield Session(self._solver, deadline)
-        except TimeoutError:
-            if time.monotonic() < deadline:
-                raise
-            raise TimeoutError(f"not all was answered within {self._timeout} seconds") from None
+    def _session(self) -> Session:
+        return Session(self._solver, Deadline(self._timeout, self._abandoned))
+
+
+def _question(rules: Rules | None, means: bool, routes: bool, moves_left: bool) -> pb.BoardArray:
+    """An array with no shape and no boards."""
+    return pb.BoardArray(
+        rules=(rules or Rules())._message(),
+        include_mean=means,
+        include_route=routes,
+        include_moves_left=moves_left,
+    )

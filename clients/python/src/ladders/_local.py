@@ -1,18 +1,18 @@
 """Runs calls on the engine in this process, on several threads."""
 
 import os
-import time
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+import threading
 from itertools import islice
+from queue import Empty, SimpleQueue
 
 import grpc
 import numpy as np
 
 from ladders._errors import CallError
-from ladders._solver import Job, Request
+from ladders._solver import Deadline, Job, Request
 
 # Waiting in short steps lets Ctrl-C through on every system.
-_LONGEST_WAIT = 0.1
+_LONGEST_WAIT = 0.05
 
 
 class Local:
@@ -33,7 +33,7 @@ class Local:
     def close(self) -> None:
         """Nothing is kept between calls."""
 
-    def run(self, job: Job, deadline: float) -> None:
+    def run(self, job: Job, deadline: Deadline) -> None:
         import ladders_local
 
         engine, workers = ladders_local.Job(), self._workers or _cores()
@@ -48,21 +48,45 @@ class Local:
             except ValueError as error:
                 raise CallError(grpc.StatusCode.INVALID_ARGUMENT, str(error)) from None
 
-        parts, running = iter(job.parts), dict[Future[bytes], range]()
-        with ThreadPoolExecutor(workers, "ladders") as threads:
-            try:
-                while True:
-                    # Each worker has more parts waiting, so it never waits for this thread.
-                    for part in islice(parts, 3 * workers - len(running)):
-                        running[threads.submit(call, job.request(part))] = part
-                    if not running:
-                        return
-                    if (left := deadline - time.monotonic()) <= 0:
-                        raise TimeoutError
-                    for done in wait(running, min(left, _LONGEST_WAIT), FIRST_COMPLETED).done:
-                        job.receive(running.pop(done), done.result())
-            finally:
-                engine.stop()
+        waiting = SimpleQueue[tuple[range, Request] | None]()
+        finished = SimpleQueue[tuple[range, bytes | BaseException]]()
+
+        def work() -> None:
+            while task := waiting.get():
+                try:
+                    finished.put((task[0], call(task[1])))
+                except BaseException as error:
+                    finished.put((task[0], error))
+
+        # An executor would refuse work once the main thread has ended.
+        parts, running, threads = iter(job.parts), 0, list[threading.Thread]()
+        try:
+            while True:
+                # Each worker has more parts waiting, so it never waits for this thread.
+                for part in islice(parts, 3 * workers - running):
+                    waiting.put((part, job.request(part)))
+                    running += 1
+                    if len(threads) < min(running, workers):
+                        thread = threading.Thread(target=work, name="ladders")
+                        thread.start()
+                        threads.append(thread)
+                if not running:
+                    return
+                deadline.check()
+                try:
+                    part, response = finished.get(timeout=_LONGEST_WAIT)
+                except Empty:
+                    continue
+                if isinstance(response, BaseException):
+                    raise response
+                running -= 1
+                job.receive(part, response)
+        finally:
+            engine.stop()
+            for _ in range(workers):
+                waiting.put(None)
+            for thread in threads:
+                thread.join()
 
 
 def _cores() -> int:

@@ -80,7 +80,7 @@ def _chunks(column: Any) -> Iterator[pa.Array | list[Any]]:  # noqa: ANN401
 
 
 def _to_arrow(rows: list[Any]) -> pa.Array | list[Any]:
-    """Gives the list if no Arrow list type holds the rows, or if Arrow would ignore a row's mask."""
+    """Gives the list if no Arrow list type holds the rows, or if Arrow would ignore a mask."""
     if all(isinstance(row, str | bytes | int) for row in rows):
         kind = "string" if isinstance(rows[0], str) else type(rows[0]).__name__
         raise TypeError(f"the column holds {kind}; each row must be a list of cells or rows")
@@ -136,7 +136,7 @@ def _groups(keys: NDArray[np.int64]) -> list[Places]:
 
 
 def _of_objects(rows: list[Any], first: int) -> Iterator[Block]:
-    places, odd = defaultdict[tuple[int, ...], list[int]](list), []
+    grids, odd = {}, []
     for index, row in enumerate(rows):
         if not (type(row) is np.ndarray and row.ndim == 2 and row.dtype.kind == "i"):
             rows[index] = row = _plain(row)
@@ -145,16 +145,23 @@ def _of_objects(rows: list[Any], first: int) -> Iterator[Block]:
         except ValueError:
             grid = np.empty(0)
         if grid.ndim == 2 and grid.size and grid.dtype.kind == "i":
-            rows[index] = grid
-            places[grid.shape].append(index)
+            grids[first + index] = grid
         else:
             odd.append(index)
-    for (height, width), alike in places.items():
-        cells = np.stack([rows[index] for index in alike]).reshape(-1)
-        starts = np.arange(0, len(cells), height * width)
-        yield Block(first + np.array(alike), Grids(cells, starts, (height, width)))
+    yield from (Block(*alike) for alike in by_shape(grids))
     if odd:
         yield Block(first + np.array(odd), [_plain(rows[index]) for index in odd])
+
+
+def by_shape(grids: dict[int, NDArray[Any]]) -> Iterator[tuple[Places, Grids]]:
+    """Each grid comes under the number of its row."""
+    places = defaultdict[tuple[int, ...], list[int]](list)
+    for row, grid in grids.items():
+        places[grid.shape].append(row)
+    for (height, width), alike in places.items():
+        cells = np.stack([grids[row] for row in alike]).reshape(-1)
+        starts = np.arange(0, len(cells), height * width)
+        yield np.array(alike), Grids(cells, starts, (height, width))
 
 
 def _plain(value: Any) -> Any:  # noqa: ANN401

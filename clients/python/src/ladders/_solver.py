@@ -1,5 +1,8 @@
 """What the client needs from a server, or from the engine in its own process."""
 
+import math
+import threading
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
@@ -26,14 +29,28 @@ class Job:
     refuse: Callable[[int, str], object] | None = None
 
 
+class Deadline:
+    """When a method must give up: after its timeout, or once nobody waits for it."""
+
+    def __init__(self, timeout: float | None, abandoned: threading.Event | None) -> None:
+        self._timeout, self._abandoned = timeout, abandoned
+        self._end = time.monotonic() + (math.inf if timeout is None else timeout)
+
+    def check(self) -> None:
+        if self._abandoned and self._abandoned.is_set():
+            raise InterruptedError("the task was cancelled")
+        if time.monotonic() >= self._end:
+            raise TimeoutError(f"not all was answered within {self._timeout} seconds")
+
+
 class Solver(Protocol):
     # Whether values are worth narrowing first.
     copies_values: bool
 
-    def run(self, job: Job, deadline: float) -> None:
+    def run(self, job: Job, deadline: Deadline) -> None:
         """Passes on the responses as they come, on the calling thread.
 
-        It raises `TimeoutError` at the deadline. Whatever ends it also stops its calls.
+        It checks the deadline several times a second. Whatever ends it also stops its calls.
         """
 
     def close(self) -> None: ...
