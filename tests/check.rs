@@ -30,7 +30,7 @@ const MISTAKES: [(&str, usize, &str); 20] = [
     ("loops-on-unreachable", 3, "still running"),
     ("prints-none", 3, "`None`, which is not an integer"),
     ("floods", 2, "writing too much"),
-    ("remembers-the-last-board", 20, "kept from board to board"),
+    ("remembers-the-last-board", 20, "keeps state between calls"),
 ];
 
 fn solve(matrix: &[Vec<i32>], mistake: &str) -> i32 {
@@ -128,6 +128,7 @@ fn a_mistake_is_caught_on_a_small_board_that_really_fails(
         output.stdout.contains(&format!("The right answer is {right}"))
             && output.stdout.ends_with("Seed: 0\n")
     );
+    assert!(!output.stdout.contains("more than one line") || mistake == "floods", "{output:?}");
     assert!(game.leads_to[1] == 1 && game.leads_to[game.last() as usize] == game.last());
     if said.starts_with("said") {
         assert_ne!(solve(&matrix, mistake), right, "{mistake}");
@@ -150,6 +151,8 @@ fn a_file_that_cannot_be_used_is_no_counterexample() {
         let output = run(&["check", file], "");
         assert!(output.code == 2 && output.stderr.contains(cause), "{output:?}");
     }
+    let output = run(&["check", "--", "sh", "-c", "no-such-tool"], "");
+    assert!(output.code == 2 && output.stderr.contains("no-such-tool") && output.stdout.is_empty());
     let mut command = std::process::Command::new(support::process::BINARY);
     let output = command
         .args(["check", "examples/leetcode/solution.py"])

@@ -1,6 +1,5 @@
 //! Finds the board on which a program fails, and then a smaller one.
 
-use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
@@ -8,8 +7,8 @@ use fastrand::Rng;
 use indicatif::{ProgressBar, ProgressFinish};
 
 use super::candidates;
-use super::program::{self, Ending, Run};
-use crate::cli::{square_board::SquareBoard, words::count};
+use super::program::{Ending, Program, Run};
+use crate::cli::{Error, square_board::SquareBoard, words::count};
 
 const LARGEST_BATCH: usize = 1024;
 /// While shrinking, a run that takes this much longer than any before counts as a hang.
@@ -19,7 +18,7 @@ const SHRINK_UNTIL: Duration = Duration::from_secs(30);
 const LEAST_SHRINKING: Duration = Duration::from_secs(10);
 
 pub(super) struct Hunt<'a> {
-    command: &'a [OsString],
+    program: &'a Program,
     timeout: Duration,
     is_hasty: bool,
     /// The shortest and the longest that a run has taken and ended.
@@ -43,14 +42,14 @@ pub(super) struct Failure {
 }
 
 impl<'a> Hunt<'a> {
-    pub(super) fn new(command: &'a [OsString], timeout: Duration) -> Self {
+    pub(super) fn new(program: &'a Program, timeout: Duration) -> Self {
         let progress = if io::stderr().is_terminal() {
             ProgressBar::new_spinner()
         } else {
             ProgressBar::hidden()
         };
         Self {
-            command,
+            program,
             timeout,
             is_hasty: false,
             quickest: Duration::MAX,
@@ -69,7 +68,7 @@ impl<'a> Hunt<'a> {
         &mut self,
         mut boards: impl Iterator<Item = SquareBoard>,
         limit: Duration,
-    ) -> io::Result<Option<Failure>> {
+    ) -> Result<Option<Failure>, Error> {
         let (mut size, mut batches) = (1, Vec::new());
         loop {
             let batch = batches.pop().unwrap_or_else(|| Vec::from_iter(boards.by_ref().take(size)));
@@ -107,7 +106,7 @@ impl<'a> Hunt<'a> {
         failure: Failure,
         least_side: u32,
         rng: &mut Rng,
-    ) -> io::Result<Failure> {
+    ) -> Result<Failure, Error> {
         let [board] = &failure.boards[..] else { return Ok(failure) };
         let (mut smallest, limit) = (board.clone(), self.shrinking_limit());
         self.is_hasty = true;
@@ -133,7 +132,7 @@ impl<'a> Hunt<'a> {
     }
 
     /// Narrows a run down to the first board that fails, and to those that it needs before it.
-    async fn isolate(&mut self, mut failure: Failure) -> io::Result<Failure> {
+    async fn isolate(&mut self, mut failure: Failure) -> Result<Failure, Error> {
         // Usually the board at the first wrong line is enough.
         let mut passing = failure.right.min(failure.boards.len() - 1);
         if failure.boards.len() == 1 {
@@ -156,7 +155,7 @@ impl<'a> Hunt<'a> {
     }
 
     /// Drops runs of boards for as long as what is left still fails.
-    async fn drop_needless_boards(&mut self, mut failure: Failure) -> io::Result<Failure> {
+    async fn drop_needless_boards(&mut self, mut failure: Failure) -> Result<Failure, Error> {
         let (mut length, limit) = (failure.boards.len() / 2, self.shrinking_limit());
         while length > 0 {
             let mut start = 0;
@@ -178,7 +177,7 @@ impl<'a> Hunt<'a> {
     }
 
     /// Halves a batch that timed out, in haste, and then gives the suspect its full time.
-    async fn isolate_hang(&mut self, mut batch: &[SquareBoard]) -> io::Result<Option<Failure>> {
+    async fn isolate_hang(&mut self, mut batch: &[SquareBoard]) -> Result<Option<Failure>, Error> {
         let was_hasty = std::mem::replace(&mut self.is_hasty, true);
         // A program that flushes its answers has stopped at the first board.
         let mut cut = 1;
@@ -195,10 +194,10 @@ impl<'a> Hunt<'a> {
         if self.is_hasty { self.timeout.min(2 * self.slowest + HASTE_MARGIN) } else { self.timeout }
     }
 
-    async fn try_batch(&mut self, boards: &[SquareBoard]) -> io::Result<Option<Failure>> {
+    async fn try_batch(&mut self, boards: &[SquareBoard]) -> Result<Option<Failure>, Error> {
         self.progress.tick();
         let input: String = boards.iter().map(|board| board.matrix() + "\n").collect();
-        let run = program::run(self.command, &input, self.allowed_time()).await?;
+        let mut run = self.program.run(&input, self.allowed_time()).await?;
         if run.ending != Ending::TimedOut {
             (self.quickest, self.slowest) =
                 (self.quickest.min(run.took), self.slowest.max(run.took));
@@ -207,7 +206,7 @@ impl<'a> Hunt<'a> {
         let first_wrong = boards.iter().position(|board| {
             lines.next().and_then(|line| line.trim().parse().ok()) != Some(board.moves())
         });
-        let is_clean = matches!(run.ending, Ending::Exited(status) if status.success());
+        let is_clean = run.ending.is_clean();
         if is_clean && first_wrong.is_none() && lines.next().is_none() {
             self.time_a_board =
                 ((run.took - self.quickest) / boards.len() as u32).max(Duration::from_nanos(1));
@@ -215,6 +214,9 @@ impl<'a> Hunt<'a> {
         }
         // After a crash, answers may be missing only because they were never flushed.
         let end = first_wrong.filter(|_| is_clean).map_or(boards.len(), |index| index + 1);
+        if end < boards.len() {
+            run.output = run.output.split_inclusive('\n').take(end).collect();
+        }
         Ok(Some(Failure { boards: boards[..end].to_vec(), run, right: first_wrong.unwrap_or(end) }))
     }
 }

@@ -1,6 +1,7 @@
 //! `ladders check`.
 
 mod candidates;
+mod crash;
 mod hunt;
 mod program;
 mod solution;
@@ -19,7 +20,7 @@ use super::words::count;
 use super::{Error, Exit, runtime, signals};
 use crate::search::Solver;
 use hunt::{Failure, Hunt};
-use program::{Ending, Run};
+use program::{Ending, Program, Run, printable};
 
 const USUAL_COUNT: u32 = 5000;
 /// Unless a count is given, a slow program gets fewer boards.
@@ -50,7 +51,7 @@ pub(super) struct Flags {
 }
 
 pub(super) fn run(flags: &Flags) -> Result<Exit, Error> {
-    let (text, outcome) = runtime(1)?.block_on(async {
+    let (text, exit) = runtime(1)?.block_on(async {
         let mut next_signal = signals::signals().map_err(Error::cannot("watch for signals"))?;
         let quit = signals::quit().map_err(Error::cannot("watch for signals"))?;
         // Dropping the check ends the program, and removes its files.
@@ -63,26 +64,25 @@ pub(super) fn run(flags: &Flags) -> Result<Exit, Error> {
     // The verdict stands even if the reader has gone.
     match writeln!(io::stdout(), "{text}Seed: {}", flags.seed) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
-        _ => Ok(outcome),
+        _ => Ok(exit),
     }
 }
 
 async fn check(flags: &Flags) -> Result<(String, Exit), Error> {
     let folder;
-    let command = match &flags.solution {
+    let program = match &flags.solution {
         Some(path) => {
             folder = tempfile::tempdir().map_err(Error::cannot("make a temporary folder"))?;
             solution::build(path, folder.path(), *flags.timeout).await?
         }
-        None => flags.command.clone(),
+        None => Program { command: flags.command.clone(), listing: None },
     };
-    let cannot_run = || Error::cannot(format!("run {}", command[0].display()));
-    let (mut hunt, mut rng) = (Hunt::new(&command, *flags.timeout), Rng::with_seed(flags.seed));
+    let (mut hunt, mut rng) = (Hunt::new(&program, *flags.timeout), Rng::with_seed(flags.seed));
     let (least, most) = flags.size.clone().into_inner();
     let (wanted, limit) =
         flags.count.map_or((USUAL_COUNT, SEARCH_FOR), |count| (count, Duration::MAX));
     let boards = candidates::mixed(least..=most, &mut rng).take(wanted as usize);
-    let Some(failure) = hunt.find(boards, limit).await.map_err(cannot_run())? else {
+    let Some(failure) = hunt.find(boards, limit).await? else {
         let (passed, most) = (hunt.passed, most.min(least + hunt.passed as u32 - 1));
         let mut text =
             format!("All {passed} boards agree, from {least}x{least} to {most}x{most}.\n");
@@ -93,35 +93,31 @@ async fn check(flags: &Flags) -> Result<(String, Exit), Error> {
         }
         return Ok((text, Exit::Done));
     };
-    let mut text =
-        describe(&hunt.shrink(failure, least, &mut rng).await.map_err(cannot_run())?, flags);
+    let mut text = describe(&hunt.shrink(failure, least, &mut rng).await?, &program, flags);
     if hunt.ran_out_of_time {
         text += "Shrinking ran out of time, so a smaller board may fail too.\n";
     }
     Ok((text, Exit::FoundFault))
 }
 
-fn describe(Failure { boards, run, .. }: &Failure, flags: &Flags) -> String {
+fn describe(Failure { boards, run, .. }: &Failure, program: &Program, flags: &Flags) -> String {
     let (board, mut text) = (&boards[boards.len() - 1], String::new());
     text.extend(boards.iter().map(|board| board.matrix() + "\n"));
-    text += &format!(
-        "\nThis board is {0}x{0}, with {1}.\n",
-        board.side,
-        count(board.jumps.len(), "jump")
-    );
-    if boards.len() > 1 {
-        text += "It fails only in one run with those above it, so something is kept from board to board.\n";
-    }
-    text + &what_it_said(run, boards.len() - 1, flags) + &right_answer(board)
+    let (side, jumps) = (board.side, count(board.jumps.len(), "jump"));
+    text += &match boards.len() {
+        1 => format!("\nThis board is {side}x{side}, with {jumps}.\n"),
+        _ => format!(
+            "\nThe solution keeps state between calls. It gets the last board right alone, and wrong\n\
+             after those above it, in this order. Reset any global, static or class variable in each call.\n\
+             The last board is {side}x{side}, with {jumps}.\n"
+        ),
+    };
+    text + &what_it_said(run, boards.len() - 1, flags)
+        + &program.complaint(run)
+        + &right_answer(board)
 }
 
-fn what_it_said(
-    Run { output, complaints, ending, .. }: &Run,
-    earlier_boards: usize,
-    flags: &Flags,
-) -> String {
-    let printable =
-        |line: &str| format!("{:.200}", line.replace(|c: char| c.is_control() && c != '\t', ""));
+fn what_it_said(Run { output, ending, .. }: &Run, earlier_boards: usize, flags: &Flags) -> String {
     let lines = Vec::from_iter(
         output.trim_end().lines().skip(earlier_boards).take(SHOWN_LINES).map(printable),
     );
@@ -137,10 +133,7 @@ fn what_it_said(
         Ending::TimedOut => format!(", and was still running after {}", flags.timeout),
         Ending::Flooded => ", and was stopped for writing too much".into(),
     };
-    let complaints = Vec::from_iter(complaints.trim_end().lines());
-    let shown = complaints[complaints.len().saturating_sub(SHOWN_LINES)..].iter();
     format!("The program said {said}{ending}.\n")
-        + &String::from_iter(shown.map(|line| format!("  | {}\n", printable(line))))
 }
 
 fn right_answer(board: &SquareBoard) -> String {

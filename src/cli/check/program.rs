@@ -8,11 +8,56 @@ use std::time::{Duration, Instant};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
+use super::crash::Listing;
+use crate::cli::Error;
+
+/// The status with which shells, and our adapters, say that something was not found.
+const NOT_FOUND: i32 = 127;
+const SHOWN_LINES: usize = 8;
 /// Room for each answer, with its line break and some padding.
 const BYTES_PER_ANSWER: usize = 64;
 const SPARE_OUTPUT_BYTES: usize = 64 << 10;
 /// The end of standard error, where a crash explains itself.
-const COMPLAINT_BYTES: usize = 4000;
+const COMPLAINT_BYTES: usize = 256 << 10;
+
+pub(super) struct Program {
+    pub(super) command: Vec<OsString>,
+    /// `None` for a command of the user's own.
+    pub(super) listing: Option<Listing>,
+}
+
+impl Program {
+    /// It fails if the program cannot run here, which is no board's fault.
+    pub(super) async fn run(&self, input: &str, timeout: Duration) -> Result<Run, Error> {
+        let tool = self.command[0].display();
+        let ran = run(&self.command, input, timeout)
+            .await
+            .map_err(Error::cannot(format!("run {tool}")))?;
+        match ran.ending {
+            Ending::Exited(status) if status.code() == Some(NOT_FOUND) => {
+                Err(Error::Usage(format!(
+                    "the solution cannot run here, because it uses something that is not provided:\n{}",
+                    self.complaint(&ran).trim_end()
+                )))
+            }
+            _ => Ok(ran),
+        }
+    }
+
+    /// A crash's error and its line, or else the end of standard error.
+    pub(super) fn complaint(&self, run: &Run) -> String {
+        let listing = self.listing.as_ref().filter(|_| !run.ending.is_clean());
+        let lines = listing.and_then(|listing| listing.explain(&run.complaints));
+        let lines =
+            lines.unwrap_or_else(|| run.complaints.trim_end().lines().map(Into::into).collect());
+        let shown = &lines[lines.len().saturating_sub(SHOWN_LINES)..];
+        shown.iter().map(|line| format!("  | {}\n", printable(line))).collect()
+    }
+}
+
+pub(super) fn printable(line: &str) -> String {
+    format!("{:.200}", line.replace(|c: char| c.is_control() && c != '\t', ""))
+}
 
 pub(super) struct Run {
     pub(super) output: String,
@@ -27,6 +72,12 @@ pub(super) enum Ending {
     TimedOut,
     /// It was stopped for writing far more than its answers.
     Flooded,
+}
+
+impl Ending {
+    pub(super) fn is_clean(self) -> bool {
+        matches!(self, Self::Exited(status) if status.success())
+    }
 }
 
 /// When dropped, ends the program and whatever it has started.
@@ -102,7 +153,9 @@ pub(super) async fn run(command: &[OsString], input: &str, timeout: Duration) ->
 async fn keep_end(mut pipe: impl AsyncRead + Unpin, kept: &mut Vec<u8>) -> Result<(), Ending> {
     kept.reserve(64 << 10);
     while let Ok(1..) = pipe.read_buf(kept).await {
-        kept.drain(..kept.len().saturating_sub(COMPLAINT_BYTES));
+        if kept.len() > 2 * COMPLAINT_BYTES {
+            kept.drain(..kept.len() - COMPLAINT_BYTES);
+        }
     }
     Ok(())
 }

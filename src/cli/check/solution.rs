@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::program::{self, Ending};
+use super::crash::Listing;
+use super::program::{self, Ending, Program};
 use crate::{cli::Error, server::read_file};
 
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(120);
@@ -39,8 +40,14 @@ const LANGUAGES: [Language; 4] = [
         adapter: &[("adapter.cpp", include_str!("adapters/adapter.cpp"))],
         compile: &[
             "c++",
-            "-std=c++20",
-            "-O1",
+            // This is C++23, by the name that older compilers know too.
+            "-std=c++2b",
+            "-O2",
+            "-g1",
+            "-fsanitize=address,undefined",
+            "-fno-sanitize-recover=all",
+            // Some kernels would load it where AddressSanitizer keeps its own memory.
+            "-no-pie",
             "-w",
             "-Wfatal-errors",
             "@adapter.cpp",
@@ -84,16 +91,12 @@ fn prepare_java(text: String) -> String {
         Some(name) => name.split_once(';').map_or(line, |(_, rest)| rest),
         None => line,
     });
-    JAVA_IMPORTS.to_owned() + &Vec::from_iter(lines).join("\n")
+    JAVA_IMPORTS.to_owned() + &Vec::from_iter(lines).join("\n").replace("javafx.util.", "leetcode.")
 }
 
-/// Builds the program in `folder`, and returns its command. It has been started once with no
+/// Builds the program in `folder`. It has been started once with no
 /// boards, so a later failure is a board's doing.
-pub(super) async fn build(
-    path: &Path,
-    folder: &Path,
-    timeout: Duration,
-) -> Result<Vec<OsString>, Error> {
+pub(super) async fn build(path: &Path, folder: &Path, timeout: Duration) -> Result<Program, Error> {
     let (name, bytes, mut text) = (path.display(), read_file(path)?, String::new());
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let language = LANGUAGES.iter().find(|language| language.extensions.contains(&&*extension));
@@ -103,7 +106,7 @@ pub(super) async fn build(
     DecodeReaderBytes::new(&bytes[..])
         .read_to_string(&mut text)
         .map_err(Error::cannot(format!("read {name}")))?;
-    for (file, text) in adapter.iter().copied().chain([(*file, &*prepare(text))]) {
+    for (file, text) in adapter.iter().copied().chain([(*file, &*prepare(text.clone()))]) {
         std::fs::write(folder.join(file), text)
             .map_err(Error::cannot("write to a temporary folder"))?;
     }
@@ -113,6 +116,7 @@ pub(super) async fn build(
         };
         Vec::<OsString>::from_iter(words.iter().map(resolve))
     });
+    let listing = Listing { name: name.to_string(), copy: file, text };
     for (command, timeout, failure) in
         [(&compile, COMPILE_TIMEOUT, "does not compile"), (&run, timeout, "does not load")]
     {
@@ -126,9 +130,14 @@ pub(super) async fn build(
         let cause = match ran.ending {
             Ending::Exited(status) if status.success() => continue,
             Ending::TimedOut => format!("it was still running after {timeout:?}"),
+            _ if command == &run
+                && let Some(lines) = listing.explain(&ran.complaints) =>
+            {
+                lines.join("\n")
+            }
             _ => ran.complaints.replace(&*folder.join("").to_string_lossy(), ""),
         };
         return Err(Error::Usage(format!("{name} {failure}:\n{}", cause.trim_end())));
     }
-    Ok(run)
+    Ok(Program { command: run, listing: Some(listing) })
 }

@@ -19,7 +19,8 @@ final class LaddersAdapter {
             for (int row = 0; row < rows.length; row++) {
                 board[row] = Arrays.stream(rows[row].split(",")).mapToInt(Integer::parseInt).toArray();
             }
-            answers.println(new Solution().snakesAndLadders(board));
+            int moves = new Solution().snakesAndLadders(board);
+            answers.println(moves);
             answers.flush();
         }
     }

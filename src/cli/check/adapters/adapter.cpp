@@ -28,6 +28,10 @@
 #endif
 #include <unistd.h>
 
+// LeetCode allows leaks. The other options make every crash list the calls that led to it.
+extern "C" const char* __asan_default_options() { return "detect_leaks=0:handle_abort=1:handle_sigill=1"; }
+extern "C" const char* __ubsan_default_options() { return "print_stacktrace=1"; }
+
 namespace ladders_adapter {
 
 // Whatever the solution prints goes to standard error, even before `main`.

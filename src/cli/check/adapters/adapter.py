@@ -13,6 +13,8 @@ MODULES = (
     "string re datetime collections heapq bisect copy math random statistics itertools functools"
     " operator io sys json builtins typing"
 ).split()
+# This status says that the solution cannot run here, whatever the board.
+NOT_FOUND = 127
 
 
 def main() -> None:
@@ -26,12 +28,23 @@ def main() -> None:
     if not hasattr(getattr(module, "Solution", None), "snakesAndLadders"):
         raise NameError("there is no class Solution with a method snakesAndLadders")
     for line in lines:
-        print(module.Solution().snakesAndLadders(json.loads(line)), file=answers, flush=True)
+        # LeetCode takes only an integer, so "3" and 3.0 must not look like one.
+        print(repr(module.Solution().snakesAndLadders(json.loads(line))), file=answers, flush=True)
 
 
 def report(failure: threading.ExceptHookArgs) -> None:
-    traceback.print_exception(failure.exc_type, failure.exc_value, failure.exc_traceback)
-    os._exit(1)
+    error = failure.exc_value
+    places = [(call.filename, call.lineno) for call in traceback.extract_tb(failure.exc_traceback)]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
+    own = [f"\n    at {name}:{line}" for name, line in places if name == sys.argv[1]]
+    print(
+        f"\nUncaught {failure.exc_type.__name__}: {error}", *own[-1:], file=sys.stderr, flush=True
+    )
+    is_missing = failure.exc_type in (NameError, ImportError, ModuleNotFoundError) or (
+        isinstance(error, AttributeError) and isinstance(getattr(error, "obj", 0), types.ModuleType)
+    )
+    os._exit(NOT_FOUND if is_missing else 1)
 
 
 # LeetCode allows deep recursion, which needs a larger stack than the main thread has.
