@@ -19,6 +19,13 @@ fn main() {
     }
     let server = Server::start(&[]);
     let address = server.address.to_string();
+    if section("processors", "CPU time a board on one core, against numba") {
+        // A back end that this processor lacks gives way to its fastest.
+        for backend in ["avx512", "pdep", "avx2", "portable"] {
+            println!("{backend}:");
+            run(python("one_core.py").env("LADDERS_BACKEND", backend));
+        }
+    }
     if section("python", "boards a second, from a NumPy array to its answers") {
         for name in ["classic", "leetcode", "deep"] {
             run(python("arrays.py").args([&address, name]));
@@ -30,11 +37,8 @@ fn main() {
     if section("columns", "classic boards a second from a column, against an array") {
         run(&mut python("columns.py"));
     }
-    if section("cliffs", "server CPU time a board, off the usual fast path") {
-        let pinned = harness::ladders_on("0", &[]);
-        run(python("cliffs.py")
-            .arg(pinned.address.to_string())
-            .arg(pinned.process.0.id().to_string()));
+    if section("rules", "CPU time a classic board, by plain rules and by others") {
+        run(&mut python("rules.py"));
     }
     if section("node", "leetcode boards a second, from an Int16Array to its answers") {
         run(Command::new("node")

@@ -46,6 +46,15 @@ fn main() {
             rounds.median_round(|round| round[0].0 / round[1].0, |run| 1e3 * run.0);
         println!("Python {python:.0} ms, ladders {ladders:.0} ms: {:.0}x", python / ladders);
     }
+    if section("means", "300,000 classic boards, from a file to a table") {
+        means(file.path());
+    }
+    if section("generate", "10,000 classic boards of 12 moves") {
+        let flags = "generate --style classic --moves 12 --count 10000 --output matrix";
+        let (seconds, boards) = time(Command::new(BINARY).args(flags.split(' ')));
+        let different = std::collections::HashSet::<_>::from_iter(boards.lines()).len();
+        println!("{different} different boards in {seconds:.1} s");
+    }
     if section("memory", "peak memory while 10 GB of those lines pass through a pipe") {
         memory(&matrices());
     }
@@ -62,6 +71,23 @@ fn main() {
     if section("statistics", "the printed game, on one thread") {
         statistics(file.path());
     }
+}
+
+fn means(path: &Path) {
+    let generate = "generate --style classic --count 300000".split(' ');
+    std::fs::write(path, time(Command::new(BINARY).args(generate)).1).unwrap();
+    let server = Server::start(&[]);
+    let questions = [
+        vec![],
+        vec!["--mean".into()],
+        vec!["--mean".into(), format!("--server={}", server.url())],
+    ];
+    let rounds = Rounds::of(3, |index| {
+        time(Command::new(BINARY).args(["solve", "--output=csv"]).arg(path).args(&questions[index]))
+            .0
+    });
+    let [moves, means, served] = [0, 1, 2].map(|index| rounds.median(|round| round[index]));
+    println!("moves {moves:.2} s, means {means:.2} s, means through a server {served:.2} s");
 }
 
 fn memory(lines: &str) {

@@ -2,12 +2,18 @@
 
 mod harness;
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use harness::load::{measure, measure_at};
 use harness::support::boards::{moves, named, track};
-use harness::support::{oracle::Game, process::Server, raw, relay::Relay};
+use harness::support::{
+    oracle::Game,
+    process::{BINARY, Server},
+    raw,
+    relay::Relay,
+};
 use harness::workloads::{self, Workload, solved_grids};
 use harness::{Rounds, framed, ladders_on, peers, section};
 
@@ -39,32 +45,28 @@ fn main() {
 }
 
 fn stream(ladders: &Server, plain: &Server) {
-    let (floor, portable) = (peers::start("floor"), ladders_on("0", &["--portable"]));
-    println!(
-        "{:10}{:>10}{:>10}{:>10}{:>10}{:>15}{:>15}{:>16}",
-        "",
-        "plain",
-        "ladders",
-        "floor",
-        "boards/s",
-        "plain/ladders",
-        "ladders/floor",
-        "plain/portable"
-    );
+    let on_backend = |name| {
+        let mut command = Command::new("taskset");
+        Server::from_command(
+            command.args(["-c", "0", BINARY, "serve"]).env("LADDERS_BACKEND", name),
+        )
+    };
+    let (floor, avx2, portable) =
+        (peers::start("floor"), on_backend("avx2"), on_backend("portable"));
     for (name, _) in workloads::STANDARD {
         let workload = Workload::streamed(&solved_grids(name));
         let constant = workload.for_the_floor();
-        let contenders =
-            [(plain, &workload), (ladders, &workload), (&floor, &constant), (&portable, &workload)];
-        let rounds = Rounds::of(4, |index| measure(contenders[index].0, contenders[index].1, 1));
-        let [plain, ladders, floor] =
-            [0, 1, 2].map(|index| rounds.median(|round| round[index].cpu_nanoseconds));
-        let rate = rounds.median(|round| round[1].boards_per_second);
-        let [gain, gap, portable] = [(0, 1), (1, 2), (0, 3)].map(|(a, b)| {
-            rounds.median(|round| round[a].cpu_nanoseconds / round[b].cpu_nanoseconds)
+        let servers = [plain, ladders, &avx2, &portable, &floor];
+        let rounds = Rounds::of(5, |index| {
+            measure(servers[index], if index == 4 { &constant } else { &workload }, 1)
+                .cpu_nanoseconds
         });
+        let [plain, ladders, floor] = [0, 1, 4].map(|index| rounds.median(|round| round[index]));
+        let [best, avx2, portable] =
+            [1, 2, 3].map(|index| rounds.median(|round| round[0] / round[index]));
         println!(
-            "{name:10}{plain:10.0}{ladders:10.0}{floor:10.0}{rate:10.0}{gain:14.1}x{gap:14.1}x{portable:15.1}x"
+            "{name:10} plain {plain:.0}, ladders {ladders:.0}, floor {floor:.0}: \
+             {best:.1}x, or {avx2:.1}x on avx2 and {portable:.1}x on portable"
         );
     }
 }

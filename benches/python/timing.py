@@ -1,0 +1,17 @@
+"""Compares the CPU time of two ways to do the same work."""
+
+import time
+from collections.abc import Callable
+
+Run = Callable[[], object]
+
+
+def compare(name: str, boards: int, baseline: Run, ours: Run) -> None:
+    def nanoseconds(run: Run) -> float:
+        began = time.process_time_ns()
+        run()
+        return (time.process_time_ns() - began) / boards
+
+    rounds = [(nanoseconds(baseline), nanoseconds(ours)) for _ in range(9)]
+    theirs, mine = sorted(rounds, key=lambda times: times[0] / times[1])[4]
+    print(f"{name:20}{theirs:8.0f} ns against {mine:7.0f} ns: {theirs / mine:.2f}x")
