@@ -184,11 +184,7 @@ impl Flags {
         match self.output {
             Format::Matrix => writeln!(out, "{}", board.matrix()),
             Format::Jumps => {
-                writeln!(
-                    out,
-                    "{}",
-                    Heading { squares: board.squares(), rules: self.rules }.line()
-                )?;
+                writeln!(out, "{}", Heading::line(board.squares(), self.rules))?;
                 let lines = words::jumps(&board.checked());
                 writeln!(out, "{}", if lines.is_empty() { "[]".into() } else { lines.join("\n") })
             }

@@ -17,11 +17,13 @@ pub(super) struct Heading {
     pub(super) squares: u32,
     #[command(flatten)]
     pub(super) rules: RuleFlags,
+    /// People add words of their own to a comment.
+    _remarks: Vec<String>,
 }
 
 impl Heading {
-    pub(super) fn line(&self) -> String {
-        format!("{START} --squares {}{}", self.squares, self.rules.as_typed())
+    pub(super) fn line(squares: u32, rules: RuleFlags) -> String {
+        format!("{START} --squares {squares}{}", rules.as_typed())
     }
 
     /// Looks among the comments at the top of `text`, and gives all of the text back.
@@ -31,11 +33,11 @@ impl Heading {
             rest.read_until(b'\n', &mut top)?;
         }
         let comments = String::from_utf8_lossy(&top);
-        let flags = comments.split(['\r', '\n']).filter_map(|line| line.strip_prefix(START));
-        let heading = flags
-            .map(str::split_whitespace)
-            .find(|words| words.clone().next() == Some("--squares"))
-            .map(Self::try_parse_from);
+        let heading = comments.split(['\r', '\n']).find_map(|line| {
+            let mut words = line.split_whitespace().peekable();
+            let is_heading = START.split(' ').all(|word| words.next() == Some(word));
+            (is_heading && words.peek() == Some(&"--squares")).then(|| Self::try_parse_from(words))
+        });
         let heading = heading.transpose().map_err(|error| {
             let cause = error.to_string();
             let cause = cause.lines().next().unwrap_or_default().trim_start_matches("error: ");

@@ -66,7 +66,7 @@ pub(super) struct Flags {
         value_name = "BYTES"
     )]
     max_bytes_in_flight: Option<ByteSize>,
-    /// Each stream's receive window [default: a third of --max-memory over --max-calls, from 64KiB to 4MiB]
+    /// Each stream's receive window [default: a quarter of --max-memory over --max-calls, from 64KiB to 4MiB]
     #[arg(help_heading = "Limits", long, env = "LADDERS_STREAM_WINDOW", value_name = "BYTES")]
     stream_window: Option<ByteSize>,
     /// End a call that has waited this long on its own client, if another needs its room

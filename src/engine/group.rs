@@ -17,7 +17,7 @@ const LEAST_BOARDS: usize = 4;
 /// More than any small track needs, unless it repeats its jumps.
 const MOST_TRACK_BYTES: usize = 16 << 10;
 /// After a group that mostly failed, this many boards go straight to the queue.
-const BOARDS_TO_SKIP: u32 = 2048;
+const BOARDS_TO_SKIP: u32 = 8192;
 /// A game this short shows that the boards have changed, and that groups are worth trying again.
 const SHORT_GAME: i32 = 20;
 

@@ -1,6 +1,7 @@
 //! Chooses among the searches for short games, and hands them each layout.
 
 use super::load::Loader;
+use super::packed::PackedCells;
 use super::{Layout, Pairs, Puzzle, Settings};
 #[cfg(target_arch = "x86_64")]
 use crate::search::{Avx2Group, Avx512Group};
@@ -95,12 +96,30 @@ impl Registers {
         match *layout {
             Layout::Cells(shape) => group.add_cells(index, copy_cells, shape, rules, backend),
             Layout::Packed { bytes, columns } => {
-                let shape = |cells| loader.shape.of(cells, columns, max_squares);
-                group.add_packed(index, bytes, shape, rules, backend)
+                let cells = PackedCells::find::<8>(bytes, usize::MAX, &mut loader.picker, backend)?;
+                let shape = loader.shape.of(cells.count, columns, max_squares)?;
+                group.add_jumps(
+                    index,
+                    shape.squares(),
+                    rules,
+                    #[inline(always)]
+                    |mut aims| {
+                        let square_of = loader.numbering.of(shape);
+                        cells.each_jump::<2>(
+                            shape,
+                            #[inline(always)]
+                            |cell, target| aims.add(square_of[cell as usize].into(), target),
+                        )
+                    },
+                )
             }
-            Layout::Track { squares, ref jumps } => {
-                group.add_track(index, squares, jumps.clone(), rules, backend)
-            }
+            Layout::Track { squares, ref jumps } => group.add_jumps(
+                index,
+                squares,
+                rules,
+                #[inline(always)]
+                |mut aims| aims.add_track(jumps.clone()),
+            ),
         }?;
         Ok(group)
     }

@@ -31,7 +31,7 @@ pub struct Config {
     /// answers. By default it is a quarter of the memory limit.
     pub max_bytes_in_flight: usize,
     /// Each stream's HTTP/2 receive window, from 64 KiB to 16 MiB. By default, full windows on
-    /// all calls take a third of the memory limit, and one is at most 4 MiB.
+    /// all calls take a quarter of the memory limit, and one is at most 4 MiB.
     pub stream_window: u32,
     /// A call that has waited this long on its own client is ended if another call needs its room.
     pub stall_timeout: Duration,

@@ -2,8 +2,11 @@
 
 use crate::engine::cost::{loading_bytes, most_squares, searching_bytes};
 
-/// Full windows on every call slot take at most a third of the limit.
-const WINDOW_PARTS: usize = 3;
+/// Full windows on every call slot take at most a quarter of the limit.
+const WINDOW_PARTS: usize = 4;
+/// There are no more call slots than can have this window. A call that waits with a full one holds
+/// about twice as much in all, with its connection's buffers and the frames that it has begun on.
+const USUAL_WINDOW: usize = 128 << 10;
 /// The default for the bytes in flight is a quarter of it.
 pub(super) const IN_FLIGHT_PARTS: usize = 4;
 /// Boards that need much memory share half of it.
@@ -24,7 +27,7 @@ pub(super) fn workers(limit: usize) -> usize {
 }
 
 pub(super) fn calls(limit: usize) -> u32 {
-    (limit / WINDOW_PARTS / LEAST_WINDOW).clamp(1, 1024) as u32
+    (limit / WINDOW_PARTS / USUAL_WINDOW).clamp(1, 1024) as u32
 }
 
 pub(crate) fn stream_window(limit: usize, calls: u32) -> u32 {

@@ -122,6 +122,7 @@ fn a_generated_list_brings_its_size_and_its_rules() {
         output.stdout.replace(r#""id":"classic-1","#, "")
     };
     let retyped = format!("\u{feff}# Mine\n\n{list}").replace('\n', "\r\n");
+    let retyped = retyped.replace("-board", "-board\u{a0}as we play it");
     for command in ["solve --route", "analyze --output json"] {
         let expected = figures(command, &message);
         for flags in ["", " --squares 64", " --squares 64 --start-off-board --die-sides 4"] {

@@ -1,7 +1,7 @@
 //! Solutions as rows of a table.
 //!
-//! Readers such as Polars take a column's type from its first rows. So text is always quoted, and a
-//! real number always has a decimal point or an exponent.
+//! Readers such as Polars take a column's type from its first rows. So a real number always has a
+//! decimal point or an exponent, and even a single roll is in brackets.
 
 use std::fmt::{self, Display};
 

@@ -85,22 +85,17 @@ impl Small {
         Self { planes: [Plane::NOWHERE; _], squares: 0, rules: Rules::default() }
     }
 
-    /// Declines a game that the search does not know. The planes are left for a loader to fill, which
-    /// must also shorten any chains.
+    /// Declines a game that the search does not know. The planes are left for a loader to fill. It
+    /// must shorten any chains, and decline bouncing if the last square has a jump.
     #[inline(always)]
-    pub(super) fn reset(
-        &mut self,
-        squares: u32,
-        rules: Rules,
-        is_last_plain: impl FnOnce() -> bool,
-    ) -> Result<(), Declined> {
+    pub(super) fn reset(&mut self, squares: u32, rules: Rules) -> Result<(), Declined> {
         let Rules { die_sides, start_off_board: _, overshoot, chain_jumps: _ } = rules;
         (self.squares, self.rules) = (squares as usize, rules);
         require((2..=MAX_SQUARES).contains(&self.squares) && (1..=MAX_SIDES).contains(&die_sides))?;
         match overshoot {
             Overshoot::Stay | Overshoot::Win => Ok(()),
             // A roll that bounces could have won instead, unless the last square has a jump.
-            Overshoot::Bounce => require(die_sides <= squares && is_last_plain()),
+            Overshoot::Bounce => require(die_sides <= squares),
         }
     }
 

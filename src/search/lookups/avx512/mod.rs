@@ -66,7 +66,7 @@ impl Avx512Group {
     #[inline(always)]
     fn add_grid(&mut self, index: usize, shape: Shape, rules: Rules) -> Result<(), Declined> {
         let board = &mut self.boards[index];
-        board.reset(shape.squares(), rules, || false)?;
+        board.reset(shape.squares(), rules)?;
         with_avx512!(self.avx512, load::Cells::arrange, &self.cells, shape, board)?;
         self.take(index, rules)
     }
@@ -79,7 +79,7 @@ impl Avx512Group {
         jumps: impl Iterator<Item = (i64, i64)>,
         rules: Rules,
     ) -> Result<(), Declined> {
-        self.boards[index].reset(squares, rules, || false)?;
+        self.boards[index].reset(squares, rules)?;
         load::track(squares, jumps, &mut self.boards[index])?;
         self.take(index, rules)
     }

@@ -4,7 +4,7 @@
 //! takes, move by move, the highest roll that leaves one move fewer.
 
 use super::Words;
-use crate::game::{Course, Route, Rules};
+use crate::game::{Course, Route};
 use crate::search::lookups::levels::{MAX_SQUARES, Sets, Small};
 use crate::search::outcome::{Declined, require};
 
@@ -82,24 +82,5 @@ impl Tracer {
         }
         let route = can_win.then_some(Route { rolls: &self.rolls, course: board });
         Ok(Details { route, moves_left: &self.moves_left })
-    }
-}
-
-/// This holds for a board that was loaded for sets of words.
-impl Course for Small {
-    #[inline(always)]
-    fn last_square(&self) -> u32 {
-        self.squares as u32
-    }
-
-    #[inline(always)]
-    fn rules(&self) -> Rules {
-        self.rules
-    }
-
-    #[inline(always)]
-    fn destination(&self, square: u32) -> u32 {
-        let (plane, place) = (&self.planes[square as usize / 64], square as usize % 64);
-        8 * u32::from(plane.bytes[place]) + plane.bits[place].trailing_zeros()
     }
 }

@@ -2,14 +2,16 @@
 
 mod details;
 mod load;
+mod planes;
 
 use super::levels::{self, Plane, Sets, Small};
-use crate::game::{Rules, Shape};
-use crate::search::outcome::{Declined, GroupMoves, WIDTH, each};
+use crate::game::{Course, Overshoot, Rules, Shape};
+use crate::search::outcome::{Declined, GroupMoves, WIDTH, each, require};
 use crate::vector::Backend;
 pub(crate) use details::Details;
 use details::Tracer;
 pub(crate) use load::SmallCells;
+use planes::Aims;
 
 /// Each `add_` method makes a board the one at `index`, or declines it for its size, its rules or
 /// a bad cell. An index may be taken once before [`Self::solve`].
@@ -43,51 +45,33 @@ impl WordsGroup {
     ) -> Result<(), Declined> {
         copy(self.cells.in_reading_order(shape)?);
         self.cells.arrange(shape);
-        self.take(index, shape.squares(), rules, backend)
+        self.boards[index].reset(shape.squares(), rules)?;
+        self.cells.aim(&mut self.boards[index], backend)?;
+        self.take(index)
     }
 
-    /// `shape_of` turns the count of cells into the grid's shape.
+    /// `fill` adds the jumps to a blank board.
     #[inline(always)]
-    pub(crate) fn add_packed(
-        &mut self,
-        index: usize,
-        packed: &[u8],
-        shape_of: impl FnOnce(usize) -> Result<Shape, Declined>,
-        rules: Rules,
-        backend: Backend,
-    ) -> Result<(), Declined> {
-        let shape = shape_of(self.cells.unpack(packed, backend)?)?;
-        self.cells.arrange(shape);
-        self.take(index, shape.squares(), rules, backend)
-    }
-
-    #[inline(always)]
-    pub(crate) fn add_track(
-        &mut self,
-        index: usize,
-        squares: u32,
-        jumps: impl Iterator<Item = (i64, i64)>,
-        rules: Rules,
-        backend: Backend,
-    ) -> Result<(), Declined> {
-        self.cells.track(squares, jumps)?;
-        self.take(index, squares, rules, backend)
-    }
-
-    #[inline(always)]
-    fn take(
+    pub(crate) fn add_jumps(
         &mut self,
         index: usize,
         squares: u32,
         rules: Rules,
-        backend: Backend,
+        fill: impl FnOnce(Aims<'_>) -> Result<(), Declined>,
     ) -> Result<(), Declined> {
+        self.boards[index].reset(squares, rules)?;
+        fill(Aims::blank(&mut self.boards[index]))?;
+        self.take(index)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, index: usize) -> Result<(), Declined> {
         let board = &mut self.boards[index];
-        board.reset(squares, rules, || self.cells.is_plain(squares))?;
-        if rules.chain_jumps {
-            self.cells.shorten_chains(squares as usize)?;
+        let last = board.last_square();
+        require(board.rules.overshoot != Overshoot::Bounce || board.destination(last) == last)?;
+        if board.rules.chain_jumps {
+            planes::shorten_chains(board)?;
         }
-        self.cells.aim(board, backend)?;
         self.taken |= 1 << index;
         Ok(())
     }
