@@ -1,7 +1,7 @@
 //! Many boards of one shape, in one slice of integers.
 
 use super::{Answer, Engine, Extent, Layout, Pairs, Puzzle, Question, Settings, Sink, Source};
-use super::{Detailed, Wanted, narrow, prefetch_board};
+use super::{CellTaker, Detailed, Wanted, prefetch_board};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Rules, Shape};
 
 /// The fewest moves for each of many grids of one shape, on the calling thread. For small boards
@@ -87,8 +87,8 @@ impl<T: Copy + Into<i64>> Source for Grids<'_, T> {
     }
 
     #[inline(always)]
-    fn copy_cells(&self, index: usize, cells: &mut [i16]) {
-        narrow(self.cells_of(index), T::into, cells);
+    fn copy_cells(&self, index: usize, to: impl CellTaker) {
+        to.take(self.cells_of(index), T::into);
     }
 
     fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_> {

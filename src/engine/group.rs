@@ -106,8 +106,7 @@ impl Group {
                 let words = self.registers.add_to_words(
                     0,
                     puzzle,
-                    #[inline(always)]
-                    |cells| source.copy_cells(at, cells),
+                    (source, at),
                     loader,
                     Settings { backend, ..settings },
                 )?;
@@ -126,17 +125,7 @@ impl Group {
         settings: Settings,
     ) -> Result<(), Declined> {
         if !self.were_long
-            && self
-                .registers
-                .add(
-                    index,
-                    puzzle,
-                    #[inline(always)]
-                    |cells| source.copy_cells(at, cells),
-                    loader,
-                    settings,
-                )
-                .is_ok()
+            && self.registers.add(index, puzzle, (source, at), loader, settings).is_ok()
         {
             return Ok(());
         }
@@ -154,7 +143,7 @@ impl Group {
                 |slot| {
                     let square_of = numbering.of(shape);
                     let cells = &mut cells[..shape.squares() as usize];
-                    source.copy_cells(at, cells);
+                    source.copy_cells(at, &mut *cells);
                     marks.clear();
                     marks.extend(
                         cells.iter().map(|&cell| if i32::from(cell) == PLAIN { 0 } else { 0xff }),

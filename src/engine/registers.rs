@@ -2,11 +2,14 @@
 
 use super::load::Loader;
 use super::packed::PackedCells;
-use super::{Layout, Pairs, Puzzle, Settings};
+use super::{Layout, Pairs, Puzzle, Settings, Source};
 #[cfg(target_arch = "x86_64")]
 use crate::search::{Avx2Group, Avx512Group};
-use crate::search::{Declined, GroupMoves, WIDTH, WordsGroup};
+use crate::search::{Declined, GroupMoves, WIDTH, WordsGroup, require};
 use crate::vector::Backend;
+
+/// On a larger board, words beat the sweep only by loading a grid's cells without listing its jumps.
+const MOST_SQUARES_BY_JUMPS: u32 = 255;
 
 pub(super) struct Registers {
     words: Option<Box<WordsGroup>>,
@@ -37,13 +40,13 @@ impl Registers {
         }
     }
 
-    /// `copy_cells` gives the cells of a grid that was lent as integers.
+    /// `puzzle` is the board `at` its place in `source`.
     #[inline(always)]
     pub(super) fn add(
         &mut self,
         index: usize,
         puzzle: &Puzzle<'_, impl Pairs>,
-        copy_cells: impl FnOnce(&mut [i16]),
+        (source, at): (&impl Source, usize),
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
@@ -56,9 +59,8 @@ impl Registers {
             self.most_moves = group.most_moves();
             return match *layout {
                 Layout::Cells(shape) => {
-                    let cells = &mut loader.cells[..shape.squares() as usize];
-                    copy_cells(cells);
-                    group.add_cells(index, cells, shape, rules)
+                    source.copy_cells(at, &mut **group);
+                    group.add_grid(index, shape, rules)
                 }
                 Layout::Packed { bytes, columns } => {
                     group.add_packed(index, bytes, shape(columns), rules)
@@ -72,7 +74,15 @@ impl Registers {
         if let Some(group) = &mut self.pdep {
             self.most_moves = 26;
             match *layout {
-                Layout::Cells(shape) => return group.add_cells(index, copy_cells, shape, rules),
+                Layout::Cells(shape) => {
+                    return group.add_cells(
+                        index,
+                        #[inline(always)]
+                        |cells| source.copy_cells(at, cells),
+                        shape,
+                        rules,
+                    );
+                }
                 Layout::Packed { bytes, columns } => {
                     return group.add_packed(index, bytes, shape(columns), rules);
                 }
@@ -80,7 +90,9 @@ impl Registers {
             }
         }
         self.most_moves = 20;
-        self.add_to_words(index, puzzle, copy_cells, loader, settings).map(|_| ())
+        let is_grid = matches!(puzzle.layout, Layout::Cells(_));
+        require(is_grid || puzzle.layout.most_squares() <= MOST_SQUARES_BY_JUMPS)?;
+        self.add_to_words(index, puzzle, (source, at), loader, settings).map(|_| ())
     }
 
     #[inline(always)]
@@ -88,13 +100,20 @@ impl Registers {
         &mut self,
         index: usize,
         &Puzzle { ref layout, rules, .. }: &Puzzle<'_, impl Pairs>,
-        copy_cells: impl FnOnce(&mut [i16]),
+        (source, at): (&impl Source, usize),
         loader: &mut Loader,
         Settings { backend, max_squares }: Settings,
     ) -> Result<&mut WordsGroup, Declined> {
         let group = self.words.as_mut().ok_or(Declined)?;
         match *layout {
-            Layout::Cells(shape) => group.add_cells(index, copy_cells, shape, rules, backend),
+            Layout::Cells(shape) => group.add_cells(
+                index,
+                #[inline(always)]
+                |cells| source.copy_cells(at, cells),
+                shape,
+                rules,
+                backend,
+            ),
             Layout::Packed { bytes, columns } => {
                 let cells = PackedCells::find::<8>(bytes, usize::MAX, &mut loader.picker, backend)?;
                 let shape = loader.shape.of(cells.count, columns, max_squares)?;
@@ -144,4 +163,12 @@ impl Registers {
 pub(super) fn either(mut one: GroupMoves, other: GroupMoves) -> GroupMoves {
     one.iter_mut().zip(other).for_each(|(one, other)| *one = one.or(other));
     one
+}
+
+#[cfg(target_arch = "x86_64")]
+impl super::CellTaker for &mut Avx512Group {
+    #[inline(always)]
+    fn take<T: Copy>(self, cells: &[T], value: impl Fn(T) -> i64) {
+        self.set_cells(cells, value);
+    }
 }

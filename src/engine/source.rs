@@ -18,30 +18,47 @@ pub(crate) trait Source {
     /// The board as it lies, unchecked. `None` if it is not in a form that can be borrowed.
     fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Pairs>>;
 
-    /// Passes the cells of a small board that was lent as [`Layout::Cells`] to [`narrow`].
-    fn copy_cells(&self, index: usize, cells: &mut [i16]);
+    /// Gives `to` the cells of a small board that was lent as [`Layout::Cells`].
+    fn copy_cells(&self, index: usize, to: impl CellTaker);
 
     /// Loads a board that could not be lent, or that the fast loaders declined. Every fault is
     /// explained here, so that its message does not depend on which fast path was tried.
     fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_>;
 }
 
-/// Copies cells into the one type that the fast loaders take. A bad cell stays bad.
+/// Takes a grid's cells in whatever type of integer their source has.
+pub(crate) trait CellTaker {
+    fn take<T: Copy>(self, cells: &[T], value: impl Fn(T) -> i64);
+}
+
+impl CellTaker for &mut [i16] {
+    #[inline(always)]
+    fn take<T: Copy>(self, cells: &[T], value: impl Fn(T) -> i64) {
+        narrow(cells, value, self);
+    }
+}
+
+/// Copies cells into the one type that most fast loaders take. A bad cell stays bad.
 #[inline(always)]
-pub(crate) fn narrow<T: Copy>(from: &[T], value: impl Fn(T) -> i64, cells: &mut [i16]) {
+fn narrow<T: Copy>(from: &[T], value: impl Fn(T) -> i64, cells: &mut [i16]) {
     const LANES: usize = 16;
     let narrowed = |wide: T| value(wide).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
     let Some(last) = cells.len().checked_sub(LANES).filter(|_| from.len() == cells.len()) else {
         return cells.iter_mut().zip(from).for_each(|(cell, &wide)| *cell = narrowed(wide));
     };
-    // The last vector overlaps the one before, which is quicker than finishing cell by cell.
-    for first in (0..last).step_by(LANES).chain([last]) {
+    let mut first = 0;
+    loop {
         let wide = &from[first..][..LANES];
         let vector: [i16; LANES] = std::array::from_fn(
             #[inline(always)]
             |lane| narrowed(wide[lane]),
         );
         cells[first..][..LANES].copy_from_slice(&vector);
+        if first == last {
+            return;
+        }
+        // The last vector overlaps the one before, which is quicker than finishing cell by cell.
+        first = last.min(first + LANES);
     }
 }
 

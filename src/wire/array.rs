@@ -1,8 +1,8 @@
 //! A `BoardArray`: many boards of one shape, read in place from a block of integers.
 
 use super::decode;
+use crate::engine::{CellTaker, prefetch_board};
 use crate::engine::{Figures, Layout, Pairs, Puzzle, Question, Settings, Source, Wanted};
-use crate::engine::{narrow, prefetch_board};
 use crate::game::{Board, Fault, Rules, Shape, check_squares};
 use crate::proto::{self, board_array};
 
@@ -144,9 +144,9 @@ impl<V: AsRef<[u8]>> Source for Array<V> {
     }
 
     #[inline(always)]
-    fn copy_cells(&self, index: usize, cells: &mut [i16]) {
+    fn copy_cells(&self, index: usize, to: impl CellTaker) {
         let bytes = self.bytes_of(index);
-        with_integers!(bytes, self.value_bytes, |values| narrow(values, integer, cells));
+        with_integers!(bytes, self.value_bytes, |values| to.take(values, integer));
     }
 
     fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_> {

@@ -4,7 +4,7 @@ use prost::Message;
 
 use super::fields::{check_id, not_a};
 use super::{guard, matrix};
-use crate::engine::{self, Figures, Pairs, Puzzle, Question, Settings, Source, Wanted};
+use crate::engine::{self, CellTaker, Figures, Pairs, Puzzle, Question, Settings, Source, Wanted};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Overshoot, Rules, Shape};
 use crate::proto::{self, board::Layout, rules};
 
@@ -46,9 +46,9 @@ impl Source for &[proto::Board] {
     }
 
     #[inline(always)]
-    fn copy_cells(&self, index: usize, cells: &mut [i16]) {
+    fn copy_cells(&self, index: usize, to: impl CellTaker) {
         if let Some(Layout::Grid(grid)) = &self[index].layout {
-            engine::narrow(&grid.cells, i64::from, cells);
+            to.take(&grid.cells, i64::from);
         }
     }
 

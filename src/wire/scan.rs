@@ -9,7 +9,7 @@ use prost::Message;
 
 use super::decode;
 use super::fields::{bytes_key, read_varint, varint_key};
-use crate::engine::{Layout, Pairs, Puzzle, Question, Settings, Source, prefetch_board};
+use crate::engine::{CellTaker, Layout, Pairs, Puzzle, Question, Settings, Source, prefetch_board};
 use crate::game::Board;
 use crate::proto;
 
@@ -46,7 +46,7 @@ impl<L: Index<usize, Output: AsRef<[u8]>> + ?Sized> Source for EncodedBoards<'_,
         scan(self.0[index].as_ref())
     }
 
-    fn copy_cells(&self, _: usize, _: &mut [i16]) {
+    fn copy_cells(&self, _: usize, _: impl CellTaker) {
         unreachable!("an encoded board's cells are lent packed");
     }
 

@@ -68,15 +68,13 @@ impl Cells {
     /// The same for cells that are integers already.
     #[inline]
     #[target_feature(enable = "avx512bw")]
-    pub(super) fn narrow(&mut self, cells: &[i16]) -> Result<(), Declined> {
-        let firsts = self.firsts[FRONT..].get_mut(..cells.len()).ok_or(Declined)?;
-        for ((first, second), &cell) in firsts.iter_mut().zip(&mut self.seconds[FRONT..]).zip(cells)
-        {
+    pub(super) fn narrow<T: Copy>(&mut self, cells: &[T], value: impl Fn(T) -> i64) {
+        let halves = self.firsts[FRONT..].iter_mut().zip(&mut self.seconds[FRONT..]);
+        for ((first, second), &cell) in halves.zip(cells) {
             // Whatever is out of range stays so.
-            let value = cell.clamp(-2, MAX_SQUARES as i16 + 1);
+            let value = value(cell).clamp(-2, MAX_SQUARES as i64 + 1) as i16;
             (*first, *second) = ((value << 1 ^ value >> 15) as u8, (value >> 6) as u8);
         }
-        Ok(())
     }
 
     /// Fills the planes, or declines if any cell is neither plain nor a square.

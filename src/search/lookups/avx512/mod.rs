@@ -51,20 +51,19 @@ impl Avx512Group {
         self.add_grid(index, shape_of(cells)?, rules)
     }
 
+    /// Takes the cells for the next [`Self::add_grid`].
     #[inline(always)]
-    pub(crate) fn add_cells(
-        &mut self,
-        index: usize,
-        cells: &[i16],
-        shape: Shape,
-        rules: Rules,
-    ) -> Result<(), Declined> {
-        with_avx512!(self.avx512, load::Cells::narrow, &mut self.cells, cells)?;
-        self.add_grid(index, shape, rules)
+    pub(crate) fn set_cells<T: Copy>(&mut self, cells: &[T], value: impl Fn(T) -> i64) {
+        with_avx512!(self.avx512, load::Cells::narrow, &mut self.cells, cells, value);
     }
 
     #[inline(always)]
-    fn add_grid(&mut self, index: usize, shape: Shape, rules: Rules) -> Result<(), Declined> {
+    pub(crate) fn add_grid(
+        &mut self,
+        index: usize,
+        shape: Shape,
+        rules: Rules,
+    ) -> Result<(), Declined> {
         let board = &mut self.boards[index];
         board.reset(shape.squares(), rules)?;
         with_avx512!(self.avx512, load::Cells::arrange, &self.cells, shape, board)?;
