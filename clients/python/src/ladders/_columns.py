@@ -25,7 +25,9 @@ def solve(
     _shapes.check(column)
     work = _Work(session, question, len(column), progress)
     for places, boards in _shapes.blocks(column):
-        if isinstance(boards, list):
+        if isinstance(boards, _shapes.Examples):
+            work.explain(boards)
+        elif isinstance(boards, list):
             work.solve_odd(places, boards)
         else:
             work.solve_grids(places, boards)
@@ -70,19 +72,17 @@ class _Work:
         self.table.add_answers(places, found)
         self.table.add_reasons([rows[index] for index in reasons], reasons.values())
 
+    def explain(self, examples: _shapes.Examples) -> None:
+        solutions = self._solve_messages(examples.boards)
+        for places, solution in zip(examples.places, solutions, strict=True):
+            self.table.add_reasons(places, [solution.error.message])
+            self._advance(len(self._rows(places)))
+
     def solve_odd(self, places: _shapes.Places, boards: list[Any]) -> None:
-        """Messages can carry nulls, text and uneven rows, and their answers say what is wrong."""
-        messages = [pb.Board(rules=self._question.rules) for _ in boards]
-        for message, board in zip(messages, map(_shapes.as_rows, boards), strict=True):
-            if _shapes.is_flat(board):
-                # Its length is not a square number, so its cells do not matter.
-                message.grid.MergeFrom(pb.Grid(cells=[-1] * len(board)))
-            elif isinstance(board, list):
-                message.matrix.extend(_as_json(board))
-        solutions, rows = self._session.solve_messages(messages), self._rows(places)
+        solutions, rows = self._solve_messages(boards), self._rows(places)
         bad = [index for index, solution in enumerate(solutions) if solution.HasField("error")]
-        explained = places if len(boards) < len(rows) else [rows[index] for index in bad]
-        self.table.add_reasons(explained, [solutions[index].error.message for index in bad])
+        reasons = [solutions[index].error.message for index in bad]
+        self.table.add_reasons([rows[index] for index in bad], reasons)
         # The others have whole numbers of some unusual type, and are grids after all.
         good = {
             int(rows[index]): np.array(_shapes.as_rows(boards[index]), np.int32)
@@ -92,6 +92,17 @@ class _Work:
         self._advance(len(rows) - len(good))
         for block in _shapes.by_shape(good):
             self.solve_grids(*block)
+
+    def _solve_messages(self, boards: list[Any]) -> list[pb.Solution]:
+        """Messages can carry nulls, text and uneven rows, and their answers say what is wrong."""
+        messages = [pb.Board(rules=self._question.rules) for _ in boards]
+        for message, board in zip(messages, map(_shapes.as_rows, boards), strict=True):
+            if _shapes.is_flat(board):
+                # Its length is not a square number, so its cells do not matter.
+                message.grid.MergeFrom(pb.Grid(cells=[-1] * len(board)))
+            elif isinstance(board, list):
+                message.matrix.extend(_as_json(board))
+        return self._session.solve_messages(messages)
 
     def _rows(self, places: _shapes.Places) -> Any:  # noqa: ANN401
         return range(self._total)[places] if isinstance(places, slice) else places

@@ -43,11 +43,18 @@ class Grids:
         return whole.reshape(-1, *self.shape)
 
 
+class Examples(NamedTuple):
+    """Each board is bad for the same reason as all the rows at its places."""
+
+    places: list[Places]
+    boards: list[Any]
+
+
 class Block(NamedTuple):
-    """A list holds rows that are not grids of integers: one for each place, or one for all."""
+    """A list holds rows that are not grids of integers. Examples have places of their own."""
 
     places: Places
-    boards: Grids | list[Any]
+    boards: Grids | Examples | list[Any]
 
 
 def blocks(column: Any) -> Iterator[Block]:  # noqa: ANN401
@@ -110,9 +117,9 @@ def _joined(chunks: Iterator[pa.Array | list[Any]]) -> Iterator[pa.Array | list[
 def _of_arrow(boards: pa.Array, first: int) -> Iterator[Block]:
     everywhere = slice(first, first + len(boards))
     if not _lists.is_list(boards.type):
-        yield Block(everywhere, [None])
+        yield Block(everywhere, Examples([everywhere], [None]))
         return
-    found = _lists.survey(boards)
+    found, examples = _lists.survey(boards), Examples([], [])
     for group in _groups(found.kinds):
         one = 0 if isinstance(group, slice) else int(group[0])
         places: Places = everywhere if isinstance(group, slice) else first + group
@@ -121,9 +128,15 @@ def _of_arrow(boards: pa.Array, first: int) -> Iterator[Block]:
             for some in np.split(rows, range(_OBJECT_ROWS, len(rows), _OBJECT_ROWS)):
                 yield Block(first + some, [boards[row].as_py() for row in some.tolist()])
         elif found.kinds[one] < 0:
-            yield Block(places, [found.example(one)])
+            examples.places.append(places)
+            examples.boards.append(found.example(one))
         else:
             yield Block(places, Grids(found.cells, found.starts[group], found.shape(one)))
+        if len(examples.boards) == _OBJECT_ROWS:
+            yield Block(everywhere, examples)
+            examples = Examples([], [])
+    if examples.boards:
+        yield Block(everywhere, examples)
 
 
 def _groups(keys: NDArray[np.int64]) -> list[Places]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ladders._answers import BAD, Collector
@@ -49,8 +50,9 @@ class Table:
         is_bad, errors = None, pa.nulls(len(self._reason_numbers), pa.string())
         if self._reasons:
             is_bad = self._reason_numbers >= 0
-            numbers = pa.array(self._reason_numbers, mask=~is_bad)
-            errors = pa.array(self._reasons, pa.string()).take(numbers)
+            # Taking a reason for every row would reserve room for a long one in each.
+            reasons = pa.array(self._reasons, pa.string()).take(self._reason_numbers[is_bad])
+            errors = pc.replace_with_mask(errors, is_bad, reasons)
         columns = {name: pa.array(column, mask=is_bad) for name, column in self._figures.items()}
         is_in_order = is_bad is None and (np.diff(self._list_numbers) == 1).all()
         for name, blocks in self._lists.items():
