@@ -1,5 +1,6 @@
-"""Compares the CPU time of two ways to do the same work."""
+"""Compares the CPU time of two ways to do the same work, on one core."""
 
+import os
 import time
 from collections.abc import Callable
 
@@ -12,6 +13,7 @@ def compare(name: str, boards: int, baseline: Run, ours: Run) -> None:
         run()
         return (time.process_time_ns() - began) / boards
 
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     rounds = [(nanoseconds(baseline), nanoseconds(ours)) for _ in range(9)]
     theirs, mine = sorted(rounds, key=lambda times: times[0] / times[1])[4]
     print(f"{name:20}{theirs:8.0f} ns against {mine:7.0f} ns: {theirs / mine:.2f}x")
