@@ -58,6 +58,7 @@ impl Shape {
         from_bottom * self.columns + self.along(from_bottom, column) + 1
     }
 
+    #[cfg(any(target_arch = "x86_64", feature = "cli"))]
     pub(crate) const fn cell_of(self, square: u32) -> u32 {
         let (from_bottom, step) = ((square - 1) / self.columns, (square - 1) % self.columns);
         (self.rows - 1 - from_bottom) * self.columns + self.along(from_bottom, step)
