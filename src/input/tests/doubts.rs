@@ -1,0 +1,74 @@
+//! Text that could mean something else gets no answer, and an error that says what settles it.
+
+use super::*;
+
+#[test]
+fn a_valid_board_that_probably_means_something_else_needs_its_form_stated() {
+    let (flat, shape) =
+        ("-1,-1,4,-1,-1,-1,-1,-1,-1\n".repeat(9), Some(Shape { rows: 3, columns: 3 }));
+    for (text, shape, form, cause) in [
+        ("[[2,6],[3,5],[6,1]]", None, Form::Json, "--squares"),
+        ("b = [[2,6],[3,5],[6,1]]", None, Form::Paste, "--squares"),
+        ("id,board\n1,[[2,6],[3,5],[6,1]]", None, Form::Columns, "--squares"),
+        ("9 8 7\n4 5 6\n3 2 1", None, Form::Table, "exactly once"),
+        (&flat, None, Form::Table, "--shape 3x3"),
+        ("[1,2,9,4,5,6,7,8,9]", shape, Form::Json, "--shape 1x9"),
+        (",,,,,,,,", shape, Form::Table, "may be a gap"),
+    ] {
+        let (options, flag) =
+            (Options { shape, ..Options::default() }, format!("--format {form:?}"));
+        let found = read_with(text.as_bytes(), &options);
+        let names_both = |why: &str| why.contains(cause) && why.contains(&flag.to_lowercase());
+        assert!(matches!(&found[..], [(_, Err(why))] if names_both(why)), "{found:?}");
+        let found = read_with(text.as_bytes(), &Options { form: Some(form), ..options });
+        assert!(matches!(found[..], [(_, Ok(_))]), "{found:?}");
+    }
+    for text in [&flat.replacen('4', "40", 1), "{\"matrix\":[[2,6],[3,5],[6,1]]}"] {
+        assert!(matches!(boards(text.as_bytes())[..], [Ok(_)]), "{text}");
+    }
+}
+
+#[test]
+fn a_file_with_no_board_mentions_lists_of_jumps_once() {
+    for text in ["Snakes: 17-7\nLadders: 4-14\n", "{\"17\": 7}\n{\"4\": 14}", "4,14\n17,7\n9,31"] {
+        let found = complaints(text, &Options::default());
+        assert!(matches!(&found[..], [(_, text)] if text.contains("--squares")), "{text}");
+    }
+    assert_eq!(complaints("[[-1,\n[[-1]]", &Options::default()), []);
+}
+
+#[test]
+fn an_assignment_to_a_pasted_board_is_an_error() {
+    for (text, shape) in [
+        ("board = [[-1,-1],[-1,3]]\nboard[1][0] = 4", None),
+        ("let mut b: Vec<Vec<i32>> = vec![vec![-1, 2]];\nb[0][n - 1] += 1;", None),
+        ("grid = np.array([[-1, -1], [-1, 3]])\ngrid[1, 0]=4", None),
+        ("int b[2][2] = {{-1,-1},{-1,3}};\nb[0] = row;", None),
+        ("cells = [-1,-1,-1,3]\ncells[2] = 4", Some(Shape { rows: 2, columns: 2 })),
+    ] {
+        let found = complaints(text, &Options { shape, ..Options::default() });
+        assert!(
+            matches!(&found[..], [(2, text)] if text.contains("never run")),
+            "{text}: {found:?}"
+        );
+    }
+    let unchanged = "int b[1][2] = {{-1,2}};\nint b[1][2] = {{-1,2}};\nseen[1] = b[0][0] == 1;";
+    assert_eq!(complaints(unchanged, &Options::default()), []);
+}
+
+#[test]
+fn only_a_records_own_unknown_fields_can_be_skipped() {
+    let options = Options { ignore_unknown_fields: true, ..Options::default() };
+    for inner in [
+        r#""track":{"ladders":[]}"#,
+        r#""rules":{"die":4}"#,
+        r#""grid":{"rows":1}"#,
+        r#""track":{"jumps":[{"to":1}]}"#,
+    ] {
+        let found = read_with(format!(r#"{{"note":1,{inner}}}"#).as_bytes(), &options);
+        assert!(
+            matches!(&found[..], [(1, Err(why))] if why.contains("unknown field") && !why.contains("--ignore")),
+            "{found:?}"
+        );
+    }
+}
