@@ -8,8 +8,12 @@ use crate::search::{Avx2Group, Avx512Group};
 use crate::search::{Declined, GroupMoves, WIDTH, WordsGroup, require};
 use crate::vector::Backend;
 
-/// On a larger board, words beat the sweep only by loading a grid's cells without listing its jumps.
+/// A larger board that comes as packed cells or as a track is quicker in the sweep.
 const MOST_SQUARES_BY_JUMPS: u32 = 255;
+/// The longest games on which each search is still quicker than the sweep.
+const MOST_MOVES_IN_WORDS: i32 = 20;
+#[cfg(target_arch = "x86_64")]
+const MOST_MOVES_BY_PDEP: i32 = 26;
 
 pub(super) struct Registers {
     words: Option<Box<WordsGroup>>,
@@ -17,8 +21,7 @@ pub(super) struct Registers {
     pdep: Option<Box<Avx2Group>>,
     #[cfg(target_arch = "x86_64")]
     avx512: Option<Box<Avx512Group>>,
-    /// These searches pay for each move. Past this many, the sweep is quicker than the one that was
-    /// last offered a board.
+    /// The longest game that suits whichever search was last offered a board.
     pub(super) most_moves: i32,
 }
 
@@ -40,7 +43,7 @@ impl Registers {
         }
     }
 
-    /// `puzzle` is the board `at` its place in `source`.
+    /// `puzzle` was lent by `source`, where its index is `at`.
     #[inline(always)]
     pub(super) fn add(
         &mut self,
@@ -72,7 +75,7 @@ impl Registers {
         }
         #[cfg(target_arch = "x86_64")]
         if let Some(group) = &mut self.pdep {
-            self.most_moves = 26;
+            self.most_moves = MOST_MOVES_BY_PDEP;
             match *layout {
                 Layout::Cells(shape) => {
                     return group.add_cells(
@@ -89,7 +92,7 @@ impl Registers {
                 Layout::Track { .. } => {}
             }
         }
-        self.most_moves = 20;
+        self.most_moves = MOST_MOVES_IN_WORDS;
         let is_grid = matches!(puzzle.layout, Layout::Cells(_));
         require(is_grid || puzzle.layout.most_squares() <= MOST_SQUARES_BY_JUMPS)?;
         self.add_to_words(index, puzzle, (source, at), loader, settings).map(|_| ())

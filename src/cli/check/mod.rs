@@ -20,12 +20,11 @@ use super::words::count;
 use super::{Error, Exit, runtime, signals};
 use crate::search::Solver;
 use hunt::{Failure, Hunt};
-use program::{Ending, Program, Run, printable};
+use program::{Ending, Program, Run, SHOWN_LINES, printable};
 
 const USUAL_COUNT: u32 = 5000;
 /// Unless a count is given, a slow program gets fewer boards.
 const SEARCH_FOR: Duration = Duration::from_secs(20);
-const SHOWN_LINES: usize = 8;
 const SHOWN_MOVES: usize = 70;
 
 #[derive(Args)]

@@ -13,7 +13,7 @@ use crate::cli::Error;
 
 /// The status with which shells, and our adapters, say that something was not found.
 const NOT_FOUND: i32 = 127;
-const SHOWN_LINES: usize = 8;
+pub(super) const SHOWN_LINES: usize = 8;
 /// Room for each answer, with its line break and some padding.
 const BYTES_PER_ANSWER: usize = 64;
 const SPARE_OUTPUT_BYTES: usize = 64 << 10;

@@ -94,8 +94,7 @@ fn prepare_java(text: String) -> String {
     JAVA_IMPORTS.to_owned() + &Vec::from_iter(lines).join("\n").replace("javafx.util.", "leetcode.")
 }
 
-/// Builds the program in `folder`. It has been started once with no
-/// boards, so a later failure is a board's doing.
+/// Builds the program in `folder`, and starts it once with no boards to see that it loads.
 pub(super) async fn build(path: &Path, folder: &Path, timeout: Duration) -> Result<Program, Error> {
     let (name, bytes, mut text) = (path.display(), read_file(path)?, String::new());
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -128,7 +127,7 @@ pub(super) async fn build(path: &Path, folder: &Path, timeout: Duration) -> Resu
             _ => Error::cannot(format!("run {tool}"))(error),
         })?;
         let cause = match ran.ending {
-            Ending::Exited(status) if status.success() => continue,
+            ending if ending.is_clean() => continue,
             Ending::TimedOut => format!("it was still running after {timeout:?}"),
             _ if command == &run
                 && let Some(lines) = listing.explain(&ran.complaints) =>
