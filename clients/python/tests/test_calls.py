@@ -80,6 +80,26 @@ def test_a_timeout_and_ctrl_c_cancel_the_calls(serve: Serve) -> None:
         server.wait_for("ladders_open_calls", lambda calls: calls == 0)
 
 
+def test_ctrl_c_cancels_a_call_that_is_starting(
+    serve: Serve, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    server, start = serve(), threading.Thread.start
+
+    # grpcio starts a thread once the first call is on its way, and before it returns that call.
+    def start_and_interrupt(thread: threading.Thread) -> None:
+        monkeypatch.undo()
+        start(thread)
+        server.wait_for("ladders_open_calls", lambda calls: calls > 0)
+        signal.raise_signal(signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with ladders.Client(server.address, timeout=120) as client:
+        monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            client.solve_tracks(ENDLESS, 16_000_000, rules=SLOW)
+        server.wait_for("ladders_open_calls", lambda calls: calls == 0)
+
+
 def test_tls(serve: Serve, tmp_path: Path) -> None:
     recipe = (
         "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out cert"

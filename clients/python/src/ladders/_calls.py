@@ -3,9 +3,12 @@
 import math
 import os
 import queue
+import signal
+import threading
 import time
 from collections import Counter, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import grpc
@@ -85,16 +88,18 @@ class Calls:
                 now = time.monotonic()
                 for replica in replicas:
                     if replica.is_due_a_probe(now) and replica not in probes.values():
-                        probe = replica.probe()
-                        probes[probe] = replica
+                        with _ctrl_c_postponed():
+                            probe = replica.probe()
+                            probes[probe] = replica
                         probe.add_done_callback(finished.put)
                 usable = [replica for replica in replicas if not replica.failure]
                 if part is not None and usable and len(running) < allowed:
                     load = Counter(replica for _, replica, _ in running.values())
                     replica = min(usable, key=load.__getitem__)
                     request = _encode(job.request(part))
-                    future = stubs[replica].future(request, metadata=self._metadata)
-                    running[future] = part, replica, now
+                    with _ctrl_c_postponed():
+                        future = stubs[replica].future(request, metadata=self._metadata)
+                        running[future] = part, replica, now
                     future.add_done_callback(finished.put)
                     part = again.popleft() if again else next(fresh, None)
                     continue
@@ -132,6 +137,23 @@ class Calls:
         finally:
             for unfinished in [*running, *probes]:
                 unfinished.cancel()
+
+
+@contextmanager
+def _ctrl_c_postponed() -> Iterator[None]:
+    """A call that is interrupted as it starts cannot be cancelled, and its channel may hang."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    presses = list[int]()
+    signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if presses:
+            handler(signal.SIGINT, None)
 
 
 def _encode(request: Request) -> bytes:
