@@ -13,6 +13,12 @@ impl From<Fault> for BoardError {
     }
 }
 
+impl From<String> for Fault {
+    fn from(reason: String) -> Self {
+        Self::Unreadable(reason)
+    }
+}
+
 impl BoardError {
     /// The class of the error, for programs.
     pub fn kind(&self) -> ErrorKind {

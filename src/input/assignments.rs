@@ -3,12 +3,12 @@
 
 use std::collections::HashSet;
 
-use super::brackets::{self, skip_prose_trivia};
-use super::{Reader, Record, excerpt};
+use super::{LINE_BREAKS, Lookahead, Reader, Record, brackets, excerpt};
 
 const MAX_NAMES: usize = 1024;
 /// A name and its indices are no longer than this.
 const MAX_BYTES: usize = 128;
+const CHANGES_A_BOARD: &str = "changes a board above, whose answer is therefore not right; code is never run, so write the value into the matrix";
 
 #[derive(Default)]
 pub(super) struct Assignments {
@@ -28,34 +28,27 @@ impl Assignments {
     /// Looks at the code that starts at the reader's next byte, and consumes nothing.
     pub(super) fn look(&mut self, reader: &mut Reader<'_>) {
         let is_letter = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
-        if is_letter(reader.last_byte()) {
-            return;
-        }
         let length =
             (0..MAX_BYTES).take_while(|&at| reader.peek(at).is_some_and(is_letter)).count();
-        let mut end = length;
-        while length > 0 && reader.peek(end) == Some(b'[') {
-            let is_last = |at: &usize| reader.peek(*at).is_none_or(|byte| b"]\n\r".contains(&byte));
-            let Some(close) = (end..MAX_BYTES).find(is_last) else { return };
-            end = close + 1;
-        }
-        if length == 0 {
+        if length == 0 || is_letter(reader.before(0)) {
             return;
         }
-        let (name, sign) =
-            (reader.buffered()[..length].to_vec(), skip_prose_trivia(reader, end, false));
-        let equals =
-            sign + usize::from(reader.peek(sign).is_some_and(|byte| b"+-*".contains(&byte)));
-        let assigns = reader.has_at(equals, b"=") && !reader.has_at(equals, b"==");
+        let mut end = length;
+        while reader.has(end, b"[") {
+            let close = (end..MAX_BYTES).find(|&at| reader.has_one_of(at, b"]\n\r"));
+            let Some(close) = close else { return };
+            end = close + 1;
+        }
+        let name = reader.buffered()[..length].to_vec();
+        let sign = reader.skip_prose_trivia(end, LINE_BREAKS);
+        let equals = sign + usize::from(reader.has_one_of(sign, b"+-*"));
+        let assigns = reader.has(equals, b"=") && !reader.has(equals, b"==");
         if assigns && end > length && self.boards.contains(&name) && !is_matrix(reader, equals + 1)
         {
-            let text = format!(
-                "{} changes a board above, whose answer is therefore not right; code is never run, so write the value into the matrix",
-                excerpt(&reader.buffered()[..end])
-            );
-            reader.add(reader.line(), Record::Complaint(text));
-        } else if assigns || matches!(reader.peek(sign), Some(b':' | b'{')) {
-            if std::mem::replace(&mut self.declared_on, reader.line()) != reader.line() {
+            let text = format!("{} {CHANGES_A_BOARD}", excerpt(&reader.buffered()[..end]));
+            reader.add(reader.line, Record::Complaint(text));
+        } else if assigns || reader.has_one_of(sign, b":{") {
+            if std::mem::replace(&mut self.declared_on, reader.line) != reader.line {
                 self.declared.clear();
             }
             self.declared.truncate(MAX_NAMES);
@@ -66,7 +59,6 @@ impl Assignments {
 
 /// In `int board[2][2] = {{…}}` the brackets are a size, and the name is declared anew.
 fn is_matrix(reader: &mut Reader<'_>, after_sign: usize) -> bool {
-    let value = skip_prose_trivia(reader, after_sign, true);
-    let is_flat = reader.options().shape.is_some() && reader.peek(value) == Some(b'{');
-    is_flat || brackets::opening(reader, value).is_some()
+    let value = reader.skip_prose_trivia(after_sign, b"");
+    brackets::opening(reader, value).is_some()
 }

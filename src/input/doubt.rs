@@ -6,15 +6,14 @@ use crate::proto::Grid;
 
 /// Smaller boards often have only a few low targets by chance.
 const LEAST_FLAT_CELLS: usize = 9;
+const LABELS: &str = "every square's number appears exactly once, as if these were labels, but a \
+    cell should hold -1 or the square that its jump leads to";
 
 /// For a bare matrix, table or flat board. `--format form` would say that it is what it seems.
 pub(super) fn check(grid: &Grid, form: &str, options: &Options) -> Result<(), Fault> {
-    match options.form.is_none().then(|| other_meaning(grid, options.shape.is_some())).flatten() {
-        Some(meaning) => Err(Fault::Unreadable(format!(
-            "{meaning}; to read it as it stands, add --format {form}"
-        ))),
-        None => Ok(()),
-    }
+    let meaning = options.form.is_none().then(|| other_meaning(grid, options.shape.is_some()));
+    let doubt = |meaning| format!("{meaning}; to read it as it stands, add --format {form}");
+    meaning.flatten().map_or(Ok(()), |meaning| Err(doubt(meaning).into()))
 }
 
 /// Each test gives up at the first usual cell.
@@ -32,17 +31,12 @@ fn other_meaning(Grid { cells, columns }: &Grid, is_shape_given: bool) -> Option
     if columns == 2 && !is_shape_given {
         Some("this looks like a list of jumps; if it is, add --squares N".into())
     } else if squares > columns.max(4) && 2 * own_places > squares {
-        Some(format!(
-            "this may give each square's destination, from square 1; if it does, write it as one row and use --shape 1x{squares}"
-        ))
+        let advice = format!("if it does, write it as one row and use --shape 1x{squares}");
+        Some(format!("this may give each square's destination, from square 1; {advice}"))
     } else {
         let mut sorted = cells.clone();
         sorted.sort_unstable();
-        (squares >= 4 && sorted.into_iter().eq(1..=squares as i32)).then(|| {
-            "every square's number appears exactly once, as if these were labels, but a cell \
-             should hold -1 or the square that its jump leads to"
-                .into()
-        })
+        (squares >= 4 && sorted.into_iter().eq(1..=squares as i32)).then(|| LABELS.into())
     }
 }
 

@@ -17,10 +17,11 @@ mod table;
 // What they are built from.
 mod assignments;
 mod brackets;
-mod comments;
-mod cursor;
 mod doubt;
+mod lookahead;
+mod numbers;
 mod parse;
+mod prose;
 mod reader;
 mod records;
 mod row;
@@ -38,6 +39,7 @@ pub(crate) use form::Form;
 pub(crate) use records::{File, Record, Records};
 
 use crate::{game::Shape, proto::Rules};
+use lookahead::{CLOSERS, LINE_BREAKS, Lookahead, OPENERS};
 use reader::Reader;
 
 /// Enough for the largest grid, with a space after each comma.
@@ -62,6 +64,14 @@ pub(crate) struct Options {
     pub(crate) ignore_unknown_fields: bool,
 }
 
+impl Options {
+    /// The form that `--format` gives, or that another flag is meant for.
+    fn stated_form(&self) -> Option<Form> {
+        let has_columns = self.id_column.is_some() || self.board_column.is_some();
+        self.form.or(self.squares.map(|_| Form::Jumps)).or(has_columns.then_some(Form::Columns))
+    }
+}
+
 /// Passes the records of `input` to `sink` until that returns false. Whatever is complete is
 /// passed on before each read, so a pause in the input holds nothing back.
 pub(crate) fn read(
@@ -71,10 +81,10 @@ pub(crate) fn read(
     sink: &mut dyn FnMut(Records) -> bool,
 ) -> io::Result<()> {
     let mut utf8 = as_utf8(input);
-    let file = File { name: name.into(), options: options.clone() };
-    let mut reader = Reader::new(file, &mut utf8, sink);
+    let file = File { name: name.into(), options: options.clone() }.into();
+    let mut reader = Reader::new(&file, &mut utf8, sink);
     match binary::advice(&mut reader) {
-        Some(advice) => reader.refuse_file(advice),
+        Some(advice) => reader.refuse(1, advice),
         None => form::read(&mut reader),
     }
     reader.finish()
@@ -86,8 +96,9 @@ pub(crate) fn as_utf8(input: impl Read) -> impl Read {
 }
 
 /// The start of the user's text, safe to quote in a message.
-fn excerpt(text: &[u8]) -> String {
+fn excerpt(text: impl AsRef<[u8]>) -> String {
     const LONGEST: usize = 24;
+    let text = text.as_ref();
     let shown = String::from_utf8_lossy(&text[..text.len().min(LONGEST)]);
     let shown = shown.replace(char::is_control, "\u{fffd}");
     format!("`{shown}{}`", if text.len() > LONGEST { "…" } else { "" })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Options, parse};
 use crate::game::Fault;
-use crate::proto::{Board, board::Layout};
+use crate::proto::Board;
 
 pub(crate) struct File {
     pub(crate) name: String,
@@ -37,16 +37,8 @@ pub(crate) enum Record {
 }
 
 impl Record {
-    pub(super) fn bare(layout: Layout) -> Self {
-        Self::Board(Board { layout: Some(layout), ..Board::default() })
-    }
-
-    pub(super) fn bad(fault: Fault) -> Self {
-        Self::Bad { id: String::new(), fault }
-    }
-
-    pub(super) fn unreadable(reason: impl Into<String>) -> Self {
-        Self::bad(Fault::Unreadable(reason.into()))
+    pub(super) fn bad(fault: impl Into<Fault>) -> Self {
+        Self::Bad { id: String::new(), fault: fault.into() }
     }
 }
 
@@ -80,16 +72,26 @@ impl Records {
 
     pub(crate) fn refuse_all(&mut self, reason: &str) {
         for (_, found) in &mut self.entries {
-            *found = Found::Done(Box::new(Record::unreadable(reason)));
+            *found = Found::Done(Box::new(Record::bad(reason.to_owned())));
         }
     }
 
     pub(crate) fn parse(&self, index: usize) -> Record {
-        match &self.entries[index] {
-            (line, Found::Text(range, id)) => {
-                parse::record(&self.text[range.clone()], *line, id.clone(), &self.file.options)
+        self.record_of(self.line(index), &self.entries[index].1)
+    }
+
+    pub(super) fn record_of(&self, line: u64, found: &Found) -> Record {
+        match found {
+            Found::Text(at, id) => {
+                parse::record(&self.text[at.clone()], line, id.as_deref(), &self.file.options)
             }
-            (_, Found::Done(record)) => (**record).clone(),
+            Found::Done(record) => (**record).clone(),
         }
+    }
+
+    /// Stores a record's text, and returns where it is.
+    pub(super) fn keep(&mut self, text: &[u8]) -> Range<usize> {
+        self.text.extend_from_slice(text);
+        self.text.len() - text.len()..self.text.len()
     }
 }

@@ -1,21 +1,11 @@
 //! One line of delimited text, as fields and as a board's cells.
 
-use std::io::{Cursor, SeekFrom};
 use std::ops::Range;
 
-use csv::{ByteRecord, Position, Reader, ReaderBuilder};
+use csv::{ByteRecord, ReaderBuilder};
 
-use super::{cursor, excerpt};
+use super::{excerpt, numbers};
 use crate::game::{Fault, PLAIN, Shape};
-
-/// In order of precedence, since a comma may be a decimal one.
-const DELIMITERS: [u8; 3] = [b';', b'\t', b','];
-
-/// Readers are slow to build, so one for each delimiter is kept and rewound.
-pub(super) struct FieldSplitter {
-    readers: [Option<Reader<Cursor<Vec<u8>>>>; 3],
-    fields: ByteRecord,
-}
 
 #[derive(Default)]
 pub(super) struct Row {
@@ -24,7 +14,6 @@ pub(super) struct Row {
     pub(super) cells: Vec<i32>,
     /// From the first cell that is not empty to the last.
     pub(super) filled: Range<usize>,
-    pub(super) has_holes: bool,
     /// Cells that hold a number, or a word such as `nan` that stands for one.
     pub(super) numbers: usize,
     pub(super) texts: usize,
@@ -35,68 +24,49 @@ pub(super) struct Row {
     doubtful: Option<(String, f64)>,
 }
 
-impl FieldSplitter {
-    pub(super) fn new() -> Self {
-        Self { readers: [None, None, None], fields: ByteRecord::new() }
+/// With no delimiter, any run of spaces separates fields.
+pub(super) fn fields(line: &[u8]) -> ByteRecord {
+    // A comma comes last, since it may be a decimal one. Tabs that follow commas are only spacing.
+    let is_spacing = |mark| mark == b'\t' && memchr::memmem::find(line, b",\t").is_some();
+    match (*b";\t,").into_iter().find(|&mark| line.contains(&mark) && !is_spacing(mark)) {
+        None => String::from_utf8_lossy(line).split_whitespace().collect(),
+        // A CSV reader is slow to build, and only quotes need one.
+        Some(mark) if !line.contains(&b'"') => line.split(|&byte| byte == mark).collect(),
+        Some(mark) => csv_rows(line, mark).byte_records().flatten().next().unwrap_or_default(),
     }
+}
 
-    pub(super) fn delimiter_of(line: &[u8]) -> Option<u8> {
-        // Tabs that only follow commas are spacing.
-        let is_spacing =
-            |delimiter| delimiter == b'\t' && memchr::memmem::find(line, b",\t").is_some();
-        DELIMITERS
-            .into_iter()
-            .find(|&delimiter| line.contains(&delimiter) && !is_spacing(delimiter))
-    }
-
-    /// With no delimiter, any run of spaces separates fields.
-    pub(super) fn split(&mut self, line: &[u8], delimiter: Option<u8>) -> &ByteRecord {
-        self.fields.clear();
-        let Some(index) = DELIMITERS.iter().position(|&known| Some(known) == delimiter) else {
-            self.fields.extend(String::from_utf8_lossy(line).split_whitespace());
-            return &self.fields;
-        };
-        let reader = self.readers[index].get_or_insert_with(|| {
-            let mut builder = ReaderBuilder::new();
-            let mut reader =
-                builder.delimiter(DELIMITERS[index]).flexible(true).from_reader(Cursor::default());
-            reader.set_byte_headers(ByteRecord::new());
-            reader
-        });
-        line.clone_into(reader.get_mut().get_mut());
-        let read = reader
-            .seek_raw(SeekFrom::Start(0), Position::new())
-            .and_then(|()| reader.read_byte_record(&mut self.fields));
-        read.expect("flexible records from memory cannot fail");
-        &self.fields
-    }
-
-    /// A line with brackets is a piece of some other form, and has no cells.
-    pub(super) fn row(&mut self, line: u64, mut text: &[u8]) -> Row {
-        // A spreadsheet quotes a whole row that was pasted into one cell.
-        if let [b'"', inner @ .., b'"'] = text
-            && !inner.contains(&b'"')
-        {
-            text = inner;
-        }
-        let mut row = Row { line, ..Row::default() };
-        if !text.iter().any(|byte| b"[]{}".contains(byte)) {
-            self.split(text, Self::delimiter_of(text)).iter().for_each(|field| row.push(field));
-        }
-        row
-    }
+pub(super) fn csv_rows<R: std::io::Read>(text: R, delimiter: u8) -> csv::Reader<R> {
+    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
 }
 
 /// A field without the spaces and quotes around it.
 pub(super) fn trimmed(field: &[u8]) -> String {
-    String::from_utf8_lossy(field)
-        .trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\u{feff}'))
-        .into()
+    let is_padding = |letter: char| letter.is_whitespace() || matches!(letter, '"' | '\u{feff}');
+    String::from_utf8_lossy(field).trim_matches(is_padding).into()
 }
 
 impl Row {
+    pub(super) fn of(line: u64, text: &[u8]) -> Self {
+        let mut row = Self { line, ..Self::default() };
+        // A spreadsheet quotes a whole row that was pasted into one cell.
+        let inner = text.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
+        let text = inner.filter(|inner| !inner.contains(&b'"')).unwrap_or(text);
+        fields(text).iter().for_each(|field| row.push(field));
+        row
+    }
+
+    /// In a file of tables, a line with brackets is a piece of some other form, and has no cells.
+    pub(super) fn of_table(line: u64, text: &[u8]) -> Self {
+        Self::of(line, if text.iter().any(|byte| b"[]{}".contains(byte)) { b"" } else { text })
+    }
+
     pub(super) fn width(&self) -> usize {
         self.cells.len()
+    }
+
+    pub(super) fn has_holes(&self) -> bool {
+        self.numbers + self.texts < self.filled.len()
     }
 
     /// Whether every field holds a number that fits a cell.
@@ -109,20 +79,21 @@ impl Row {
         self.width() >= 2 && (self.texts == 0 || (self.has_minus_one && self.numbers >= self.texts))
     }
 
-    /// Why the row is not cells. `cell_of` turns its columns into cells of `shape`.
-    pub(super) fn fault(&self, shape: Shape, cell_of: impl Fn(usize) -> usize) -> Option<Fault> {
-        if let Some((cell, value)) = &self.doubtful
-            && cursor::may_be_thousands(cell, *value, shape.squares() as usize)
-        {
-            return Some(Fault::Unreadable(format!(
-                "{} {}",
-                excerpt(cell.as_bytes()),
-                cursor::THOUSANDS
-            )));
-        }
-        match self.flaw.as_ref()? {
-            (column, Ok(number)) => shape.whole(cell_of(*column) as u32, *number).err(),
-            (column, Err(text)) => Some(shape.not_whole(cell_of(*column) as u32, text)),
+    /// Fails unless the row is cells. `cell_of` turns its columns into cells of `shape`.
+    pub(super) fn check(
+        &self,
+        shape: Shape,
+        cell_of: impl Fn(usize) -> usize,
+    ) -> Result<(), Fault> {
+        match (&self.doubtful, &self.flaw) {
+            (Some((cell, value)), _)
+                if numbers::may_be_thousands(cell, *value, shape.squares()) =>
+            {
+                Err(format!("{} {}", excerpt(cell), numbers::THOUSANDS).into())
+            }
+            (_, Some((at, Ok(number)))) => shape.whole(cell_of(*at) as u32, *number).map(drop),
+            (_, Some((at, Err(text)))) => Err(shape.not_whole(cell_of(*at) as u32, text)),
+            (_, None) => Ok(()),
         }
     }
 
@@ -136,11 +107,9 @@ impl Row {
         self.cells.push(PLAIN);
         let number = if field == b"-1" { Some(Ok(-1.0)) } else { self.read(field) };
         let Some(number) = number else { return };
-        self.has_holes |= !self.filled.is_empty() && self.filled.end != column;
         self.filled = if self.filled.is_empty() { column } else { self.filled.start }..column + 1;
-        let is_text = number.is_err() && !cursor::is_missing_value(trimmed(field).as_bytes());
-        self.numbers += usize::from(!is_text);
-        self.texts += usize::from(is_text);
+        let is_text = number.is_err() && !numbers::is_missing_value(trimmed(field).as_bytes());
+        *if is_text { &mut self.texts } else { &mut self.numbers } += 1;
         self.has_minus_one |= number == Ok(-1.0);
         match number {
             Ok(number) if f64::from(number as i32) == number => self.cells[column] = number as i32,
@@ -152,11 +121,11 @@ impl Row {
     fn read(&mut self, field: &[u8]) -> Option<Result<f64, String>> {
         let cell = Some(trimmed(field)).filter(|cell| !cell.is_empty())?;
         // A comma that survived the split is a decimal one.
-        let Some(number) = cursor::number(cell.replace(',', ".").as_bytes()) else {
-            return Some(Err(excerpt(cell.as_bytes())));
+        let Some(number) = numbers::parse(cell.replace(',', ".").as_bytes()) else {
+            return Some(Err(excerpt(cell)));
         };
         let is_least = self.doubtful.as_ref().is_none_or(|(_, least)| number < *least);
-        if cursor::may_be_thousands(&cell, number, usize::MAX) && is_least {
+        if numbers::may_be_thousands(&cell, number, u32::MAX) && is_least {
             self.doubtful = Some((cell, number));
         }
         Some(Ok(number))

@@ -6,21 +6,19 @@
 
 use std::ops::Range;
 
-use super::row::{FieldSplitter, Row};
-use super::{Reader, Record, doubt};
+use super::row::Row;
+use super::{Lookahead, Reader, Record, doubt};
 use crate::game::{Fault, Shape};
-use crate::proto::{Grid, board::Layout};
+use crate::proto::{Board, Grid, board::Layout};
 
 /// Twice the largest board.
 const MAX_HELD_CELLS: usize = 1 << 25;
 
 pub(super) fn read(reader: &mut Reader<'_>) {
-    let (mut splitter, mut pending, mut words) =
-        (FieldSplitter::new(), PendingRows::default(), Words::default());
-    let mut follows_gap = false;
+    let (mut pending, mut words, mut follows_gap) = <(PendingRows, Words, bool)>::default();
     while reader.peek(0).is_some() {
         let (line, text) = reader.take_line();
-        let row = splitter.row(line, &text);
+        let row = Row::of_table(line, &text);
         let is_bracketed = text.starts_with(b"{") || memchr::memmem::find(&text, b"[[").is_some();
         let continues = match pending.rows.first() {
             Some(first) => row.width() == first.width() && row.numbers > 0,
@@ -28,29 +26,19 @@ pub(super) fn read(reader: &mut Reader<'_>) {
         };
         if is_bracketed {
             pending.close(reader);
-            words.close(pending.last_width, reader);
-            reader.add(
-                line,
-                Record::unreadable(
-                    "a matrix or JSON follows a table; give each form a file of its own",
-                ),
-            );
+            reader.refuse(line, "a matrix or JSON follows a table; give each form its own file");
         } else if continues || row.starts_a_table() {
-            words.close(pending.last_width, reader);
+            words.count = 0;
             pending.push(row, std::mem::take(&mut follows_gap), reader);
         } else if row.width() > 0 {
             pending.close(reader);
             words.push(row, pending.last_width, reader);
-        } else if reader.line() > line && !std::mem::replace(&mut follows_gap, true) {
+        } else if reader.line > line && !std::mem::replace(&mut follows_gap, true) {
             // The first blank line, and not just the second half of a CR LF.
             pending.settle(reader);
         }
     }
     pending.close(reader);
-    words.close(pending.last_width, reader);
-    if !reader.has_records() {
-        reader.refuse_file("there is no board in this table; one has n rows of n cells");
-    }
 }
 
 /// Lines of text. One or two are a title, but a block as regular as a table is a bad board.
@@ -62,24 +50,14 @@ struct Words {
 
 impl Words {
     fn push(&mut self, row: Row, table_width: usize, reader: &mut Reader<'_>) {
-        let is_full = 2 * (row.numbers + row.texts) > row.width();
-        if !is_full || row.width() != self.first.width() || self.count == row.width() {
-            self.close(table_width, reader);
-        }
-        if is_full && self.count == 0 {
-            self.first = row;
+        let (width, is_full) = (row.width(), 2 * (row.numbers + row.texts) > row.width());
+        if !is_full || width != self.first.width() || [0, width].contains(&self.count) {
+            *self = Self { first: row, count: 0 };
         }
         self.count += usize::from(is_full);
-    }
-
-    fn close(&mut self, table_width: usize, reader: &mut Reader<'_>) {
-        let (count, width) = (std::mem::take(&mut self.count), self.first.width());
-        let is_table =
-            (width == table_width && count >= width.min(3)) || (count == width && width > 3);
-        if let Some(fault) = self
-            .first
-            .fault(Shape { rows: 1, columns: width as u32 }, |column| column)
-            .filter(|_| is_table && width > 1)
+        let table_rows = if width == table_width { width.clamp(2, 3) } else { width.max(4) };
+        if self.count == table_rows
+            && let Err(fault) = self.first.check(Shape { rows: 1, columns: width as u32 }, |at| at)
         {
             reader.add(self.first.line, Record::bad(fault));
         }
@@ -110,7 +88,7 @@ impl PendingRows {
         } else if follows_gap {
             self.gap = self.rows.len();
         }
-        self.margins.take_if(|columns| *columns != row.filled || row.has_holes);
+        self.margins.take_if(|columns| *columns != row.filled || row.has_holes());
         self.cells += row.width();
         self.rows.push(row);
         let (count, width) = (self.rows.len(), self.last_width);
@@ -130,7 +108,7 @@ impl PendingRows {
         let columns = self.margins.clone().unwrap_or(0..self.last_width);
         let rest = self.rows.split_off(self.rows.len() - self.rows.len() % columns.len());
         if self.rows.is_empty() && self.cells > MAX_HELD_CELLS {
-            return reader.add_oversized(rest[0].line);
+            return reader.refuse_oversized(rest[0].line);
         }
         self.emit(columns, reader);
         (self.cells, self.gap, self.rows) = (rest.iter().map(Row::width).sum(), 0, rest);
@@ -140,7 +118,7 @@ impl PendingRows {
     fn within_margins(&self) -> Option<Range<usize>> {
         let used = || self.rows.iter().filter(|row| !row.filled.is_empty());
         let columns = used().next()?.filled.clone();
-        let is_written_out = used().all(|row| row.filled == columns && !row.has_holes)
+        let is_written_out = used().all(|row| row.filled == columns && !row.has_holes())
             && used().any(|row| row.has_minus_one);
         let has_margins = columns.len() < self.last_width || used().count() < self.rows.len();
         (is_written_out && has_margins && columns.len() >= 2).then_some(columns)
@@ -148,15 +126,17 @@ impl PendingRows {
 
     /// At a blank line: makes boards of the rows if they add up.
     fn settle(&mut self, reader: &mut Reader<'_>) {
-        let (Some(&Row { line, .. }), width) = (self.rows.first(), self.last_width) else {
-            return;
-        };
+        let width = self.last_width.max(1);
         let used = self.rows.iter().filter(|row| !row.filled.is_empty()).count();
         let inner = self.within_margins().filter(|columns| used.is_multiple_of(columns.len()));
         match (self.rows.len().is_multiple_of(width), inner) {
             (true, Some(columns)) => {
-                let inner = columns.len();
-                reader.add(line, Record::unreadable(format!("the table may be {width} cells wide, or {inner} with empty margins; remove the margins, or write -1 in them")));
+                let doubt = format!(
+                    "the table may be {width} cells wide, or {} with empty margins",
+                    columns.len()
+                );
+                reader
+                    .refuse(self.rows[0].line, doubt + "; remove the margins, or write -1 in them");
                 self.rows.clear();
             }
             (true, None) => self.emit(0..width, reader),
@@ -181,16 +161,17 @@ impl PendingRows {
 
     fn emit(&mut self, columns: Range<usize>, reader: &mut Reader<'_>) {
         for rows in std::mem::take(&mut self.rows).chunks(columns.len()) {
-            let record = record_of(grid_of(rows, columns.clone(), self.last_width), reader);
-            reader.add(rows[0].line, record);
+            add_grid(rows[0].line, grid_of(rows, columns.clone(), self.last_width), reader);
         }
     }
 }
 
-pub(super) fn record_of(grid: Result<Grid, Fault>, reader: &Reader<'_>) -> Record {
-    let checked =
-        grid.and_then(|grid| doubt::check(&grid, "table", reader.options()).map(|()| grid));
-    checked.map_or_else(Record::bad, |grid| Record::bare(Layout::Grid(grid)))
+pub(super) fn add_grid(line: u64, grid: Result<Grid, Fault>, reader: &mut Reader<'_>) {
+    let checked = grid.and_then(|grid| {
+        doubt::check(&grid, "table", reader.options)?;
+        Ok(Board { layout: Some(Layout::Grid(grid)), ..Board::default() })
+    });
+    reader.add(line, checked.map_or_else(Record::bad, Record::Board));
 }
 
 fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Grid, Fault> {
@@ -203,9 +184,7 @@ fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Grid, Fa
     let shape = Shape::of_rows(rows.iter().map(|row| kept(row).len()), u32::MAX)?;
     let mut cells = Vec::with_capacity(shape.squares() as usize);
     for row in rows {
-        if let Some(fault) = row.fault(shape, |column| cells.len() + column - columns.start) {
-            return Err(fault);
-        }
+        row.check(shape, |column| cells.len() + column - columns.start)?;
         cells.extend_from_slice(&row.cells[kept(row)]);
     }
     Ok(Grid { cells, columns: shape.columns })
@@ -227,14 +206,8 @@ fn has_numbered_headings(rows: &[Row]) -> bool {
 fn report_incomplete(rows: &[Row], reader: &mut Reader<'_>) {
     if rows.iter().any(|row| !row.filled.is_empty()) {
         let (count, width) = (rows.len(), rows[0].width());
-        let cells = || rows.iter().flat_map(|row| &row.cells);
-        let advice = match width >= 4 && cells().all(|&cell| cell <= width as i32) {
-            true => doubt::shape_advice(width),
-            false => "a stray row shifts the boards around it".into(),
-        };
-        let reason = format!(
-            "the table has {count} rows of {width} cells here, but a board needs {width} rows; {advice}"
-        );
-        reader.add(rows[0].line, Record::unreadable(reason));
+        let found = format!("the table has {count} rows of {width} cells here");
+        let advice = format!("look for a stray row, or else {}", doubt::shape_advice(width));
+        reader.refuse(rows[0].line, format!("{found}, but a board needs {width} rows; {advice}"));
     }
 }

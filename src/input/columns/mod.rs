@@ -6,21 +6,17 @@ mod plan;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use csv::{ByteRecord, ReaderBuilder};
+use csv::ByteRecord;
 
 use super::form::{MAX_PREAMBLE_LINE_BYTES, MAX_PREAMBLE_LINES};
-use super::{MAX_RECORD_BYTES, Reader, Record};
-use plan::{Plan, Sample};
+use super::{Lookahead, MAX_RECORD_BYTES, Reader, row::csv_rows};
+use plan::Plan;
 
-/// Whether the line at `line` shows that the file has a column of boards.
-pub(super) fn are_shown_by(reader: &mut Reader<'_>, line: Range<usize>) -> bool {
-    sample(reader, line).is_some()
-}
-
-/// The rows up to `line`, if that holds a board or names a column of them.
-fn sample(reader: &mut Reader<'_>, Range { start, mut end }: Range<usize>) -> Option<Sample> {
+/// How to read the file, if `line` holds a board or names a column of them.
+pub(super) fn plan(reader: &mut Reader<'_>, line: Range<usize>) -> Option<Result<Plan, String>> {
+    let Range { start, mut end } = line;
     let mut pieces = reader.buffered()[start..end].split(|byte| plan::DELIMITERS.contains(byte));
-    let shows = |piece| plan::starts_a_board(piece) || plan::names_boards(piece, reader.options());
+    let shows = |piece| plan::starts_a_board(piece) || plan::names_boards(piece, reader.options);
     if start > MAX_PREAMBLE_LINE_BYTES || !pieces.any(shows) {
         return None;
     }
@@ -28,45 +24,29 @@ fn sample(reader: &mut Reader<'_>, Range { start, mut end }: Range<usize>) -> Op
     let quotes = |text: &[u8]| memchr::memchr_iter(b'"', text).count();
     let mut count = quotes(&reader.buffered()[..end]);
     while count % 2 == 1 && end < MAX_PREAMBLE_LINE_BYTES && reader.peek(end).is_some() {
-        let next = reader.line_end_before(end + 1, MAX_PREAMBLE_LINE_BYTES);
+        let next = reader.line_end(end + 1, MAX_PREAMBLE_LINE_BYTES);
         (count, end) = (count + quotes(&reader.buffered()[end..next]), next);
     }
-    Sample::of(&reader.buffered()[..end], reader.options())
-}
-
-fn first_sample(reader: &mut Reader<'_>) -> Option<Sample> {
-    let mut start = 0;
-    for _ in 0..MAX_PREAMBLE_LINES {
-        reader.peek(start)?;
-        let end = reader.line_end_before(start, start + MAX_PREAMBLE_LINE_BYTES);
-        if let Some(sample) = sample(reader, start..end) {
-            return Some(sample);
-        }
-        start = end + 1;
-    }
-    None
+    Plan::of(&reader.buffered()[..end], reader.options)
 }
 
 pub(super) fn read(reader: &mut Reader<'_>) {
-    let Some(sample) = first_sample(reader) else {
-        let reason = "no column holds boards like [[-1,-1],[-1,3]]; name it with --board-column";
-        return reader.refuse_file(reason);
-    };
-    match Plan::new(sample, reader.options()) {
-        Ok(plan) => read_rows(&plan, reader),
-        Err(reason) => reader.refuse_file(reason),
+    let mut start = 0;
+    for _ in 0..MAX_PREAMBLE_LINES {
+        let end = reader.line_end(start, start + MAX_PREAMBLE_LINE_BYTES);
+        match plan(reader, start..end) {
+            Some(Ok(plan)) => return read_rows(&plan, reader),
+            Some(Err(reason)) => return reader.refuse(1, reason),
+            None if reader.peek(end).is_none() => break,
+            None => start = end + 1,
+        }
     }
-    if !reader.has_records() {
-        reader.refuse_file("there is no board under the header");
-    }
-}
-
-fn rows_of<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
-    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
+    reader.refuse(1, "no column holds boards like [[-1,-1],[-1,3]]; name it with --board-column");
 }
 
 fn read_rows(plan: &Plan, reader: &mut Reader<'_>) {
-    let mut rows = rows_of(Lines { reader, row_line: None, row_bytes: 0, ends: 0 }, plan.delimiter);
+    let mut rows =
+        csv_rows(Lines { reader, row_line: None, row_bytes: 0, ends: 0 }, plan.delimiter);
     let mut row = ByteRecord::new();
     for index in 0.. {
         let has_row = rows.read_byte_record(&mut row).unwrap_or(false);
@@ -77,11 +57,11 @@ fn read_rows(plan: &Plan, reader: &mut Reader<'_>) {
                 "a quote in this row is never closed, or the row is longer than the limit of \
                  {MAX_RECORD_BYTES} bytes; the rest of the file cannot be read"
             );
-            return reader.add(line, Record::unreadable(reason));
+            return reader.refuse(line, reason);
         } else if index >= plan.rows_to_skip && !plan.is_no_record(&row) {
             match plan.id_and_board(&row) {
                 Ok((id, board)) => reader.add_text(line, &board, id),
-                Err(reason) => reader.add(line, Record::unreadable(reason)),
+                Err(reason) => reader.refuse(line, reason),
             }
         }
     }
@@ -110,7 +90,7 @@ impl Read for Lines<'_, '_> {
         let length = line_break.map_or(ready.len(), |at| at + 1);
         buffer[..length].copy_from_slice(&ready[..length]);
         if line_break != Some(0) {
-            self.row_line.get_or_insert(self.reader.line());
+            self.row_line.get_or_insert(self.reader.line);
         }
         self.row_bytes += self.row_line.map_or(0, |_| length);
         self.reader.consume(length);

@@ -6,17 +6,28 @@ pub(super) enum Kind {
     Ladder,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Role {
-    Source,
-    Target,
-    /// Which of these two is the source depends on the kind.
-    Bottom,
-    Top,
+/// Which end of a jump a word names.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Role {
+    /// It is the source or the bottom.
+    pub(super) is_first: bool,
+    /// It is the bottom or the top. Which of those is the source depends on the kind.
+    pub(super) is_upright: bool,
+}
+
+pub(super) const TARGET: Role = Role { is_first: false, is_upright: false };
+const TOP: Role = Role { is_first: false, is_upright: true };
+const SOURCES: [&str; 8] = ["from", "start", "source", "src", "begin", "origin", "head", "mouth"];
+const TARGETS: [&str; 7] = ["to", "end", "target", "dest", "destination", "dst", "tail"];
+
+impl Role {
+    pub(super) fn partner(self) -> Self {
+        Self { is_first: !self.is_first, ..self }
+    }
 }
 
 /// Words that stand together, such as `Snakes and Ladders`, `snake_head` or `ladderTop`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Phrase {
     /// Its letters in lower case.
     pub(super) text: String,
@@ -46,6 +57,11 @@ impl Phrase {
         }
     }
 
+    /// Whether the two name the ends of one jump.
+    pub(super) fn is_partner_of(&self, other: &Self) -> bool {
+        self.role.map(Role::partner) == other.role && self.kind() == other.kind()
+    }
+
     pub(super) fn add(&mut self, words: &str) {
         let (mut spaced, mut was_lower) = (String::new(), false);
         for letter in words.chars() {
@@ -58,14 +74,10 @@ impl Phrase {
             match word.strip_suffix('s').unwrap_or(word) {
                 "snake" | "chute" | "slide" | "serpent" => self.names_snakes = true,
                 "ladder" => self.names_ladders = true,
-                "from" | "start" | "source" | "src" | "begin" | "origin" | "head" | "mouth" => {
-                    self.role = Some(Role::Source);
-                }
-                "to" | "end" | "target" | "dest" | "destination" | "dst" | "tail" => {
-                    self.role = Some(Role::Target);
-                }
-                "bottom" | "foot" | "base" => self.role = Some(Role::Bottom),
-                "top" => self.role = Some(Role::Top),
+                word if SOURCES.contains(&word) => self.role = Some(TARGET.partner()),
+                word if TARGETS.contains(&word) => self.role = Some(TARGET),
+                "bottom" | "foot" | "base" => self.role = Some(TOP.partner()),
+                "top" => self.role = Some(TOP),
                 "kind" | "type" => self.is_kind_field = true,
                 "id" | "index" | "name" => self.is_id_field = true,
                 _ => {}

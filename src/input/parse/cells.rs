@@ -1,8 +1,8 @@
 //! The cells of a matrix or a grid, which are nearly all of a record's text.
 
-use super::{Parser, check_flat, unquoted};
+use super::{Parser, unquoted};
 use crate::game::{Fault, PLAIN, Shape};
-use crate::input::{cursor, excerpt};
+use crate::input::{OPENERS, excerpt, numbers};
 use crate::proto::{Grid, board::Layout};
 
 /// A grid's cells, and the first whose value does not fit one.
@@ -12,116 +12,105 @@ struct Cells {
     misfit: Option<(u32, f64)>,
 }
 
+impl Cells {
+    fn into_layout(self, columns: u32) -> Result<Layout, Fault> {
+        if let Some((cell, value)) = self.misfit {
+            Shape::new(self.values.len(), columns, u32::MAX)?.whole(cell, value)?;
+        }
+        Ok(Layout::Grid(Grid { cells: self.values, columns }))
+    }
+}
+
+/// Returns the count of columns.
+pub(in crate::input) fn check_flat(cells: usize, shape: Shape) -> Result<u32, Fault> {
+    let (Shape { rows, columns }, wanted) = (shape, shape.squares());
+    let reason =
+        || format!("there are {cells} cells here, but --shape {rows}x{columns} needs {wanted}");
+    if cells == wanted as usize { Ok(columns) } else { Err(reason().into()) }
+}
+
 impl Parser<'_> {
     pub(super) fn matrix(&mut self) -> Result<Layout, Fault> {
-        let close = self
-            .cursor
-            .open_list()
-            .ok_or_else(|| self.cursor.expected("a board, such as [[-1,-1],[-1,3]]"))?;
+        let close = self.open_list();
+        let close = close.ok_or_else(|| self.expected("a board, such as [[-1,-1],[-1,3]]"))?;
         let (mut cells, mut lengths) = (Cells::default(), Vec::with_capacity(32));
-        let rows = self.cursor.rest;
-        let is_flat = self.cursor.open_list().is_none();
-        self.cursor.rest = rows;
-        if let Some(shape) = self.options.shape.filter(|_| is_flat) {
-            let count = self.cells(close, None, &mut cells)?;
-            check_flat(count, shape).unwrap_or_else(|fault| _ = self.defer(fault));
-            return Ok(self.layout_of(cells, shape.columns));
-        } else if is_flat && self.is_at_number() {
-            return Err(self
-                .cursor
-                .expected("a row, such as [-1,3] (for a flat list of cells, add --shape RxC)"));
+        if let Some(shape) = self.options.shape.filter(|_| { *self }.open_list().is_none()) {
+            let columns = check_flat(self.cells(close, None, &mut cells)?, shape)?;
+            return cells.into_layout(columns);
+        } else if self.is_at_number() {
+            return Err(
+                self.expected("a row, such as [-1,3] (for a flat list of cells, add --shape RxC)")
+            );
         }
-        while !self.cursor.eat(close) {
-            let close_row = self
-                .cursor
-                .open_list()
+        while !self.eat(close) {
+            let close_row = self.open_list();
+            let close_row = close_row
                 .ok_or_else(|| self.not_a_cell("a row, such as [-1,3], or the matrix's end"))?;
             lengths.push(self.cells(close_row, Some(lengths.len() + 1), &mut cells)?);
-            self.cursor.eat(b',');
+            self.eat(b',');
         }
-        let columns = Shape::of_rows(lengths, u32::MAX)
-            .map_or_else(|fault| self.defer(fault), |shape| shape.columns);
-        Ok(self.layout_of(cells, columns))
+        cells.into_layout(Shape::of_rows(lengths, u32::MAX)?.columns)
     }
 
     pub(super) fn grid(&mut self) -> Result<Layout, Fault> {
         let (mut cells, mut columns) = (Cells::default(), 0);
-        self.object("a grid", &["cells", "columns"], |parser, field| {
-            match field {
-                "columns" => columns = parser.unsigned()?,
-                _ if parser.cursor.eat(b'[') => drop(parser.cells(b']', None, &mut cells)?),
-                _ => return Err(parser.cursor.expected("a list of cells")),
-            }
-            Ok(())
+        self.object("a grid", &["cells", "columns"], |parser, field| match field {
+            "columns" => parser.unsigned().map(|count| columns = count),
+            _ if parser.eat(b'[') => parser.cells(b']', None, &mut cells).map(drop),
+            _ => Err(parser.expected("a list of cells")),
         })?;
         if let Some(shape) = self.options.shape.filter(|_| columns == 0) {
-            check_flat(cells.values.len(), shape).unwrap_or_else(|fault| _ = self.defer(fault));
-            columns = shape.columns;
+            columns = check_flat(cells.values.len(), shape)?;
         }
-        Ok(self.layout_of(cells, columns))
-    }
-
-    fn layout_of(&mut self, Cells { values, misfit }: Cells, columns: u32) -> Layout {
-        if let Some((cell, value)) = misfit
-            && let Err(fault) = Shape::new(values.len(), columns, u32::MAX)
-                .and_then(|shape| shape.whole(cell, value))
-        {
-            self.defer(fault);
-        }
-        Layout::Grid(Grid { cells: values, columns })
+        cells.into_layout(columns)
     }
 
     /// Appends the cells of a matrix's `row`, or of a grid, and counts them. Commas are
     /// optional, for NumPy.
     fn cells(&mut self, close: u8, row: Option<usize>, cells: &mut Cells) -> Result<usize, Fault> {
         let before = cells.values.len();
-        cells.values.reserve(if before == 0 { self.cursor.rest.len().min(4096) / 3 } else { 0 });
+        cells.values.reserve(if before == 0 { self.rest.len().min(4096) / 3 } else { 0 });
         loop {
-            self.cursor.rest = usual_cells(self.cursor.rest, close, &mut cells.values);
-            if self.cursor.eat(close) {
+            self.rest = usual_cells(self.rest, close, &mut cells.values);
+            if self.eat(close) {
                 return Ok(cells.values.len() - before);
             }
-            let start = self.cursor.rest;
-            let token = self.cursor.cell();
-            let value = match (cursor::number(unquoted(token)), row) {
-                // It would be octal in some languages, or thousands after a comma.
-                (Some(_), _) if matches!(token, [b'0', b'0'..=b'9', ..]) => {
-                    self.cursor.rest = start;
-                    return Err(self.cursor.expected("a number without a leading zero"));
-                }
-                (Some(value), _) => value,
-                (None, Some(row)) if !matches!(token, b"" | b"...") => {
-                    let column = cells.values.len() - before + 1;
-                    self.defer(Fault::CellNotWhole {
-                        row,
-                        column,
-                        found: excerpt(unquoted(token)),
-                    });
-                    0.0
-                }
-                (None, _) => {
-                    self.cursor.rest = start;
-                    return Err(self.not_a_cell(&format!("a number or `{}`", char::from(close))));
-                }
-            };
+            let value = self.cell(close, row, cells.values.len() - before + 1)?;
             if f64::from(value as i32) != value {
                 cells.misfit.get_or_insert((cells.values.len() as u32, value));
             }
             cells.values.push(value as i32);
-            self.cursor.eat(b',');
+            self.eat(b',');
         }
     }
 
-    fn not_a_cell(&mut self, wanted: &str) -> Fault {
-        match self.cursor.peek() {
-            Some(b'.') => self.cursor.expected(
-                "every cell (NumPy leaves some out of a large array; print its `tolist()`)",
-            ),
-            Some(b'[' | b'{' | b'(') => self
-                .cursor
-                .expected(&format!("{wanted} (a matrix is nested 2 deep, and a line holds one)")),
-            _ => self.cursor.expected(wanted),
+    fn cell(&mut self, close: u8, row: Option<usize>, column: usize) -> Result<f64, Fault> {
+        let (start, mut token) = (*self, self.token());
+        // NumPy prints a wrapper around each number in a list.
+        if (token.starts_with(b"np.int") || token.starts_with(b"np.float")) && self.eat(b'(') {
+            token = Some(self.token()).filter(|_| self.eat(b')')).unwrap_or(token);
         }
+        let is_whole_token = self.peek().is_some_and(|next| !OPENERS.contains(&next));
+        match (numbers::parse(unquoted(token)), row, token) {
+            // It would be octal in some languages, or thousands after a comma.
+            (Some(_), _, [b'0', b'0'..=b'9', ..]) => {
+                Err(start.expected("a number without a leading zero"))
+            }
+            (Some(value), ..) => Ok(value),
+            (None, Some(row), [first, ..]) if is_whole_token && *first != b'.' => {
+                Err(Fault::CellNotWhole { row, column, found: excerpt(unquoted(token)) })
+            }
+            _ => Err(start.not_a_cell(&format!("a number or `{}`", char::from(close)))),
+        }
+    }
+
+    fn not_a_cell(mut self, wanted: &str) -> Fault {
+        let hint = match self.peek() {
+            Some(b'.') => " (NumPy leaves some out of a large array; print its `tolist()`)",
+            Some(b'[' | b'{' | b'(') => " (a matrix is nested 2 deep, and a line holds one)",
+            _ => "",
+        };
+        self.expected(&format!("{wanted}{hint}"))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Each row of delimited text is one record with its id, or the file is refused.
 
-use super::{Trickle, records};
-use crate::input::{Options, Record};
+use super::*;
 
 /// Each record's id, with a `!` after it if the record is bad.
 fn ids(text: &[u8], options: &Options) -> Vec<String> {
@@ -45,20 +44,15 @@ fn whatever_the_csv_crate_writes_is_read_row_for_row() {
 
 #[test]
 fn a_doubt_about_the_columns_names_the_flag_that_settles_it() {
-    let column = |name: &str| Some(name.to_owned());
-    let (id, board) = (
-        Options { id_column: column("2"), ..Options::default() },
-        Options { board_column: column("after"), ..Options::default() },
-    );
-    let lenient = Options { ignore_unknown_fields: true, ..Options::default() };
+    let id = Options { id_column: Some("2".into()), ..Options::default() };
+    let board = Options { board_column: Some("after".into()), ..Options::default() };
     for (text, flag, settled) in [
         ("set,name,board\nx,a,[[-1]]\n", "--id-column", &id),
         ("x\ta\t[[-1]]\n", "--id-column", &id),
         ("id,before,after\na,[[-1]],[[-1]]\n", "--board-column", &board),
-        (",board_id,board,die\n0,a,[[-1]],4\n", "--ignore-unknown-fields", &lenient),
+        (",board_id,board,die\n0,a,[[-1]],4\n", "--ignore-unknown-fields", &lenient()),
     ] {
-        let refused = ids(text.as_bytes(), &Options::default());
-        assert!(matches!(&refused[..], [why] if why.contains(flag)), "{refused:?}");
+        assert_refused(text, &Options::default(), flag);
         assert_eq!(ids(text.as_bytes(), settled), ["a"]);
     }
 }

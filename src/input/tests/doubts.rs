@@ -4,8 +4,7 @@ use super::*;
 
 #[test]
 fn a_valid_board_that_probably_means_something_else_needs_its_form_stated() {
-    let (flat, shape) =
-        ("-1,-1,4,-1,-1,-1,-1,-1,-1\n".repeat(9), Some(Shape { rows: 3, columns: 3 }));
+    let (flat, shape) = ("-1,-1,4,-1,-1,-1,-1,-1,-1\n".repeat(9), shaped(3, 3).shape);
     for (text, shape, form, cause) in [
         ("[[2,6],[3,5],[6,1]]", None, Form::Json, "--squares"),
         ("b = [[2,6],[3,5],[6,1]]", None, Form::Paste, "--squares"),
@@ -15,11 +14,9 @@ fn a_valid_board_that_probably_means_something_else_needs_its_form_stated() {
         ("[1,2,9,4,5,6,7,8,9]", shape, Form::Json, "--shape 1x9"),
         (",,,,,,,,", shape, Form::Table, "may be a gap"),
     ] {
-        let (options, flag) =
-            (Options { shape, ..Options::default() }, format!("--format {form:?}"));
-        let found = read_with(text.as_bytes(), &options);
-        let names_both = |why: &str| why.contains(cause) && why.contains(&flag.to_lowercase());
-        assert!(matches!(&found[..], [(_, Err(why))] if names_both(why)), "{found:?}");
+        let options = Options { shape, ..Options::default() };
+        let message = assert_refused(text, &options, cause);
+        assert!(message.contains(&format!("--format {form:?}").to_lowercase()), "{message}");
         let found = read_with(text.as_bytes(), &Options { form: Some(form), ..options });
         assert!(matches!(found[..], [(_, Ok(_))]), "{found:?}");
     }
@@ -47,10 +44,7 @@ fn an_assignment_to_a_pasted_board_is_an_error() {
         ("cells = [-1,-1,-1,3]\ncells[2] = 4", Some(Shape { rows: 2, columns: 2 })),
     ] {
         let found = complaints(text, &Options { shape, ..Options::default() });
-        assert!(
-            matches!(&found[..], [(2, text)] if text.contains("never run")),
-            "{text}: {found:?}"
-        );
+        assert!(matches!(&found[..], [(2, why)] if why.contains("never run")), "{text}: {found:?}");
     }
     let unchanged = "int b[1][2] = {{-1,2}};\nint b[1][2] = {{-1,2}};\nseen[1] = b[0][0] == 1;";
     assert_eq!(complaints(unchanged, &Options::default()), []);
@@ -58,17 +52,13 @@ fn an_assignment_to_a_pasted_board_is_an_error() {
 
 #[test]
 fn only_a_records_own_unknown_fields_can_be_skipped() {
-    let options = Options { ignore_unknown_fields: true, ..Options::default() };
     for inner in [
         r#""track":{"ladders":[]}"#,
         r#""rules":{"die":4}"#,
         r#""grid":{"rows":1}"#,
         r#""track":{"jumps":[{"to":1}]}"#,
     ] {
-        let found = read_with(format!(r#"{{"note":1,{inner}}}"#).as_bytes(), &options);
-        assert!(
-            matches!(&found[..], [(1, Err(why))] if why.contains("unknown field") && !why.contains("--ignore")),
-            "{found:?}"
-        );
+        let text = format!(r#"{{"note":1,{inner}}}"#);
+        assert!(!assert_refused(&text, &lenient(), "1: unknown field").contains("--ignore"));
     }
 }

@@ -1,17 +1,11 @@
 //! Input that is huge, awkward or arbitrary.
 
-use std::io::{self, Read};
-
-use fastrand::Rng;
-
-use super::{boards, grid, read_with};
-use crate::game::Shape;
-use crate::input::steadiness::{reads_steadily, records};
-use crate::input::{MAX_RECORD_BYTES, Options};
+use super::*;
+use crate::input::{MAX_RECORD_BYTES, steadiness::reads_steadily};
 
 #[test]
 fn a_record_past_the_size_limit_is_skipped() {
-    let padding = io::repeat(b' ').take(MAX_RECORD_BYTES as u64 + (1 << 20));
+    let padding = std::io::repeat(b' ').take(MAX_RECORD_BYTES as u64 + (1 << 20));
     let found = boards(b"[[1]]\n[[".chain(padding).chain(&b"1]]\n[[1]]"[..]));
     assert!(
         matches!(&found[..], [Ok(_), Err(message), Ok(_)] if message.contains("longer than the limit")),
@@ -44,10 +38,8 @@ fn awkward_text_takes_linear_time() {
 
 #[test]
 fn a_file_with_only_a_header_is_refused() {
-    let options = Options { shape: Some(Shape { rows: 2, columns: 2 }), ..Options::default() };
     for header in ["1,2,3,4", ";;;"] {
-        let found = read_with(format!("Title\n\n{header}\n").as_bytes(), &options);
-        assert!(matches!(&found[..], [(1, Err(why))] if why.contains("no board")), "{found:?}");
+        assert_refused(&format!("Title\n\n{header}\n"), &shaped(2, 2), "1: there is no board");
     }
 }
 

@@ -2,77 +2,60 @@
 
 use super::*;
 
-/// What comes before the first row, between cells, between rows and after the last; how a
-/// plain cell is written; and what follows any other number.
-const FORMS: &[[&str; 6]] = &[
-    ["[[", ",", "],[", "]]\n", "-1", ""],
-    ["{\"matrix\": [[", ", ", "], [", "]]}\n", "-1", ""],
-    ["{\"board\":[[", ",", "],[", "]]}", "-1.0", ".0"],
+/// What comes before the first row, between cells, between rows and after the last.
+const LAYOUTS: &[[&str; 4]] = &[
+    ["[[", ",", "],[", "]]\n"],
+    ["{\"matrix\": [[", ", ", "], [", "]]}\n"],
     [
         "{\n  \"matrix\": [\n    [\n      ",
         ",\n      ",
         "\n    ],\n    [\n      ",
         "\n    ]\n  ]\n}\n",
-        "-1",
-        "",
     ],
-    ["[\n[", ",", ",], // row 1 of [6]\n[", ",],\n]\n", "-1", ""],
+    ["[\n[", ",", ",], // row 1 of [6]\n[", ",],\n]\n"],
     [
         "Example 1:\n\nInput: board = [[",
         ",",
         "],[",
         "]]\nOutput: -1\nExplanation: it's square 1 (at row 5, column 0).\n",
-        "-1",
-        "",
     ],
-    ["输入：board = [[", ",", "],[", "]]\n输出：4\n", "−1", ""],
-    ["board =\n[[", ",", "],[", "]]\n", "-1", ""],
-    ["int[][] board = new int[][]{\n  {", ", ", "}, /* 12 */\n  new int[]{", "}\n};\n", "-1", ""],
-    ["// 2 boards\nint b[6][6] = {{", ",", "},{", "}};\n", "-1", ""],
-    ["std::vector<std::vector<int>> board{{", ",", "},\n{", "}};\n", "-1", ""],
-    ["let board: Vec<Vec<i32>> = vec![\n    vec![", ", ", "],\n    vec![", "],\n];\n", "-1i32", ""],
-    ["let board: [[i32; 6]; 6] = [[", ", ", "], [", "]];\n", "-1", ""],
-    [
-        "board: List[List[int]] = [  # don't edit: 6x6\n    [",
-        ",\u{a0}",
-        "],\n    [",
-        "],\n]\n",
-        "-1",
-        "",
-    ],
-    ["[[\"", "\",\"", "\"],[\"", "\"]]\n", "-1", ""],
-    ["[[np.int64(", "), np.int64(", ")], [np.int64(", ")]]\n", "-1", ""],
-    ["board := [][]int{{", ",", "},{", "}}\n", "-1", ""],
-    ["See https://example.com/a, src/*.rs and C#. Example #2: [[", ",", "],[", "]]\n", "-1", ""],
+    ["board =\n[[", ",", "],[", "]]\n"],
+    ["int[][] board = new int[][]{\n  {", ", ", "}, /* 12 */\n  new int[]{", "}\n};\n"],
+    ["// 2 boards\nint b[6][6] = {{", ",", "},{", "}};\n"],
+    ["std::vector<std::vector<int>> board{{", ",", "},\n{", "}};\n"],
+    ["let board: [[i32; 6]; 6] = [[", ", ", "], [", "]];\n"],
+    ["board: List[List[int]] = [  # don't edit: 6x6\n    [", ",\u{a0}", "],\n    [", "],\n]\n"],
+    ["[[\"", "\",\"", "\"],[\"", "\"]]\n"],
+    ["[[np.int64(", "), np.int64(", ")], [np.int64(", ")]]\n"],
+    ["board := [][]int{{", ",", "},{", "}}\n"],
+    ["See https://example.com/a, src/*.rs and C#. Example #2: [[", ",", "],[", "]]\n"],
     [
         "q = deque([1])\nr = [(1, 0)]\ns = [[1, 0]]\nseen = {1}\nif q:\n  return -1\nb = [[",
         ",",
         "],[",
         "]]\n# b = [[9]]\n",
-        "-1",
-        "",
     ],
-    [
-        "queue<int> q{{1}};\nqueue<pair<int, int>> r{{{1, 1}}};\nint b[][] = {{",
-        ",",
-        "},{",
-        "}};\n",
-        "-1",
-        "",
-    ],
-    ["void f()\n{\n\t\n\t\n\tint b[][] = {{", ",", "},{", "}};\n/* {{9}} */ }\n", "-1", ""],
-    ["int main() {\n  int b[6][6] = {{", ",", "},{", "}};\n}\n", "-1", ""],
-    ["int main() { log(1); check({{", ",", "},{", "}}); }\n", "-1", ""],
-    ["if (x) { Case c{1}; check({{", ",", "},{", "}}); }\n", "-1", ""],
-    ["check(4, [[", ",", "],[", "]], true)\n", "-1", ""],
-    ["b = [[", ",", "],[", "]]\nseen[0][1] = b[0][0] == 1\n", "-1", ""],
-    ["cases = {\n  {\"name\", {{", ",", "},{", "}}, 4},\n};\n", "-1", ""],
-    ["{ board: [[", ",", "],[", "]], expected: 4 },\n", "-1", ""],
-    ["\"", ",", "\"\n\"", "\"\n", "-1", ""],
-    ["((", ", ", "), (", "))\n", "-1", ""],
+    ["queue<int> q{{1}};\nqueue<pair<int, int>> r{{{1, 1}}};\nint b[][] = {{", ",", "},{", "}};\n"],
+    ["void f()\n{\n\t\n\t\n\tint b[][] = {{", ",", "},{", "}};\n/* {{9}} */ }\n"],
+    ["int main() {\n  int b[6][6] = {{", ",", "},{", "}};\n}\n"],
+    ["int main() { log(1); check({{", ",", "},{", "}}); }\n"],
+    ["if (x) { Case c{1}; check({{", ",", "},{", "}}); }\n"],
+    ["check(4, [[", ",", "],[", "]], true)\n"],
+    ["b = [[", ",", "],[", "]]\nseen[0][1] = b[0][0] == 1\n"],
+    ["cases = {\n  {\"name\", {{", ",", "},{", "}}, 4},\n};\n"],
+    ["{ board: [[", ",", "],[", "]], expected: 4 },\n"],
+    ["\"", ",", "\"\n\"", "\"\n"],
+    ["((", ", ", "), (", "))\n"],
+    ["", ",", "\n", "\n"],
+];
+
+/// A layout, and then how a plain cell is written and what follows any other number.
+const SPELLINGS: &[[&str; 6]] = &[
+    ["{\"board\":[[", ",", "],[", "]]}", "-1.0", ".0"],
+    ["输入：board = [[", ",", "],[", "]]\n输出：4\n", "−1", ""],
+    ["let board: Vec<Vec<i32>> = vec![\n    vec![", ", ", "],\n    vec![", "],\n];\n", "-1i32", ""],
     ["[[", "  ", "]\n [", "]]\n", "-1.", "."],
     ["array([[", ", ", "],\n       [", "]], dtype=float64)\n", "-1.0e+00", ""],
-    ["", ",", "\n", "\n", "-1", ""],
     ["Board 1,,\n\n", ",", "\n", "\n\n", "", ""],
     ["\"", "\";\"", "\"\n\"", "\"\n", "–1,0", ",0"],
     ["", "\t", "\n", "\n", "", ""],
@@ -82,22 +65,22 @@ const FORMS: &[[&str; 6]] = &[
 #[test]
 fn every_form_encoding_and_line_ending_gives_the_clean_boards() {
     let mut rng = Rng::with_seed(1);
-    for [before, comma, between, after, plain, suffix] in FORMS.repeat(60) {
+    let usual = LAYOUTS.iter().map(|&[a, b, c, d]| [a, b, c, d, "-1", ""]);
+    let forms = Vec::from_iter(usual.chain(SPELLINGS.iter().copied()));
+    for [before, comma, between, after, plain, suffix] in forms.repeat(60) {
         let (mut text, mut expected) = (String::new(), Vec::new());
         for _ in 0..rng.u8(1..4) {
             let side = rng.usize(2..8);
-            let cells: Vec<_> = (0..side * side)
-                .map(|_| if rng.u8(..4) > 0 { -1 } else { rng.i32(2..=(side * side) as i32) })
-                .collect();
-            // With no plain cell, a board could be a list of jumps.
-            let cells = [&[-1], &cells[1..]].concat();
+            let mut cells = vec![-1; side * side];
+            // The first stays plain, because a board with no plain cell could be a list of jumps.
+            for cell in &mut cells[1..] {
+                *cell = if rng.u8(..4) > 0 { -1 } else { rng.i32(2..=(side * side) as i32) };
+            }
             let cell =
                 |&cell: &i32| if cell == -1 { plain.to_owned() } else { format!("{cell}{suffix}") };
-            let rows: Vec<_> = cells
-                .chunks(side)
-                .map(|row| Vec::from_iter(row.iter().map(cell)).join(comma))
-                .collect();
-            text += &format!("{before}{}{after}", rows.join(between));
+            let row = |row: &[i32]| Vec::from_iter(row.iter().map(cell)).join(comma);
+            let rows = Vec::from_iter(cells.chunks(side).map(row)).join(between);
+            text += &format!("{before}{rows}{after}");
             expected.push(Ok(grid(&cells, side)));
         }
         let text = text.replace('\n', rng.choice(["\n", "\r\n", "\r"]).unwrap());
@@ -108,26 +91,20 @@ fn every_form_encoding_and_line_ending_gives_the_clean_boards() {
             2 => marked.into_bytes(),
             _ => text.clone().into_bytes(),
         };
-        assert_eq!(
-            boards(Trickle(&bytes, rng.choice([1, 7, 1 << 20]).unwrap())),
-            expected,
-            "{text:?}"
-        );
+        let input = Trickle(&bytes, rng.choice([1, 7, 1 << 20]).unwrap());
+        assert_eq!(boards(input), expected, "{text:?}");
     }
 }
 
 #[test]
 fn protobuf_json_in_either_spelling_and_in_arrays() {
+    let track = Track { squares: 9, jumps: vec![Jump { source: 2, target: 8 }] };
     let expected = Board {
         id: "é]}\"".into(),
-        layout: Some(Layout::Track(Track {
-            squares: 9,
-            jumps: vec![Jump { source: 2, target: 8 }],
-        })),
+        layout: Some(Layout::Track(track)),
         rules: Some(Rules { die_sides: 4, start_off_board: true, overshoot: 3, chain_jumps: true }),
         include_route: true,
-        include_statistics: false,
-        include_mean: false,
+        ..Board::default()
     };
     let camel = r#"{"id":"\u00e9]}\"","track":{"squares":9,"jumps":[{"source":2,"target":8}]},"includeRoute":true,
         "rules":{"dieSides":4,"startOffBoard":true,"overshoot":"OVERSHOOT_BOUNCE","chainJumps":true}}"#;

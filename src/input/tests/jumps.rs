@@ -1,13 +1,15 @@
 //! Every notation for a list of jumps gives the same board, or says what does not add up.
 
-use super::read_with;
-use crate::input::Options;
+use super::*;
 
-fn jumps(text: &str) -> Result<Vec<(u32, u32)>, String> {
-    let options = Options { squares: Some(30), ..Options::default() };
-    let [(line, board)] = &read_with(text.as_bytes(), &options)[..] else { panic!("{text}") };
-    let board = board.clone().map_err(|message| format!("{line}: {message}"))?;
-    Ok(crate::Board::try_from(&board).unwrap().jumps().collect())
+fn squares(count: u32) -> Options {
+    Options { squares: Some(count), ..Options::default() }
+}
+
+fn jumps(text: &str, options: &Options) -> Vec<(u32, u32)> {
+    let found = boards_with(text.as_bytes(), options);
+    let [Ok(board)] = &found[..] else { panic!("{text}: {found:?}") };
+    crate::Board::try_from(board).unwrap().jumps().collect()
 }
 
 #[test]
@@ -50,10 +52,10 @@ fn every_way_to_list_jumps() {
         "| from | to |\n|---|---|\n| 3 | 22 |\n| 5 | 8 |\n| 17 | 4 |",
     ] {
         for text in [text.into(), text.replace('\n', "\r\n")] {
-            assert_eq!(jumps(&text), Ok(vec![(3, 22), (5, 8), (17, 4)]), "{text}");
+            assert_eq!(jumps(&text, &squares(30)), [(3, 22), (5, 8), (17, 4)], "{text}");
         }
     }
-    assert_eq!(jumps("[]"), Ok(vec![]));
+    assert_eq!(jumps("[]", &squares(30)), []);
 }
 
 #[test]
@@ -97,22 +99,15 @@ fn a_list_of_jumps_that_does_not_add_up_says_where() {
         ("4 +9\n19 -12", "signed distance"),
         ("hop[3] = 18\nhop[24] = 0", "2: 0 is not a square; use 1 to 30, or add --zero-based"),
     ] {
-        assert!(
-            jumps(text).is_err_and(|message| message.contains(cause)),
-            "{text}: {:?}",
-            jumps(text)
-        );
+        assert_refused(text, &squares(30), cause);
     }
 }
 
 #[test]
 fn squares_from_zero_and_thousands() {
-    let read = |text: &str, squares, zero_based| {
-        let options = Options { squares: Some(squares), zero_based, ..Options::default() };
-        read_with(text.as_bytes(), &options).remove(0).1
-    };
-    assert_eq!(read("2 29\n16 0", 30, true), read("3 30\n17 1", 30, false));
-    assert!(read("2 30", 30, true).unwrap_err().contains("use 0 to 29"));
-    assert!(read("5 2.000", 2000, false).unwrap_err().contains("thousands separator"));
-    assert_eq!(read("5 2.000", 1999, false), read("5 2", 1999, false));
+    let from_zero = Options { zero_based: true, ..squares(30) };
+    assert_eq!(jumps("2 29\n16 0", &from_zero), [(3, 30), (17, 1)]);
+    assert_refused("2 30", &from_zero, "use 0 to 29");
+    assert_refused("5 2.000", &squares(2000), "thousands separator");
+    assert_eq!(jumps("5 2.000", &squares(1999)), [(5, 2)]);
 }

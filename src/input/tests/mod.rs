@@ -34,19 +34,41 @@ fn complaints(text: &str, options: &Options) -> Vec<(u64, String)> {
     records(text.as_bytes(), options).into_iter().filter_map(complaint).collect()
 }
 
-fn read_from(input: impl Read) -> Vec<(u64, Result<Board, String>)> {
-    read_with(input, &Options::default())
+fn boards_with(input: impl Read, options: &Options) -> Vec<Result<Board, String>> {
+    read_with(input, options).into_iter().map(|(_, board)| board).collect()
 }
 
 fn boards(input: impl Read) -> Vec<Result<Board, String>> {
-    read_from(input).into_iter().map(|(_, board)| board).collect()
+    boards_with(input, &Options::default())
+}
+
+/// The line of each record that takes a place, and whether it is a board.
+fn places(text: &str) -> Vec<(u64, bool)> {
+    let found = read_with(text.as_bytes(), &Options::default());
+    found.into_iter().map(|(line, board)| (line, board.is_ok())).collect()
+}
+
+/// Checks that `text` is one bad record. Returns its line and its message, as in `2: why`.
+#[track_caller]
+fn assert_refused(text: &str, options: &Options, cause: &str) -> String {
+    let found = read_with(text.as_bytes(), options);
+    let [(line, Err(why))] = &found[..] else { panic!("{text:.60}: {found:?}") };
+    let message = format!("{line}: {why}");
+    assert!(message.contains(cause), "{text:.60}: {message}");
+    message
+}
+
+fn shaped(rows: u32, columns: u32) -> Options {
+    Options { shape: Some(Shape { rows, columns }), ..Options::default() }
+}
+
+fn lenient() -> Options {
+    Options { ignore_unknown_fields: true, ..Options::default() }
 }
 
 fn grid(cells: &[i32], columns: usize) -> Board {
-    Board {
-        layout: Some(Layout::Grid(Grid { cells: cells.to_vec(), columns: columns as u32 })),
-        ..Board::default()
-    }
+    let grid = Grid { cells: cells.to_vec(), columns: columns as u32 };
+    Board { layout: Some(Layout::Grid(grid)), ..Board::default() }
 }
 
 #[test]
@@ -91,21 +113,12 @@ fn what_is_broken_or_ambiguous_is_named() {
         (&"-1,-1,\n".repeat(6), "may be 3 cells wide, or 2"),
         (&thousands, "thousands separator"),
     ] {
-        let found = boards(text.as_bytes());
-        assert!(
-            matches!(&found[..], [Err(message)] if message.contains(cause)),
-            "{text:.60}: {found:?}"
-        );
+        assert_refused(text, &Options::default(), cause);
     }
 }
 
 #[test]
 fn a_broken_record_costs_only_its_own_place() {
-    let places = |text: &str| {
-        Vec::from_iter(
-            read_from(text.as_bytes()).into_iter().map(|(line, board)| (line, board.is_ok())),
-        )
-    };
     // A line cut anywhere, first or later.
     for good in [r#"{"id":"a","matrix":[[-1,-1],[-1,3]]}"#, "[[-1,-1],[-1,3]]"] {
         for cut in 2..good.len() {
@@ -136,9 +149,7 @@ fn a_broken_record_costs_only_its_own_place() {
 
 #[test]
 fn errors_after_a_table_keep_the_order_of_their_lines() {
-    let found = read_from(&b"-1,-1\n-1,3\na,b\nc,d\n[[-1]]\n"[..]);
-    let places = found.iter().map(|(line, board)| (*line, board.is_ok()));
-    assert_eq!(Vec::from_iter(places), [(1, true), (3, false), (5, false)]);
+    assert_eq!(places("-1,-1\n-1,3\na,b\nc,d\n[[-1]]\n"), [(1, true), (3, false), (5, false)]);
 }
 
 #[test]
@@ -161,7 +172,6 @@ fn numbers_of_every_length_are_read_among_runs_of_plain_cells() {
 #[test]
 fn ids_and_other_fields() {
     let named = |id: &str| Ok(Board { id: id.into(), ..grid(&[-1, 2], 2) });
-    let lenient = Options { ignore_unknown_fields: true, ..Options::default() };
     for (text, ids) in [
         ("id,board\n\"a, \"\"b\"\"\",\"[[-1,2]]\"\n\n7,[[-1,2]]\n", ["a, \"b\"", "7"]),
         ("Boards,,\r\n,,\r\n,,\r\nid,board,\r\n1,\"[[-1,2]]\",\r\n2,\"[[-1,2]]\",", ["1", "2"]),
@@ -172,8 +182,7 @@ fn ids_and_other_fields() {
             ["-7", "90071992547409931"],
         ),
     ] {
-        let found = read_with(text.as_bytes(), &lenient).into_iter().map(|(_, board)| board);
-        assert_eq!(Vec::from_iter(found), ids.map(named), "{text}");
+        assert_eq!(boards_with(text.as_bytes(), &lenient()), ids.map(named), "{text}");
     }
     let bouncing = boards(&br#"{"rules":{"overshoot":"bounce"}}"#[..]).remove(0);
     assert_eq!(bouncing.unwrap().rules.unwrap().overshoot, 3);
@@ -181,27 +190,24 @@ fn ids_and_other_fields() {
 
 #[test]
 fn with_a_shape_each_row_or_flat_array_is_a_board() {
-    let options = Options { shape: Some(Shape { rows: 2, columns: 3 }), ..Options::default() };
-    let read = |text: &str| {
-        Vec::from_iter(read_with(text.as_bytes(), &options).into_iter().map(|(_, board)| board))
-    };
+    let expected = vec![Ok(grid(&[-1, -1, 2, -1, 5, -1], 3)); 2];
     for text in [
         "a,b,c,d,e,f\n-1,-1,2,-1,5,-1\n\n,,2,,5,,\n",
         "Boards,,,,,\n,,,,,\na,b,c,d,e,f\n-1,-1,2,-1,5,-1\n,,2,,5,\n",
         "# saved\n-1.0e+00 -1 2.0e+00 -1 5 -1\r\n-1\t-1\t2\t-1\t5\t-1",
         "[-1,-1,2,-1,5,-1][-1,-1,2,-1,5,-1]",
+        "Boards (2x3)\n-1,-1,2,-1,5,-1\n-1,-1,2,-1,5,-1",
+        "a = [-1,-1,2,-1,5,-1]\n-1,-1,2,-1,5,-1",
+        "((-1,-1,2,-1,5,-1), (-1,-1,2,-1,5,-1))",
         "[[-1 -1 2\n  -1 5 -1]\n [-1 -1 2\n  -1 5 -1]]\n",
         "int a[6] = {-1,-1,2,-1,5,-1};\nb = array([-1,-1,2,-1,5,-1])",
         "{\"board\":[-1,-1,2,-1,5,-1]}\n{\"grid\":{\"cells\":[-1,-1,2,-1,5,-1]}}",
         "id,board\n,\"[-1,-1,2,-1,5,-1]\"\n,\"[[-1,-1,2],[-1,5,-1]]\"",
     ] {
-        assert_eq!(read(text), vec![Ok(grid(&[-1, -1, 2, -1, 5, -1], 3)); 2], "{text}");
+        assert_eq!(boards_with(text.as_bytes(), &shaped(2, 3)), expected, "{text}");
     }
-    for (text, cause) in [
-        ("-1,-1,2", "3 cells here"),
-        ("[-1]", "needs 6"),
-        ("-1,-1,2,-1,x,-1", "row 2, column 2: `x`"),
-    ] {
-        assert!(matches!(&read(text)[..], [Err(message)] if message.contains(cause)), "{text}");
-    }
+    assert_refused("-1,-1,2", &shaped(2, 3), "3 cells here");
+    assert_refused("-1,-1,2,-1,5],-1", &Options { form: Some(Form::Table), ..shaped(2, 3) }, "5]");
+    assert_refused("[-1]", &shaped(2, 3), "needs 6");
+    assert_refused("-1,-1,2,-1,x,-1", &shaped(2, 3), "row 2, column 2: `x`");
 }

@@ -1,10 +1,6 @@
 //! Spoil any records of a good file, and the others keep their boards and their lines.
 
-use fastrand::Rng;
-
-use super::read_with;
-use crate::game::Shape;
-use crate::input::Options;
+use super::*;
 
 /// What comes before the records, each record around its first cell, what parts them, what follows
 /// them, and whether `--shape` is given.
@@ -34,8 +30,7 @@ const FORMS: [(&str, [&str; 2], &str, &str, bool); 13] = [
 fn each_record_keeps_its_place() {
     let mut rng = Rng::with_seed(1);
     for (head, [before, after], between, tail, is_flat) in FORMS.repeat(200) {
-        let shape = is_flat.then_some(Shape { rows: 2, columns: 2 });
-        let options = Options { shape, ignore_unknown_fields: true, ..Options::default() };
+        let options = Options { shape: shaped(2, 2).shape.filter(|_| is_flat), ..lenient() };
         let read = |records: &[String]| {
             let text = format!("{head}{}{tail}", records.join(between));
             (read_with(text.as_bytes(), &options), text)
@@ -48,11 +43,8 @@ fn each_record_keeps_its_place() {
         spoiled.truncate(rng.usize(1..=3));
         for &index in &spoiled {
             // In a table an empty cell is plain, and in brackets it is missing.
-            let cell = rng
-                .choice(
-                    &["", "null", "nan", "NaN", "None", "1.5"][usize::from(before.is_empty())..],
-                )
-                .unwrap();
+            let bad_cells = ["", "null", "nan", "NaN", "None", "1.5"];
+            let cell = rng.choice(&bad_cells[usize::from(before.is_empty())..]).unwrap();
             records[index] = format!("{before}{cell}{after}");
             let is_one_line = !after.contains('\n') && !head.starts_with(['E', '[']);
             if is_one_line && rng.bool() {
@@ -62,11 +54,9 @@ fn each_record_keeps_its_place() {
         let (found, text) = read(&records);
         assert_eq!(found.len(), 5, "{text}");
         for (index, (found, expected)) in found.iter().zip(&expected).enumerate() {
-            assert_eq!(found.0, expected.0, "{text}");
-            assert!(
-                if spoiled.contains(&index) { found.1.is_err() } else { found == expected },
-                "{text}"
-            );
+            let is_right =
+                if spoiled.contains(&index) { found.1.is_err() } else { found == expected };
+            assert!(is_right && found.0 == expected.0, "{text}");
         }
     }
 }
