@@ -132,6 +132,36 @@ impl Group {
         if puzzle.rules.chain_jumps {
             return self.add_chained(index, (source, at), puzzle, loader, settings);
         }
+        self.add_to_sweep(index, (source, at), puzzle, loader, settings)
+    }
+
+    // Inlined among the group's other loops, its loops would run out of registers.
+    #[inline(never)]
+    fn add_to_sweep(
+        &mut self,
+        index: usize,
+        place: (&impl Source, usize),
+        puzzle: &Puzzle<'_, impl Pairs>,
+        loader: &mut Loader,
+        settings: Settings,
+    ) -> Result<(), Declined> {
+        settings.backend.specialize(
+            #[inline(always)]
+            |backend| {
+                self.load_sweep(index, place, puzzle, loader, Settings { backend, ..settings })
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn load_sweep(
+        &mut self,
+        index: usize,
+        (source, at): (&impl Source, usize),
+        puzzle: &Puzzle<'_, impl Pairs>,
+        loader: &mut Loader,
+        settings: Settings,
+    ) -> Result<(), Declined> {
         let (Self { sweep, marks, .. }, Loader { cells, picker, numbering, shape, .. }) =
             (self, loader);
         match puzzle.layout {

@@ -58,8 +58,13 @@ impl Loader {
             Layout::Cells(shape) => {
                 require(shape.squares() <= settings.max_squares)?;
                 source.copy_cells(index, small.in_reading_order(shape)?);
-                small.arrange(shape);
-                require(board.load_small(shape.squares(), small.by_square(shape)))
+                let blocks = small.arrange(shape)[1..].as_chunks().0;
+                require(
+                    board.load_small(
+                        shape.squares(),
+                        &blocks[..shape.squares().div_ceil(32) as usize],
+                    ),
+                )
             }
             Layout::Packed { bytes, columns } => self.load_packed(bytes, columns, settings),
             Layout::Track { squares, ref jumps } => {

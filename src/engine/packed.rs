@@ -89,11 +89,9 @@ impl<'a> PackedCells<'a> {
 /// grids with [`long_varint`] would make them a seventh slower.
 #[inline(always)]
 fn short_varint(bytes: &[u8]) -> (u32, u32) {
-    let word = u32::from(
-        bytes.first_chunk().map_or_else(|| bytes[0].into(), |pair| u16::from_le_bytes(*pair)),
-    );
-    let is_long = word >> 7 & 1;
-    (word & 0x7f | (word >> 8 << 7) & is_long.wrapping_neg(), is_long)
+    let [low, high] = bytes.first_chunk().map_or([bytes[0], 0], |&pair| pair).map(u32::from);
+    let long = (low + (high << 7)).wrapping_sub(0x80);
+    (std::hint::select_unpredictable(low < 0x80, low, long), low >> 7)
 }
 
 /// The same for up to four bytes. A longer varint gives 0.

@@ -1,15 +1,14 @@
 //! Chooses among the searches for short games, and hands them each layout.
 
 use super::load::Loader;
-use super::packed::PackedCells;
 use super::{Layout, Pairs, Puzzle, Settings, Source};
 #[cfg(target_arch = "x86_64")]
 use crate::search::{Avx2Group, Avx512Group};
 use crate::search::{Declined, GroupMoves, WIDTH, WordsGroup, require};
 use crate::vector::Backend;
 
-/// A larger board that comes as packed cells or as a track is quicker in the sweep.
-const MOST_SQUARES_BY_JUMPS: u32 = 255;
+/// A longer track is quicker in the sweep.
+const MOST_TRACK_SQUARES: u32 = 255;
 /// The longest games on which each search is still quicker than the sweep.
 const MOST_MOVES_IN_WORDS: i32 = 20;
 #[cfg(target_arch = "x86_64")]
@@ -93,8 +92,9 @@ impl Registers {
             }
         }
         self.most_moves = MOST_MOVES_IN_WORDS;
-        let is_grid = matches!(puzzle.layout, Layout::Cells(_));
-        require(is_grid || puzzle.layout.most_squares() <= MOST_SQUARES_BY_JUMPS)?;
+        require(
+            !matches!(puzzle.layout, Layout::Track { squares, .. } if squares > MOST_TRACK_SQUARES),
+        )?;
         self.add_to_words(index, puzzle, (source, at), loader, settings).map(|_| ())
     }
 
@@ -117,31 +117,17 @@ impl Registers {
                 rules,
                 backend,
             ),
-            Layout::Packed { bytes, columns } => {
-                let cells = PackedCells::find::<8>(bytes, usize::MAX, &mut loader.picker, backend)?;
-                let shape = loader.shape.of(cells.count, columns, max_squares)?;
-                group.add_jumps(
-                    index,
-                    shape.squares(),
-                    rules,
-                    #[inline(always)]
-                    |mut aims| {
-                        let square_of = loader.numbering.of(shape);
-                        cells.each_jump::<2>(
-                            shape,
-                            #[inline(always)]
-                            |cell, target| aims.add(square_of[cell as usize].into(), target),
-                        )
-                    },
-                )
-            }
-            Layout::Track { squares, ref jumps } => group.add_jumps(
+            Layout::Packed { bytes, columns } => group.add_packed(
                 index,
-                squares,
-                rules,
+                bytes,
                 #[inline(always)]
-                |mut aims| aims.add_track(jumps.clone()),
+                |cells| loader.shape.of(cells, columns, max_squares),
+                rules,
+                backend,
             ),
+            Layout::Track { squares, ref jumps } => {
+                group.add_track(index, squares, jumps.clone(), rules)
+            }
         }?;
         Ok(group)
     }
@@ -149,15 +135,18 @@ impl Registers {
     /// Leaves the searches empty.
     #[inline(always)]
     pub(super) fn solve(&mut self, backend: Backend) -> GroupMoves {
-        let found = match &mut self.words {
-            Some(group) => group.solve(backend),
-            None => [None; WIDTH],
-        };
+        let mut found = [None; WIDTH];
+        if let Some(group) = &mut self.words {
+            found = group.solve(backend);
+        }
         #[cfg(target_arch = "x86_64")]
-        let found = {
-            let found = self.pdep.as_mut().map_or(found, |group| either(found, group.solve()));
-            self.avx512.as_mut().map_or(found, |group| either(found, group.solve()))
-        };
+        if let Some(group) = &mut self.pdep {
+            found = either(found, group.solve());
+        }
+        #[cfg(target_arch = "x86_64")]
+        if let Some(group) = &mut self.avx512 {
+            found = either(found, group.solve());
+        }
         found
     }
 }

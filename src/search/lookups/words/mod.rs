@@ -2,7 +2,9 @@
 
 mod details;
 mod load;
+mod packed;
 mod planes;
+mod rows;
 
 use super::levels::{self, Plane, Sets, Small};
 use crate::game::{Course, Overshoot, Rules, Shape};
@@ -11,7 +13,7 @@ use crate::vector::Backend;
 pub(crate) use details::Details;
 use details::Tracer;
 pub(crate) use load::SmallCells;
-use planes::Aims;
+use packed::ByteCells;
 
 /// Each `add_` method makes a board the one at `index`, or declines it for its size, its rules or
 /// a bad cell. An index may be taken once before [`Self::solve`].
@@ -20,6 +22,7 @@ pub(crate) struct WordsGroup {
     /// A bit for each index.
     taken: u32,
     cells: SmallCells,
+    bytes: ByteCells,
     tracer: Tracer,
 }
 
@@ -29,6 +32,7 @@ impl WordsGroup {
             boards: std::array::from_fn(|_| Small::empty()),
             taken: 0,
             cells: SmallCells::EMPTY,
+            bytes: ByteCells::EMPTY,
             tracer: Tracer::default(),
         })
     }
@@ -44,23 +48,37 @@ impl WordsGroup {
         backend: Backend,
     ) -> Result<(), Declined> {
         copy(self.cells.in_reading_order(shape)?);
-        self.cells.arrange(shape);
         self.boards[index].reset(shape.squares(), rules)?;
-        self.cells.aim(&mut self.boards[index], backend)?;
+        self.cells.aim(shape, &mut self.boards[index], backend)?;
         self.take(index)
     }
 
-    /// `fill` adds the jumps to a blank board.
+    /// `shape_of` gives the shape for a count of cells.
     #[inline(always)]
-    pub(crate) fn add_jumps(
+    pub(crate) fn add_packed(
+        &mut self,
+        index: usize,
+        packed: &[u8],
+        shape_of: impl FnOnce(usize) -> Result<Shape, Declined>,
+        rules: Rules,
+        backend: Backend,
+    ) -> Result<(), Declined> {
+        let shape = shape_of(self.bytes.unpack(packed, backend)?)?;
+        self.boards[index].reset(shape.squares(), rules)?;
+        self.bytes.aim(shape, &mut self.boards[index], backend)?;
+        self.take(index)
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_track(
         &mut self,
         index: usize,
         squares: u32,
+        jumps: impl Iterator<Item = (i64, i64)>,
         rules: Rules,
-        fill: impl FnOnce(Aims<'_>) -> Result<(), Declined>,
     ) -> Result<(), Declined> {
         self.boards[index].reset(squares, rules)?;
-        fill(Aims::blank(&mut self.boards[index]))?;
+        planes::load_track(jumps, &mut self.boards[index])?;
         self.take(index)
     }
 
