@@ -12,6 +12,8 @@ const MAX_OPERATIONS: usize = 2_000_000;
 pub(super) struct Blank {
     throws: Vec<Throw>,
     stays: bool,
+    /// The highest total that can be thrown.
+    pub(super) reach: usize,
     /// By distance: the mean of the turns `T` until the game ends, and the mean of `T(T - 1)`.
     pub(super) turns: Vec<[f64; 2]>,
     /// Columns, each for one square and each by distance. An entry has the chance of ever landing
@@ -39,12 +41,6 @@ impl Blank {
         is_suited.then(|| self.fill(dice, stays, distance + 1)).map(|()| operations)
     }
 
-    /// The highest total that can be thrown.
-    #[inline(always)]
-    pub(super) fn reach(&self) -> usize {
-        self.throws.last().map_or(0, |throw| throw.total as usize)
-    }
-
     /// Where the column starts for the square at `distance`, which is negative past the end.
     #[inline(always)]
     pub(super) fn column(&self, distance: isize) -> usize {
@@ -55,12 +51,13 @@ impl Blank {
     /// From this distance on, no throw that could land on a square is affected by the end.
     #[inline(always)]
     fn shared_distance(&self) -> isize {
-        if self.stays { self.reach() as isize - 1 } else { 0 }
+        if self.stays { self.reach as isize - 1 } else { 0 }
     }
 
     #[cold]
     fn fill(&mut self, dice: &Dice, stays: bool, length: usize) {
         (self.throws, self.stays) = (dice.throws.to_vec(), stays);
+        self.reach = dice.throws.last().map_or(0, |throw| throw.total as usize);
         // The throws that move a piece from a distance, each with the distance after it.
         let moves = |from: usize| {
             let all = dice
@@ -80,8 +77,8 @@ impl Blank {
             self.turns[from] =
                 [mean, step(from, 2.0 * (mean - 1.0), &|to| self.turns[to.max(0) as usize][1])];
         }
-        self.landings = vec![[0.0; 2]; (1 + self.reach()) * length];
-        let squares = (0..self.reach() as isize)
+        self.landings = vec![[0.0; 2]; (1 + self.reach) * length];
+        let squares = (0..self.reach as isize)
             .map(|nearer| self.shared_distance() - nearer)
             .collect::<Vec<_>>();
         for (column, square) in self.landings.chunks_exact_mut(length).skip(1).zip(squares) {

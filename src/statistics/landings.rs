@@ -17,7 +17,7 @@
 
 use wide::f64x2;
 
-use super::system::{LANES, System, add_products};
+use super::system::{LANES, System, add_products, rows_of};
 use super::{blank::Blank, dice::Dice};
 use crate::game::{Board, Overshoot, Rules};
 use crate::vector::{Backend, Doubles};
@@ -87,14 +87,17 @@ impl Landings {
         }
         let Self { blank, ends, columns, work, .. } = self;
         *work = blank.prepare(dice, overshoot == Overshoot::Stay, last as usize)?;
-        ends.clear();
-        columns.clear();
-        for (source, &target) in table.sources().iter().zip(table.targets()) {
-            ends.push([source, target].map(|end| (last - end) as usize));
-            columns.push(blank.column((last - source) as isize));
+        let targets = &table.targets()[..table.count() as usize];
+        ends.resize(targets.len(), [0; 2]);
+        columns.resize(targets.len(), Blank::ZEROS);
+        let mut sources = table.sources().iter();
+        for ((ends, column), target) in ends.iter_mut().zip(&mut *columns).zip(targets) {
+            let source = last - sources.next()?;
+            (*ends, *column) =
+                ([source as usize, (last - target) as usize], blank.column(source as isize));
         }
         // Each imagined square past the end is a jump to where the rule puts the piece.
-        for excess in 1..blank.reach() as u32 {
+        for excess in 1..blank.reach as u32 {
             let landing = match overshoot {
                 Overshoot::Win if table.sources().contains(last) => last,
                 Overshoot::Bounce => last - excess,
@@ -117,7 +120,8 @@ impl Landings {
         system.entries.resize(ends.len() * system.width, [0.0; _]);
         timings.resize(system.entries.len(), [0.0; _]);
         let (width, length) = (system.width, blank.turns.len());
-        let (entries, timings) = (&mut system.entries[..], &mut timings[..ends.len() * width]);
+        let (entries, ends) = (&mut system.entries[..], &ends[..]);
+        let timings = &mut timings[..entries.len()];
         for (block, columns) in columns.as_chunks::<LANES>().0.iter().enumerate() {
             // Slices of one length share their bounds checks.
             let column = |lane: usize| &blank.landings[columns[lane]..][..length];
@@ -144,15 +148,20 @@ impl Landings {
     #[inline(always)]
     fn find_changes(&mut self, backend: Backend) {
         let Self { blank, ends, system, timings, changes: [first, second], .. } = self;
-        for (moment, changes) in [&mut *first, &mut *second].into_iter().enumerate() {
-            changes.resize(system.width, [0.0; _]);
-            for (change, &[source, target]) in changes.as_flattened_mut().iter_mut().zip(&*ends) {
-                *change = blank.turns[target][moment] - blank.turns[source][moment];
-            }
+        first.resize(system.width, [0.0; _]);
+        second.resize(system.width, [0.0; _]);
+        let (turns, changes) = (&blank.turns[..], first.as_flattened_mut().iter_mut());
+        for ((first, second), &[source, target]) in
+            changes.zip(second.as_flattened_mut()).zip(&*ends)
+        {
+            [*first, *second] =
+                (f64x2::from_array(turns[target]) - f64x2::from_array(turns[source])).to_array();
         }
         system.solve(first, backend);
-        for (changes, rows) in second.iter_mut().zip(timings.chunks_exact(ends.len().max(1))) {
-            let cross_terms = add_products([0.0; _], rows, 0, first, backend);
+        let width = system.width;
+        for (block, changes) in second.iter_mut().enumerate() {
+            let rows = rows_of(timings, block, width);
+            let cross_terms = add_products([0.0; _], rows, 0..width, &first[..width], backend);
             changes.iter_mut().zip(cross_terms).for_each(|(change, term)| *change += 2.0 * term);
         }
         system.solve(second, backend);
@@ -162,9 +171,10 @@ impl Landings {
     #[inline(always)]
     fn moments_from(&self, distance: usize) -> [f64; 2] {
         let changes = self.changes[0].as_flattened().iter().zip(self.changes[1].as_flattened());
-        let mut moments = self.blank.turns[distance];
+        let (mut moments, landings) =
+            (self.blank.turns[distance], &self.blank.landings[distance..]);
         for (column, (first, second)) in self.columns.iter().zip(changes) {
-            let [chance, timing] = self.blank.landings[column + distance];
+            let [chance, timing] = landings[*column];
             moments = [
                 moments[0] + chance * first,
                 moments[1] + (chance * second + 2.0 * timing * first),

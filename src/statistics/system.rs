@@ -4,6 +4,8 @@
 //! loops are regular enough for the processor to predict. Sums start from -0, which the compiler
 //! knows that it need not add.
 
+use std::ops::Range;
+
 use crate::vector::{Backend, Doubles};
 
 pub(super) const LANES: usize = 4;
@@ -60,34 +62,43 @@ impl System {
     #[inline(always)]
     pub(super) fn solve(&self, values: &mut [Doubles], backend: Backend) {
         let width = self.width;
-        let blocks = || {
-            (0..width).map(|block| (block, &self.entries[block * LANES * width..][..LANES * width]))
-        };
-        for (block, rows) in blocks() {
-            let known = add_products(values[block], rows, 0, &values[..block], backend);
-            values[block] = add_products([-0.0; _], rows, block, &[known], backend);
+        let values = &mut values[..width];
+        let rows = |block: usize| rows_of(&self.entries, block, width);
+        for block in 0..width {
+            let rows = rows(block);
+            let known = add_products(values[block], rows, 0..block, values, backend);
+            let product = |row: usize| backend.add_product([-0.0; _], rows[row][block], known);
+            values[block] = backend.totals([product(0), product(1), product(2), product(3)]);
         }
-        for (block, rows) in blocks().rev() {
+        for block in (0..width).rev() {
             values[block] =
-                add_products(values[block], rows, block + 1, &values[block + 1..], backend);
+                add_products(values[block], rows(block), block + 1..width, values, backend);
         }
     }
 }
 
-/// Adds to each of `sums` the product of one of four `rows`, from its vector `first` on, with `values`.
+/// The four rows of one block.
+#[inline(always)]
+pub(super) fn rows_of(entries: &[Doubles], block: usize, width: usize) -> [&[Doubles]; LANES] {
+    let (a, rest) = entries[block * LANES * width..].split_at(width);
+    let (b, rest) = rest.split_at(width);
+    let (c, rest) = rest.split_at(width);
+    [a, b, c, &rest[..width]]
+}
+
+/// Adds to each of `sums` the product of one of four `rows` with `values`, over these `vectors` of both.
 #[inline(always)]
 pub(super) fn add_products(
     sums: Doubles,
-    rows: &[Doubles],
-    first: usize,
+    rows: [&[Doubles]; LANES],
+    vectors: Range<usize>,
     values: &[Doubles],
     backend: Backend,
 ) -> Doubles {
-    let row = |index: usize| &rows[index * (rows.len() / LANES) + first..][..values.len()];
-    let (rows, mut products) = ([row(0), row(1), row(2), row(3)], [[-0.0; LANES]; LANES]);
-    for (at, &value) in values.iter().enumerate() {
+    let mut products = [[-0.0; LANES]; LANES];
+    for at in vectors {
         for (product, row) in products.iter_mut().zip(rows) {
-            *product = backend.add_product(*product, row[at], value);
+            *product = backend.add_product(*product, row[at], values[at]);
         }
     }
     backend.add_product(sums, backend.totals(products), [1.0; _])
