@@ -16,6 +16,9 @@ pub(crate) struct Jumps {
     ranks: Vec<u32>,
     /// Never shrunk or cleared, so what follows the targets in use is left over or padding.
     targets: Vec<u32>,
+    /// A small grid's cells from square 1, or else empty. A game that takes one jump at a time is
+    /// much quicker when it need not wait for each count of sources.
+    by_square: Vec<i16>,
     /// The jumps as they came, as far as `most_listed`.
     added: Vec<(u32, u32)>,
     most_listed: usize,
@@ -29,6 +32,7 @@ impl Jumps {
     pub(super) fn reset(&mut self, squares: u32) {
         self.sources.reset(squares);
         self.ranks.clear();
+        self.by_square.clear();
         self.added.clear();
         self.most_listed = usize::MAX;
     }
@@ -58,6 +62,7 @@ impl Jumps {
     pub(super) fn fill_in_order(&mut self, squares: u32, cells: &[[i16; 32]]) -> bool {
         self.reset(squares);
         self.make_room(squares as usize);
+        self.by_square.extend_from_slice(cells.as_flattened());
         let (mut count, mut flaws) = (0, 0);
         for (index, block) in cells.iter().enumerate() {
             let (vector, splat) = (i16x32::from_array(*block), i16x32::splat);
@@ -136,6 +141,7 @@ impl Jumps {
     /// Points every jump at the end of its chain, so that playing never takes two. Each walk
     /// shortens all the jumps it passes, which keeps the whole linear.
     pub(super) fn shorten_chains(&mut self) -> Result<(), Fault> {
+        self.by_square.clear();
         for source in self.sources.iter() {
             let (mut end, mut steps) = (source, 0);
             while self.destination(end) != end {
@@ -183,7 +189,10 @@ impl Jumps {
     /// Meaningless, but harmless, for a square that is not a source.
     #[inline(always)]
     pub(crate) fn target(&self, source: u32) -> u32 {
-        self.targets[self.rank(source)]
+        match self.by_square.get(source as usize - 1) {
+            Some(&target) => target as u32,
+            None => self.targets[self.rank(source)],
+        }
     }
 
     /// Where a piece that lands on `square` comes to stand.
