@@ -107,8 +107,9 @@ impl MemoryWatch {
             used = self.measure(&peers);
         }
         self.freed.retain(|(time, _)| time.elapsed() < FREEING_TIME);
-        let excess =
-            used.saturating_sub(near + self.freed.iter().map(|(_, bytes)| bytes).sum::<usize>());
+        // Some of it has shown already. Trusting all of it would hide steady growth up to the limit.
+        let freed: usize = self.freed.iter().map(|(_, bytes)| bytes).sum();
+        let excess = used.saturating_sub(near + freed.min(config.max_memory / 16));
         if excess > 0 {
             // Windows are counted as full, so the counts can come to more than there is.
             let counted: usize =
