@@ -113,7 +113,8 @@ fn a_mistake_is_caught_on_a_small_board_that_really_fails(
     largest: usize,
     said: &str,
 ) {
-    let output = check(&[], mistake);
+    let flags: &[&str] = if mistake == "loops-on-unreachable" { &["--timeout=2s"] } else { &[] };
+    let output = check(flags, mistake);
     let shown = output.stdout.lines().take_while(|line| line.starts_with("[[")).last();
     let matrix: Vec<Vec<i32>> =
         serde_json::from_str(shown.unwrap_or_else(|| panic!("{mistake}: {output:?}"))).unwrap();

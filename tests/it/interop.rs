@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 
+use futures_util::future::join_all;
 use ladders::proto::{BoardBatch, Solution, SolutionBatch};
 use prost::Message;
 use tonic::Code;
@@ -70,12 +71,13 @@ async fn deadline_on_an_idle_call() {
 #[tokio::test]
 async fn unknown_method_and_encoding() {
     let (_server, connection) = connect().await;
-    for (method, headers) in
-        [("Guess", &[][..]), ("Solve/More", &[]), ("Solve", &[("grpc-encoding", "snappy")])]
-    {
+    let unknown =
+        [("Guess", &[][..]), ("Solve/More", &[]), ("Solve", &[("grpc-encoding", "snappy")])];
+    join_all(unknown.map(async |(method, headers)| {
         let (_sender, receiver) = connection.call(method, headers).await;
         assert_eq!(receiver.count().await, (0, Code::Unimplemented), "{method}");
-    }
+    }))
+    .await;
 }
 
 #[tokio::test]
