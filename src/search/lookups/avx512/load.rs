@@ -69,11 +69,21 @@ impl Cells {
     #[inline]
     #[target_feature(enable = "avx512bw")]
     pub(super) fn narrow<T: Copy>(&mut self, cells: &[T], value: impl Fn(T) -> i64) {
-        let halves = self.firsts[FRONT..].iter_mut().zip(&mut self.seconds[FRONT..]);
-        for ((first, second), &cell) in halves.zip(cells) {
-            // Whatever is out of range stays so.
-            let value = value(cell).clamp(-2, MAX_SQUARES as i64 + 1) as i16;
-            (*first, *second) = ((value << 1 ^ value >> 15) as u8, (value >> 6) as u8);
+        let mut split = |first: usize, cells: &[T]| {
+            let halves =
+                self.firsts[FRONT + first..].iter_mut().zip(&mut self.seconds[FRONT + first..]);
+            for ((first, second), &cell) in halves.zip(cells) {
+                // Whatever is out of range stays so.
+                let value = value(cell).clamp(-2, MAX_SQUARES as i64 + 1) as i16;
+                (*first, *second) = ((value << 1 ^ value >> 15) as u8, (value >> 6) as u8);
+            }
+        };
+        let Some(last) = cells.len().min(MAX_SQUARES).checked_sub(64) else {
+            return split(0, cells);
+        };
+        // The last vector overlaps the one before, which is quicker than finishing cell by cell.
+        for first in (0..last + 64).step_by(64).map(|first| first.min(last)) {
+            split(first, &cells[first..][..64]);
         }
     }
 

@@ -10,8 +10,7 @@ use crate::search::outcome::{Declined, require};
 use crate::vector::Backend;
 
 const PLAIN_CELL: u8 = 0;
-const BAD_CELL: u8 = u8::MAX;
-/// Every square is then less than [`BAD_CELL`].
+/// A bad cell becomes 255, which is then past the last square.
 const MAX_PACKED_BYTES: usize = 254;
 /// A block of 64 bytes, and the one that may end its last varint.
 const WINDOW: usize = 65;
@@ -100,4 +99,18 @@ fn decode(first: u8, next: u8) -> u8 {
     let target = (first & 0x7f) >> 1 | second << 6;
     let is_bad = (first & 1 != 0) | (second > 3) | (target == 0);
     target | u8::from(is_bad & (first != PLAIN_BYTE)).wrapping_neg()
+}
+
+#[cfg(feature = "proto")]
+#[test]
+fn any_two_bytes_give_their_cell_or_a_target_past_every_board() {
+    for [first, next] in (0..=u16::MAX).map(u16::to_le_bytes) {
+        let varint = prost::encoding::decode_varint(&mut &[first, next][..]);
+        let expected = match varint {
+            _ if first == PLAIN_BYTE => PLAIN_CELL,
+            Ok(encoded @ 2..512) if encoded % 2 == 0 => (encoded / 2) as u8,
+            _ => u8::MAX,
+        };
+        assert_eq!(decode(first, next), expected, "{first} {next}");
+    }
 }
