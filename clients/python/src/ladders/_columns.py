@@ -73,7 +73,8 @@ class _Work:
         self.table.add_reasons([rows[index] for index in reasons], reasons.values())
 
     def explain(self, examples: _shapes.Examples) -> None:
-        solutions = self._solve_messages(examples.boards)
+        messages = [pb.Board(rules=self._question.rules, matrix=each) for each in examples.boards]
+        solutions = self._session.solve_messages(messages)
         for places, solution in zip(examples.places, solutions, strict=True):
             self.table.add_reasons(places, [solution.error.message])
             self._advance(len(self._rows(places)))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from google.protobuf.struct_pb2 import NULL_VALUE, ListValue, Value
 from numpy.typing import NDArray
 
 # Cells are looked through this many at a time, so that no scratch array is large.
@@ -32,14 +33,16 @@ class Survey:
     def shape(self, row: int) -> tuple[int, int]:
         return divmod(int(self.kinds[row]), 1 << 32)
 
-    def example(self, row: int) -> list[list[float | None]] | None:
+    def example(self, row: int) -> ListValue | None:
         """A board that is bad for the same reason as every row of this row's kind."""
         if self.kinds[row] == _NULL:
             return None
         kind, place, is_nan = self.examples[_FIRST_EXAMPLE - self.kinds[row]].tolist()
         height, width = divmod(kind, 1 << 32)
-        board: list[list[float | None]] = [[-1] * width for _ in range(height)]
-        board[place // width][place % width] = np.nan if is_nan else None
+        plain = Value(list_value=ListValue(values=[Value(number_value=-1)] * width))
+        board = ListValue(values=[plain] * height)
+        missing = Value(number_value=np.nan) if is_nan else Value(null_value=NULL_VALUE)
+        board.values[place // width].list_value.values[place % width].CopyFrom(missing)
         return board
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from google.protobuf.struct_pb2 import ListValue
 from numpy.typing import NDArray
 
 from ladders import _lists, _values
@@ -47,7 +48,7 @@ class Examples(NamedTuple):
     """Each board is bad for the same reason as all the rows at its places."""
 
     places: list[Places]
-    boards: list[Any]
+    boards: list[ListValue | None]
 
 
 class Block(NamedTuple):
