@@ -207,7 +207,7 @@ fn report_incomplete(rows: &[Row], reader: &mut Reader<'_>) {
     if rows.iter().any(|row| !row.filled.is_empty()) {
         let (count, width) = (rows.len(), rows[0].width());
         let found = format!("the table has {count} rows of {width} cells here");
-        let advice = format!("look for a stray row, or else {}", doubt::shape_advice(width));
+        let advice = format!("there may be a stray row, or {}", doubt::shape_advice(width));
         reader.refuse(rows[0].line, format!("{found}, but a board needs {width} rows; {advice}"));
     }
 }
