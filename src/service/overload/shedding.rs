@@ -14,7 +14,7 @@ use tracing::field::display;
 
 use super::activity::Activity;
 use super::usage::{ConnectionUsage, Usage};
-use super::{capacity::Capacity, peer::Peer};
+use super::{SMALL_BYTES, capacity::Capacity, peer::Peer};
 use crate::service::{error::Shortage, host};
 
 /// Memory is near its limit from 13 sixteenths of it.
@@ -107,9 +107,7 @@ impl MemoryWatch {
             used = self.measure(&peers);
         }
         self.freed.retain(|(time, _)| time.elapsed() < FREEING_TIME);
-        // Some of it has shown already. Trusting all of it would hide steady growth up to the limit.
-        let freed: usize = self.freed.iter().map(|(_, bytes)| bytes).sum();
-        let excess = used.saturating_sub(near + freed.min(config.max_memory / 16));
+        let excess = used.saturating_sub(near + self.still_to_show(config.max_memory));
         if excess > 0 {
             // Windows are counted as full, so the counts can come to more than there is.
             let counted: usize =
@@ -124,6 +122,14 @@ impl MemoryWatch {
         time_to_fill.clamp(SHORTEST_SLEEP, LONGEST_SLEEP)
     }
 
+    /// Part of what was freed has shown already. Waiting for all of it would let steady growth pass
+    /// the limit, so beyond a sixteenth of the limit only an eighth is waited for.
+    fn still_to_show(&self, max_memory: usize) -> usize {
+        let freed: usize = self.freed.iter().map(|(_, bytes)| bytes).sum();
+        let in_full = freed.min(max_memory / 16);
+        in_full + (freed - in_full) / 8
+    }
+
     fn measure(&mut self, peers: &[Arc<Peer>]) -> usize {
         self.resident = host::resident_memory().unwrap_or(self.resident);
         self.resident + peers.iter().map(|peer| peer.socket_bytes()).sum::<usize>()
@@ -131,7 +137,8 @@ impl MemoryWatch {
 }
 
 /// Frees `needed` bytes if it can, and returns how many it did. Connections without calls go first,
-/// then the longest stalled calls, and last the largest of the others.
+/// then the longest stalled calls, and last the largest of the others. A call that holds little is
+/// spared, since ending it would help nobody.
 fn free(
     capacity: &Capacity,
     needed: usize,
@@ -151,7 +158,9 @@ fn free(
             continue;
         } else if connection.must_close_to_free() && close(capacity, peer) {
             freed += connection.own_bytes + connection.stuck_bytes;
-        } else if let Some(call) = call.filter(|call| !call.is_ended && call.own_bytes > 0) {
+        } else if let Some(call) =
+            call.filter(|call| !call.is_ended && call.own_bytes > SMALL_BYTES)
+        {
             end(capacity, &call.activity, Shortage::Memory);
             freed += call.own_bytes;
         }
