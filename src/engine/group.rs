@@ -135,7 +135,7 @@ impl Group {
         self.add_to_sweep(index, (source, at), puzzle, loader, settings)
     }
 
-    // Inlined among the group's other loops, its loops would run out of registers.
+    // This is a function of its own so that its loops have the processor's registers to themselves.
     #[inline(never)]
     fn add_to_sweep(
         &mut self,

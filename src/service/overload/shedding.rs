@@ -122,8 +122,9 @@ impl MemoryWatch {
         time_to_fill.clamp(SHORTEST_SLEEP, LONGEST_SLEEP)
     }
 
-    /// Part of what was freed has shown already. Waiting for all of it would let steady growth pass
-    /// the limit, so beyond a sixteenth of the limit only an eighth is waited for.
+    /// How much the process is expected to shrink soon. Some freed memory has shown already, so
+    /// counting all of it would hide steady growth. Up to a sixteenth of the limit counts in full,
+    /// and an eighth of the rest.
     fn still_to_show(&self, max_memory: usize) -> usize {
         let freed: usize = self.freed.iter().map(|(_, bytes)| bytes).sum();
         let in_full = freed.min(max_memory / 16);
