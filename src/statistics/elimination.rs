@@ -8,7 +8,7 @@
 
 use super::{Chain, Meter, chain::Edge, unbounded::Unbounded};
 
-/// The longest mean, from any state, at which differences of means are still precise enough.
+/// The longest mean at which differences of means are still precise enough.
 const LONGEST_MEAN_TO_SUBTRACT: f64 = 1e12;
 
 pub(super) async fn finish_probability(
@@ -45,26 +45,25 @@ pub(super) async fn mean_and_deviation(
 ) -> (Option<f64>, Option<f64>) {
     let is_won = |state| Some(state) == chain.won;
     let means = mean_turns(chain, |_| false, meter).await;
-    let mean = means[chain.start];
-    let variance = if means.iter().all(|mean| mean.to_f64() < LONGEST_MEAN_TO_SUBTRACT) {
-        // The variance is the total of each throw's surprise, which holds even where it is
-        // tiny beside the squared mean.
-        let surprise = |state: usize| {
-            let change = |edge: &Edge| {
-                means[edge.next].to_f64() - means[state].to_f64() + f64::from(edge.ends_turn)
-            };
-            mean_over_edges(chain, state, |edge| change(edge).powi(2).into())
-        };
-        totals(chain, is_won, surprise, meter).await[chain.start]
-    } else {
-        // Games this long vary about as much as they last, so the second moment less the
-        // squared mean loses little.
-        let share = |state| {
-            let added = |edge: &Edge| means[edge.next] + means[edge.next] + 1.0.into();
-            mean_over_edges(chain, state, |edge| added(edge) * f64::from(edge.ends_turn).into())
-        };
-        totals(chain, is_won, share, meter).await[chain.start] + mean * mean * (-1.0).into()
+    // The variance is the total of each throw's surprise: how far the throw moves the forecast of
+    // the game's length. That holds even where it is tiny beside the squared mean. A mean that is too
+    // long to subtract is left out of the forecast, and the surprise then has a term for it.
+    let forecast_and_rest = |state: usize| match means[state].to_f64() {
+        mean if mean < LONGEST_MEAN_TO_SUBTRACT => (mean, Unbounded::default()),
+        _ => (0.0, means[state]),
     };
+    let surprise = |state: usize| {
+        let (before, _) = forecast_and_rest(state);
+        mean_over_edges(chain, state, |edge| {
+            let (after, rest) = forecast_and_rest(edge.next);
+            let change = Unbounded::from(after - before + f64::from(edge.ends_turn));
+            change * (change + rest + rest)
+        })
+    };
+    // A game whose own mean is that long varies about as much as it lasts, so this loses little.
+    let (mean, (_, rest)) = (means[chain.start], forecast_and_rest(chain.start));
+    let variance =
+        totals(chain, is_won, surprise, meter).await[chain.start] + rest * rest * (-1.0).into();
     [mean, variance.sqrt()]
         .map(|figure| Some(figure.to_f64()).filter(|figure| figure.is_finite()))
         .into()

@@ -26,6 +26,8 @@ use crate::vector::{Backend, Doubles};
 const MAX_JUMPS: u32 = 280;
 /// Rounding errors are about 1e-15, and may be magnified by up to this much.
 const MAX_MAGNIFICATION: f64 = 1e5;
+/// The blank board's tables gain about one more such error over this many squares.
+const SQUARES_AN_ERROR: f64 = 500.0;
 
 /// Working memory, which is kept from board to board.
 #[derive(Default)]
@@ -194,7 +196,8 @@ impl Landings {
             .iter()
             .fold(least, |most, change| if change.abs() > most { change.abs() } else { most });
         let largest_term = self.blank.turns[start][1] + longest * longest;
-        let is_precise = (1.0 + longest) * largest_term < MAX_MAGNIFICATION * variance;
+        let errors = (1.0 + longest) * (1.0 + start as f64 / SQUARES_AN_ERROR);
+        let is_precise = errors * largest_term < MAX_MAGNIFICATION * variance;
         (is_precise && variance.is_finite()).then(|| [mean, variance.sqrt()])
     }
 }
