@@ -5,14 +5,14 @@ use pollster::block_on;
 use crate::engine::{Engine, Extent};
 use crate::game::{BoardError, Fault};
 use crate::proto;
-use crate::wire::{Array, ArrayAnswers, analysis};
+use crate::wire::{Array, ArrayAnswers, Solutions, analysis};
 
 /// Answers a message as the server would with its default limits: a bad board gets
 /// `Solution.error`. The calling thread keeps the working memory for its next call.
 pub fn solve(board: &proto::Board) -> proto::Solution {
-    let (boards, mut solutions) = (std::slice::from_ref(board), Vec::<proto::Solution>::new());
+    let (boards, mut solutions) = (std::slice::from_ref(board), Solutions::default());
     block_on(Engine::default().answer(&boards, 0..1, Extent::All, &mut solutions));
-    solutions.remove(0)
+    solutions.all.remove(0)
 }
 
 /// Answers an array as the server would with its default limits, on the calling thread. A bad

@@ -1,8 +1,8 @@
 //! Puts together the answer to a loaded board.
 
 use super::{Answer, Detailed, Sink, Wanted, cost};
-use crate::game::{Board, Route};
-use crate::search::{Backwards, Solver};
+use crate::game::Board;
+use crate::search::{Backwards, Details, Solver};
 use crate::statistics::Statistics;
 
 /// A loaded board that asks for more than its moves, which may be known already.
@@ -23,24 +23,20 @@ impl Asked<'_> {
         sink: &mut impl Sink,
     ) -> (i32, u64) {
         let Self { id, board, wanted, moves } = self;
-        let moves_left = if wanted.moves_left { backwards.search(board) } else { &[] };
-        let (moves, route) = if wanted.route {
+        let (moves, route, moves_left) = if wanted.moves_left {
+            let Details { route, moves_left } = backwards.search(board, wanted.route);
+            (moves_left[board.start() as usize], route, moves_left)
+        } else if wanted.route {
             let route = solver.trace(board);
-            (moves_of(route), route)
+            (route.map_or(-1, |route| route.rolls.len() as i32), route, &[][..])
         } else {
-            let known = moves.or(moves_left.get(board.start() as usize).copied());
-            (known.unwrap_or_else(|| as_moves(solver.fewest_moves(board))), None)
+            (moves.unwrap_or_else(|| as_moves(solver.fewest_moves(board))), None, &[][..])
         };
         let answer = Detailed { moves, route, moves_left, statistics };
         sink.push(id, Answer::Detailed(&answer));
-        let searches = 1 + cost::TRACING * (u64::from(wanted.route) + u64::from(wanted.moves_left));
-        (moves, searches * cost::search(board) + cost::writing(&answer))
+        let searches = if wanted.route || wanted.moves_left { cost::TRACING } else { 1 };
+        (moves, searches * cost::search(board))
     }
-}
-
-#[inline]
-pub(super) fn moves_of(route: Option<Route<'_>>) -> i32 {
-    route.map_or(-1, |route| route.rolls.len() as i32)
 }
 
 #[inline]

@@ -1,48 +1,36 @@
 //! What boards cost. Work is in rough nanoseconds, and memory in bytes.
 
-use super::Detailed;
 use crate::game::Board;
 
 /// A route, or the moves left, costs about this many plain searches.
 pub(super) const TRACING: u64 = 7;
-/// Counting each byte of an answer as work keeps a turn's output near 64 KiB.
-const WORK_PER_ANSWER_BYTE: u64 = 16;
-const BYTES_PER_MOVE: u64 = 12;
-/// A route that is written out, and then encoded.
-const MOST_ROUTE_BYTES: usize = 12 << 20;
+/// An encoded route, which takes up to 12 bytes a move.
+const MOST_ROUTE_BYTES: usize = 4 << 20;
 
-/// The most memory that loading a board of this size takes, as measured on the costliest.
+/// The most memory that decoding a board of this size takes, as measured on the costliest.
 pub(crate) fn loading_bytes(size: usize) -> usize {
     size.saturating_mul(14)
 }
 
-/// The same for searching: a queue, a route's links, some bitmaps, and the route itself.
-pub(crate) fn searching_bytes(squares: u32) -> usize {
-    9 * squares as usize + (32 * squares as usize).min(MOST_ROUTE_BYTES)
+/// The most memory that answering a board takes. What decoding takes is freed before the search.
+pub(crate) fn board_bytes(size: usize, squares: u32) -> usize {
+    let squares = squares as usize;
+    // A search has a queue, some bitmaps, and a route's links or the moves left. A route is then
+    // encoded, while the moves left need the jumps in another order.
+    let route = (12 * squares).min(MOST_ROUTE_BYTES);
+    let searching = 9 * squares + route.max(7 * squares.min(size));
+    loading_bytes(size).max(size.saturating_mul(5).saturating_add(searching))
 }
 
-/// The largest board that can be searched in `bytes`, within the default limit on squares.
-#[cfg(feature = "service")]
-pub(crate) fn most_squares(bytes: usize) -> u32 {
-    let squares = (bytes / 41).max(bytes.saturating_sub(MOST_ROUTE_BYTES) / 9);
-    squares.min(crate::game::DEFAULT_MAX_SQUARES as usize) as u32
-}
-
-/// Reading a board and writing its id. For a board in a group, that is most of the work.
+/// Reading a board and passing on its answer. For a board in a group, that is most of the work.
 #[inline(always)]
-pub(super) fn handling(size: usize, id: &str) -> u64 {
-    100 + size as u64 + WORK_PER_ANSWER_BYTE * id.len() as u64
+pub(super) fn handling(size: usize) -> u64 {
+    100 + size as u64
 }
 
 #[inline]
 pub(super) fn search(board: &Board) -> u64 {
     u64::from(board.squares()) * if board.rules().die_sides < 6 { 4 } else { 1 }
-}
-
-/// Writing out a route and the moves left.
-pub(super) fn writing(answer: &Detailed<'_>) -> u64 {
-    let moves = answer.route.map_or(0, |route| route.rolls.len() as u64);
-    WORK_PER_ANSWER_BYTE * (BYTES_PER_MOVE * moves + answer.moves_left.len() as u64)
 }
 
 /// This is far from exact, but long statistics also pause by themselves.

@@ -26,13 +26,13 @@ pub(crate) struct Settings {
 pub(crate) enum Extent {
     /// All of them, with a pause about every millisecond.
     All,
-    /// The first, and more for about a millisecond. Only the first may wait for memory, so that
-    /// finished answers are never held back.
+    /// The first, and more for about a millisecond or until the sink holds `bytes`. Only the first
+    /// may wait for memory, so that finished answers are never held back.
     #[cfg(feature = "service")]
-    Turn,
+    Turn { bytes: usize },
     /// Only the leading boards that are sure to be quick, which may be none. It never pauses.
     #[cfg(feature = "service")]
-    Quick { work: u64, memory: usize },
+    Quick { work: u64, memory: usize, bytes: usize },
 }
 
 /// Where the engine's working memory comes from.
@@ -98,12 +98,16 @@ impl<M: Memory> Engine<M> {
 
 impl Extent {
     fn limits(self, allowance: usize) -> Limits {
+        let usual =
+            Limits { work: TURN_WORK, bytes: usize::MAX, memory: allowance, is_quick: false };
         match self {
+            Self::All => usual,
             #[cfg(feature = "service")]
-            Self::Quick { work, memory } => {
-                Limits { work, memory: memory.min(allowance), is_quick: true }
+            Self::Turn { bytes } => Limits { bytes, ..usual },
+            #[cfg(feature = "service")]
+            Self::Quick { work, memory, bytes } => {
+                Limits { work, bytes, memory: memory.min(allowance), is_quick: true }
             }
-            _ => Limits { work: TURN_WORK, memory: allowance, is_quick: false },
         }
     }
 }

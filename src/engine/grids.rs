@@ -1,7 +1,7 @@
 //! Many boards of one shape, in one slice of integers.
 
 use super::{Answer, Engine, Extent, Layout, Pairs, Puzzle, Question, Settings, Sink, Source};
-use super::{CellTaker, Detailed, Wanted, prefetch_board};
+use super::{Cells, Detailed, Wanted, prefetch_board};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Rules, Shape};
 
 /// The fewest moves for each of many grids of one shape, on the calling thread. For small boards
@@ -53,6 +53,10 @@ impl Sink for Vec<Result<Option<u32>, BoardError>> {
             Answer::Refused(fault) => Err(fault.clone().into()),
         });
     }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self[..])
+    }
 }
 
 struct Grids<'a, T> {
@@ -81,14 +85,9 @@ impl<T: Copy + Into<i64>> Source for Grids<'_, T> {
     }
 
     #[inline(always)]
-    fn lend(&self, _: usize) -> Option<Puzzle<'_, impl Pairs>> {
-        let layout = Layout::<std::iter::Empty<_>>::Cells(self.shape);
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Cells, impl Pairs>> {
+        let layout = Layout::<_, std::iter::Empty<_>>::Cells(self.shape, self.cells_of(index));
         Some(Puzzle { id: "", layout, rules: self.rules, wanted: Wanted::default() })
-    }
-
-    #[inline(always)]
-    fn copy_cells(&self, index: usize, to: impl CellTaker) {
-        to.take(self.cells_of(index), T::into);
     }
 
     fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_> {

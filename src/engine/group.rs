@@ -7,9 +7,9 @@ use std::ops::Range;
 use super::load::Loader;
 use super::packed::PackedCells;
 use super::registers::{Registers, either};
-use super::{Figures, Layout, Pairs, Puzzle, Settings, Source};
+use super::{Cells, Figures, Layout, Pairs, Puzzle, Settings, Source};
 use crate::game::{PLAIN, Rules};
-use crate::search::{Declined, Details, GroupMoves, Sweep, WIDTH, require};
+use crate::search::{Declined, Details, Goal, GroupMoves, Sweep, WIDTH, require};
 use crate::vector::Backend;
 
 /// Fewer boards are quicker to search one by one.
@@ -57,61 +57,48 @@ impl Group {
     pub(super) fn solve<S: Source>(
         &mut self,
         (source, boards): (&S, Range<usize>),
-        puzzles: &[Option<Puzzle<'_, impl Pairs>>],
+        puzzles: &[Option<Puzzle<'_, impl Cells, impl Pairs>>],
         loader: &mut Loader,
         settings: Settings,
     ) -> GroupMoves {
         let (found, added) = settings.backend.specialize(
             #[inline(always)]
             |backend| {
-                let (settings, mut added) = (Settings { backend, ..settings }, 0);
+                let (settings, mut added, mut goal) =
+                    (Settings { backend, ..settings }, 0, Goal::Moves);
                 for (index, puzzle) in puzzles.iter().enumerate() {
                     if index + WIDTH < boards.len() {
                         source.prefetch(boards.start + index + WIDTH);
                     }
                     if let Some(puzzle) = puzzle
-                        && !puzzle.wanted.needs_tracing()
                         && puzzle.wanted.figures != Figures::Statistics
                         && may_be_small(puzzle, || source.size(boards.start + index), settings)
                     {
-                        let at = boards.start + index;
-                        added += usize::from(
-                            self.add(index, (source, at), puzzle, loader, settings).is_ok(),
-                        );
+                        goal = goal.max(puzzle.wanted.goal());
+                        added += usize::from(self.add(index, puzzle, loader, settings).is_ok());
                     }
                 }
-                (self.search(backend), added)
+                (self.search(goal, backend), added)
             },
         );
-        // Games that keep going backwards outlast the sweep, and trying it only wastes time.
+        // Games that keep going backwards outlast these searches, and trying them only wastes time.
         if added >= LEAST_BOARDS && 2 * found.iter().flatten().count() < added {
             self.boards_to_skip = BOARDS_TO_SKIP;
         }
         found
     }
 
-    /// Finds a small board's route, and its moves left if it asks for them.
-    #[inline(never)]
-    pub(super) fn trace(
+    /// For a board that asks for more than its moves, and that [`Self::solve`] has just answered.
+    #[inline(always)]
+    pub(super) fn details<C, J>(
         &mut self,
-        (source, at): (&impl Source, usize),
-        puzzle: &Puzzle<'_, impl Pairs>,
-        loader: &mut Loader,
-        settings: Settings,
-    ) -> Result<Details<'_>, Declined> {
-        require(may_be_small(puzzle, || source.size(at), settings))?;
-        settings.backend.specialize(
+        index: usize,
+        puzzle: &Puzzle<'_, C, J>,
+        backend: Backend,
+    ) -> Option<Details<'_>> {
+        backend.specialize(
             #[inline(always)]
-            move |backend| {
-                let words = self.registers.add_to_words(
-                    0,
-                    puzzle,
-                    (source, at),
-                    loader,
-                    Settings { backend, ..settings },
-                )?;
-                words.trace(puzzle.wanted.moves_left, backend)
-            },
+            |backend| self.registers.details(index, puzzle, backend),
         )
     }
 
@@ -119,20 +106,22 @@ impl Group {
     fn add(
         &mut self,
         index: usize,
-        (source, at): (&impl Source, usize),
-        puzzle: &Puzzle<'_, impl Pairs>,
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
-        if !self.were_long
-            && self.registers.add(index, puzzle, (source, at), loader, settings).is_ok()
-        {
-            return Ok(());
+        // Only the searches in registers leave a trail for routes and moves left.
+        let needs_trail = puzzle.wanted.goal() != Goal::Moves;
+        if needs_trail || !self.were_long {
+            let added = self.registers.add(index, puzzle, loader, settings);
+            if needs_trail || added.is_ok() {
+                return added;
+            }
         }
         if puzzle.rules.chain_jumps {
-            return self.add_chained(index, (source, at), puzzle, loader, settings);
+            return self.add_chained(index, puzzle, loader, settings);
         }
-        self.add_to_sweep(index, (source, at), puzzle, loader, settings)
+        self.add_to_sweep(index, puzzle, loader, settings)
     }
 
     // This is a function of its own so that its loops have the processor's registers to themselves.
@@ -140,16 +129,13 @@ impl Group {
     fn add_to_sweep(
         &mut self,
         index: usize,
-        place: (&impl Source, usize),
-        puzzle: &Puzzle<'_, impl Pairs>,
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
         settings.backend.specialize(
             #[inline(always)]
-            |backend| {
-                self.load_sweep(index, place, puzzle, loader, Settings { backend, ..settings })
-            },
+            |backend| self.load_sweep(index, puzzle, loader, Settings { backend, ..settings }),
         )
     }
 
@@ -157,15 +143,14 @@ impl Group {
     fn load_sweep(
         &mut self,
         index: usize,
-        (source, at): (&impl Source, usize),
-        puzzle: &Puzzle<'_, impl Pairs>,
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
         let (Self { sweep, marks, .. }, Loader { cells, picker, numbering, shape, .. }) =
             (self, loader);
         match puzzle.layout {
-            Layout::Cells(shape) => sweep.add(
+            Layout::Cells(shape, lent) => sweep.add(
                 index,
                 shape.squares(),
                 puzzle.rules,
@@ -173,7 +158,7 @@ impl Group {
                 |slot| {
                     let square_of = numbering.of(shape);
                     let cells = &mut cells[..shape.squares() as usize];
-                    source.copy_cells(at, &mut *cells);
+                    lent.give(&mut *cells);
                     marks.clear();
                     marks.extend(
                         cells.iter().map(|&cell| if i32::from(cell) == PLAIN { 0 } else { 0xff }),
@@ -230,14 +215,12 @@ impl Group {
     fn add_chained(
         &mut self,
         index: usize,
-        (source, at): (&impl Source, usize),
-        puzzle: &Puzzle<'_, impl Pairs>,
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
-        loader.load(source, at, &puzzle.layout, settings)?;
-        let (board, rules) = (&mut loader.board, Rules { chain_jumps: false, ..puzzle.rules });
-        board.finish(puzzle.rules).or(Err(Declined))?;
+        let board = loader.load_whole(puzzle, settings)?;
+        let rules = Rules { chain_jumps: false, ..puzzle.rules };
         self.sweep.add(index, board.squares(), rules, |slot| {
             board.jumps().for_each(|(source, target)| slot.add(source, target));
             Ok(())
@@ -245,9 +228,9 @@ impl Group {
     }
 
     #[inline(always)]
-    fn search(&mut self, backend: Backend) -> GroupMoves {
+    fn search(&mut self, goal: Goal, backend: Backend) -> GroupMoves {
         let swept = if self.sweep.is_empty() { [None; WIDTH] } else { self.sweep.solve() };
-        let found = either(self.registers.solve(backend), swept);
+        let found = either(self.registers.solve(goal, backend), swept);
         let excess = found.iter().flatten().map(|moves| moves - self.registers.most_moves);
         self.were_long = excess.sum::<i32>() > 0;
         found
@@ -255,10 +238,14 @@ impl Group {
 }
 
 #[inline(always)]
-fn may_be_small<J>(puzzle: &Puzzle<'_, J>, size: impl Fn() -> usize, settings: Settings) -> bool {
+fn may_be_small<C, J>(
+    puzzle: &Puzzle<'_, C, J>,
+    size: impl Fn() -> usize,
+    settings: Settings,
+) -> bool {
     let most_squares = settings.max_squares.min(Sweep::MAX_SQUARES);
     match puzzle.layout {
-        Layout::Cells(shape) => shape.squares() <= most_squares,
+        Layout::Cells(shape, _) => shape.squares() <= most_squares,
         // A packed cell of a small grid takes one byte or two.
         Layout::Packed { bytes, .. } => bytes.len() <= 2 * Sweep::MAX_SQUARES as usize,
         Layout::Track { squares, .. } => squares <= most_squares && size() <= MOST_TRACK_BYTES,

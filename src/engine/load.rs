@@ -1,8 +1,8 @@
 //! Loads one borrowed board by itself.
 
 use super::packed::{self, PackedCells};
-use super::{Layout, Pairs, Settings, Source};
-use crate::game::{Board, Jumps, Numbering, Shape};
+use super::{Cells, Layout, Pairs, Puzzle, Settings};
+use crate::game::{Board, Fault, Jumps, Numbering, Rules, Shape};
 use crate::search::{Declined, SmallCells, Sweep, require};
 use crate::vector::Picker;
 
@@ -34,30 +34,47 @@ impl Loader {
     #[inline(never)]
     pub(super) fn load(
         &mut self,
-        source: &impl Source,
-        index: usize,
-        layout: &Layout<'_, impl Pairs>,
+        layout: &Layout<'_, impl Cells, impl Pairs>,
         settings: Settings,
     ) -> Result<(), Declined> {
         settings.backend.specialize(
             #[inline(always)]
-            |backend| self.load_with(source, index, layout, Settings { backend, ..settings }),
+            |backend| self.load_with(layout, Settings { backend, ..settings }),
+        )
+    }
+
+    /// The same with the rules, which are declined too if they do not suit the board.
+    #[inline(always)]
+    pub(super) fn load_whole(
+        &mut self,
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
+        settings: Settings,
+    ) -> Result<&Board, Declined> {
+        self.load(&puzzle.layout, settings)?;
+        self.finish(puzzle.rules, settings).or(Err(Declined))?;
+        Ok(&self.board)
+    }
+
+    /// Gives the loaded board its rules.
+    #[inline(never)]
+    pub(super) fn finish(&mut self, rules: Rules, settings: Settings) -> Result<(), Fault> {
+        settings.backend.specialize(
+            #[inline(always)]
+            |_| self.board.finish(rules),
         )
     }
 
     #[inline(always)]
     fn load_with(
         &mut self,
-        source: &impl Source,
-        index: usize,
-        layout: &Layout<'_, impl Pairs>,
+        layout: &Layout<'_, impl Cells, impl Pairs>,
         settings: Settings,
     ) -> Result<(), Declined> {
         let Self { board, small, .. } = self;
         match *layout {
-            Layout::Cells(shape) => {
+            Layout::Cells(shape, cells) => {
                 require(shape.squares() <= settings.max_squares)?;
-                source.copy_cells(index, small.in_reading_order(shape)?);
+                cells.give(small.in_reading_order(shape)?);
                 let blocks = small.arrange(shape)[1..].as_chunks().0;
                 require(
                     board.load_small(

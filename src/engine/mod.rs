@@ -20,7 +20,7 @@ pub(crate) use entrance::{Engine, Extent, Settings};
 pub use grids::solve_grids;
 pub(crate) use sink::{Answer, Detailed, Sink};
 pub(crate) use source::{
-    CellTaker, Figures, Layout, Pairs, Puzzle, Question, Source, Wanted, prefetch_board,
+    CellTaker, Cells, Figures, Layout, Pairs, Puzzle, Question, Source, Wanted, prefetch_board,
 };
 #[cfg(any(test, fuzzing))]
 pub(crate) use workspace::{load_lent, solve_as_group};

@@ -1,10 +1,10 @@
 //! Chooses among the searches for short games, and hands them each layout.
 
 use super::load::Loader;
-use super::{Layout, Pairs, Puzzle, Settings, Source};
+use super::{Cells, Layout, Pairs, Puzzle, Settings};
 #[cfg(target_arch = "x86_64")]
-use crate::search::{Avx2Group, Avx512Group};
-use crate::search::{Declined, GroupMoves, WIDTH, WordsGroup, require};
+use crate::search::{Avx512Group, PdepGroup};
+use crate::search::{Declined, Details, Goal, GroupMoves, WIDTH, WordsGroup};
 use crate::vector::Backend;
 
 /// A longer track is quicker in the sweep.
@@ -13,11 +13,14 @@ const MOST_TRACK_SQUARES: u32 = 255;
 const MOST_MOVES_IN_WORDS: i32 = 20;
 #[cfg(target_arch = "x86_64")]
 const MOST_MOVES_BY_PDEP: i32 = 26;
+/// A smaller board fits two words, and is then quicker to search by look-ups.
+#[cfg(target_arch = "x86_64")]
+const LEAST_SQUARES_BY_PDEP: u32 = 128;
 
 pub(super) struct Registers {
     words: Option<Box<WordsGroup>>,
     #[cfg(target_arch = "x86_64")]
-    pdep: Option<Box<Avx2Group>>,
+    pdep: Option<Box<PdepGroup>>,
     #[cfg(target_arch = "x86_64")]
     avx512: Option<Box<Avx512Group>>,
     /// The longest game that suits whichever search was last offered a board.
@@ -30,7 +33,7 @@ impl Registers {
             words: (backend != Backend::Portable).then(WordsGroup::new),
             #[cfg(target_arch = "x86_64")]
             pdep: match backend {
-                Backend::Avx2(avx2) | Backend::Avx512(avx2, _) => Avx2Group::new(avx2),
+                Backend::Avx2(avx2) | Backend::Avx512(avx2, _) => PdepGroup::new(avx2),
                 Backend::Portable => None,
             },
             #[cfg(target_arch = "x86_64")]
@@ -42,13 +45,11 @@ impl Registers {
         }
     }
 
-    /// `puzzle` was lent by `source`, where its index is `at`.
     #[inline(always)]
     pub(super) fn add(
         &mut self,
         index: usize,
-        puzzle: &Puzzle<'_, impl Pairs>,
-        (source, at): (&impl Source, usize),
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
         loader: &mut Loader,
         settings: Settings,
     ) -> Result<(), Declined> {
@@ -60,8 +61,8 @@ impl Registers {
         if let Some(group) = self.avx512.as_mut().filter(|_| Avx512Group::knows(rules)) {
             self.most_moves = group.most_moves();
             return match *layout {
-                Layout::Cells(shape) => {
-                    source.copy_cells(at, &mut **group);
+                Layout::Cells(shape, cells) => {
+                    cells.give(&mut **group);
                     group.add_grid(index, shape, rules)
                 }
                 Layout::Packed { bytes, columns } => {
@@ -73,14 +74,17 @@ impl Registers {
             };
         }
         #[cfg(target_arch = "x86_64")]
-        if let Some(group) = &mut self.pdep {
+        if let Some(group) = &mut self.pdep
+            && puzzle.wanted.goal() == Goal::Moves
+            && layout.most_squares() >= LEAST_SQUARES_BY_PDEP
+        {
             self.most_moves = MOST_MOVES_BY_PDEP;
             match *layout {
-                Layout::Cells(shape) => {
+                Layout::Cells(shape, cells) => {
                     return group.add_cells(
                         index,
                         #[inline(always)]
-                        |cells| source.copy_cells(at, cells),
+                        |room| cells.give(room),
                         shape,
                         rules,
                     );
@@ -92,27 +96,46 @@ impl Registers {
             }
         }
         self.most_moves = MOST_MOVES_IN_WORDS;
-        require(
-            !matches!(puzzle.layout, Layout::Track { squares, .. } if squares > MOST_TRACK_SQUARES),
-        )?;
-        self.add_to_words(index, puzzle, (source, at), loader, settings).map(|_| ())
+        let is_long_track =
+            matches!(puzzle.layout, Layout::Track { squares, .. } if squares > MOST_TRACK_SQUARES);
+        match puzzle.wanted.goal() {
+            Goal::Moves if is_long_track => Err(Declined),
+            Goal::Moves => self.add_to_words(index, puzzle, loader, settings),
+            // The sweep leaves no trail, so these are worth loading by a slower way too.
+            Goal::Routes | Goal::MovesLeft => self
+                .add_to_words(index, puzzle, loader, settings)
+                .or_else(|_| self.add_loaded_to_words(index, puzzle, loader, settings)),
+        }
+    }
+
+    #[inline(never)]
+    fn add_loaded_to_words(
+        &mut self,
+        index: usize,
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
+        loader: &mut Loader,
+        settings: Settings,
+    ) -> Result<(), Declined> {
+        let (group, board) =
+            (self.words.as_mut().ok_or(Declined)?, loader.load_whole(puzzle, settings)?);
+        let jumps = board.jumps().map(|(source, target)| (source.into(), target.into()));
+        group.add_track(index, board.squares(), jumps, puzzle.rules)
     }
 
     #[inline(always)]
-    pub(super) fn add_to_words(
+    fn add_to_words(
         &mut self,
         index: usize,
-        &Puzzle { ref layout, rules, .. }: &Puzzle<'_, impl Pairs>,
-        (source, at): (&impl Source, usize),
+        &Puzzle { ref layout, rules, .. }: &Puzzle<'_, impl Cells, impl Pairs>,
         loader: &mut Loader,
         Settings { backend, max_squares }: Settings,
-    ) -> Result<&mut WordsGroup, Declined> {
+    ) -> Result<(), Declined> {
         let group = self.words.as_mut().ok_or(Declined)?;
         match *layout {
-            Layout::Cells(shape) => group.add_cells(
+            Layout::Cells(shape, cells) => group.add_cells(
                 index,
                 #[inline(always)]
-                |cells| source.copy_cells(at, cells),
+                |room| cells.give(room),
                 shape,
                 rules,
                 backend,
@@ -128,16 +151,15 @@ impl Registers {
             Layout::Track { squares, ref jumps } => {
                 group.add_track(index, squares, jumps.clone(), rules)
             }
-        }?;
-        Ok(group)
+        }
     }
 
     /// Leaves the searches empty.
     #[inline(always)]
-    pub(super) fn solve(&mut self, backend: Backend) -> GroupMoves {
+    pub(super) fn solve(&mut self, goal: Goal, backend: Backend) -> GroupMoves {
         let mut found = [None; WIDTH];
         if let Some(group) = &mut self.words {
-            found = group.solve(backend);
+            found = group.solve(goal, backend);
         }
         #[cfg(target_arch = "x86_64")]
         if let Some(group) = &mut self.pdep {
@@ -145,9 +167,24 @@ impl Registers {
         }
         #[cfg(target_arch = "x86_64")]
         if let Some(group) = &mut self.avx512 {
-            found = either(found, group.solve());
+            found = either(found, group.solve(goal));
         }
         found
+    }
+
+    /// For a board that asks for more than its moves, and that [`Self::solve`] has just answered.
+    #[inline(always)]
+    pub(super) fn details<C, J>(
+        &mut self,
+        index: usize,
+        puzzle: &Puzzle<'_, C, J>,
+        backend: Backend,
+    ) -> Option<Details<'_>> {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(group) = self.avx512.as_mut().filter(|_| Avx512Group::knows(puzzle.rules)) {
+            return Some(group.details(index, puzzle.wanted.moves_left, backend));
+        }
+        Some(self.words.as_mut()?.details(index, puzzle.wanted.moves_left, backend))
     }
 }
 

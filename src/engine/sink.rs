@@ -5,6 +5,9 @@ use crate::statistics::Statistics;
 
 pub(crate) trait Sink {
     fn push(&mut self, id: &str, answer: Answer<'_>);
+
+    /// The memory that its answers take. A turn ends on this.
+    fn bytes(&self) -> usize;
 }
 
 /// Moves are -1 if the board cannot be won, and there is then no route.

@@ -1,10 +1,11 @@
 //! Where the engine's boards come from, and what is asked about them.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 
 use super::Settings;
 use crate::game::{Board, Fault, Rules, Shape};
-use crate::search::Sweep;
+use crate::search::{Goal, Sweep};
 use crate::vector::prefetch_all;
 
 /// Boards in some format, by index.
@@ -16,14 +17,30 @@ pub(crate) trait Source {
     fn prefetch(&self, index: usize);
 
     /// The board as it lies, unchecked. `None` if it is not in a form that can be borrowed.
-    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Pairs>>;
-
-    /// Gives `to` the cells of a small board that was lent as [`Layout::Cells`].
-    fn copy_cells(&self, index: usize, to: impl CellTaker);
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Cells, impl Pairs>>;
 
     /// Loads a board that could not be lent, or that the fast loaders declined. Every fault is
     /// explained here, so that its message does not depend on which fast path was tried.
     fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_>;
+}
+
+/// A grid's cells in reading order, as integers of some type.
+pub(crate) trait Cells: Copy {
+    fn give(self, to: impl CellTaker);
+}
+
+impl<T: Copy + Into<i64>> Cells for &[T] {
+    #[inline(always)]
+    fn give(self, to: impl CellTaker) {
+        to.take(self, T::into);
+    }
+}
+
+/// For a source that never lends cells as integers.
+impl Cells for Infallible {
+    fn give(self, _: impl CellTaker) {
+        match self {}
+    }
 }
 
 /// Takes a grid's cells in whatever type of integer their source has.
@@ -74,18 +91,17 @@ pub(crate) trait Pairs: Iterator<Item = (i64, i64)> + Clone {}
 impl<I: Iterator<Item = (i64, i64)> + Clone> Pairs for I {}
 
 /// A borrowed board, and what is asked about it.
-pub(crate) struct Puzzle<'a, J> {
+pub(crate) struct Puzzle<'a, C, J> {
     pub(crate) id: &'a str,
-    pub(crate) layout: Layout<'a, J>,
+    pub(crate) layout: Layout<'a, C, J>,
     pub(crate) rules: Rules,
     pub(crate) wanted: Wanted,
 }
 
 #[cfg_attr(not(feature = "proto"), expect(dead_code, reason = "only messages lend the last two"))]
-pub(crate) enum Layout<'a, J> {
-    /// An integer for each cell, in reading order, which [`Source::copy_cells`] gives.
-    Cells(Shape),
-    /// The same as [`packed`](super::packed) bytes. Zero columns means a square grid.
+pub(crate) enum Layout<'a, C, J> {
+    Cells(Shape, C),
+    /// The cells as [`packed`](super::packed) bytes. Zero columns means a square grid.
     Packed {
         bytes: &'a [u8],
         columns: u32,
@@ -96,12 +112,12 @@ pub(crate) enum Layout<'a, J> {
     },
 }
 
-impl<J> Layout<'_, J> {
+impl<C, J> Layout<'_, C, J> {
     /// The count of squares, or a little more where only loading can tell it.
     #[inline(always)]
-    pub(super) fn most_squares(&self) -> u32 {
+    pub(crate) fn most_squares(&self) -> u32 {
         match *self {
-            Self::Cells(shape) => shape.squares(),
+            Self::Cells(shape, _) => shape.squares(),
             Self::Packed { bytes, .. } => bytes.len() as u32,
             Self::Track { squares, .. } => squares,
         }
@@ -118,8 +134,12 @@ pub(crate) struct Wanted {
 
 impl Wanted {
     #[inline(always)]
-    pub(super) fn needs_tracing(self) -> bool {
-        self.route || self.moves_left
+    pub(super) fn goal(self) -> Goal {
+        match self {
+            Self { moves_left: true, .. } => Goal::MovesLeft,
+            Self { route: true, .. } => Goal::Routes,
+            _ => Goal::Moves,
+        }
     }
 }
 

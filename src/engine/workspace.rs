@@ -3,16 +3,15 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::asked::{Asked, as_moves, moves_of};
-use super::{Answer, Detailed, Figures, Pairs, Puzzle, Question, Settings, Sink, Source, Wanted};
+use super::asked::{Asked, as_moves};
+use super::{
+    Answer, Cells, Detailed, Figures, Pairs, Puzzle, Question, Settings, Sink, Source, Wanted,
+};
 use super::{cost, group::Group, load::Loader};
 use crate::game::{Board, Fault};
 use crate::pacing::Meter;
-use crate::search::{Backwards, Declined, Details, Solver, WIDTH, require};
-use crate::statistics::{self, Dice, Landings, Means};
-
-/// The search for short games pays for each move. Past this many, a queue is quicker.
-const MOST_MOVES_TO_TRACE_SMALL: i32 = 80;
+use crate::search::{Backwards, Declined, Details, Goal, Solver, WIDTH};
+use crate::statistics::{self, Dice, Landings, Means, Statistics};
 
 /// Working memory that is kept from board to board.
 pub(crate) struct Workspace {
@@ -22,8 +21,6 @@ pub(crate) struct Workspace {
     solver: Solver,
     backwards: Backwards,
     landings: Landings,
-    /// The moves of the last board that was traced. The next one's are mostly alike.
-    last_traced: i32,
 }
 
 thread_local! {
@@ -32,12 +29,20 @@ thread_local! {
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
-    /// The engine stops once its work has reached this.
+    /// The engine stops once its work has reached this, or its sink holds `bytes`.
     pub(super) work: u64,
+    pub(super) bytes: usize,
     /// It does not begin a board that needs more memory than this.
     pub(super) memory: usize,
     /// It stops before any board that may be long work.
     pub(super) is_quick: bool,
+}
+
+impl Limits {
+    #[inline(always)]
+    fn are_reached(self, progress: &Progress, sink: &impl Sink) -> bool {
+        progress.work >= self.work || sink.bytes() >= self.bytes
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -82,7 +87,6 @@ impl Workspace {
             solver,
             backwards: Backwards::default(),
             landings: Landings::default(),
-            last_traced: 0,
         })
     }
 
@@ -101,7 +105,7 @@ impl Workspace {
         sink: &mut impl Sink,
     ) -> Result<(), Interruption> {
         let mut puzzles = Vec::new();
-        while progress.answered < boards.len() && progress.work < limits.work {
+        while progress.answered < boards.len() && !limits.are_reached(progress, sink) {
             let first = boards.start + progress.answered;
             puzzles.clear();
             puzzles.reserve(boards.len().min(WIDTH));
@@ -120,48 +124,68 @@ impl Workspace {
                 ),
                 false => [None; WIDTH],
             };
-            for ((puzzle, moves), index) in puzzles.iter().zip(found).zip(first..) {
+            for (place, (puzzle, moves)) in puzzles.iter().zip(found).enumerate() {
+                let index = first + place;
                 progress.work += match (puzzle, moves) {
-                    (Some(puzzle), Some(moves)) if puzzle.wanted.figures == Figures::None => {
+                    (Some(puzzle), Some(moves)) if puzzle.wanted == Wanted::default() => {
                         sink.push(puzzle.id, Answer::Moves(moves));
-                        cost::handling(source.size(index), puzzle.id)
+                        0
                     }
-                    _ if progress.work >= limits.work => return Ok(()),
+                    _ if limits.are_reached(progress, sink) => return Ok(()),
                     _ if limits.is_quick && may_take_long(puzzle.as_ref()) => return Ok(()),
-                    (Some(puzzle), _)
-                        if let Ok(work) = self.trace_small((source, index), puzzle, sink) =>
+                    (Some(puzzle), Some(moves))
+                        if let Ok(work) = self.answer_grouped(place, puzzle, moves, sink) =>
                     {
-                        work + cost::handling(source.size(index), puzzle.id)
+                        work
                     }
                     _ => {
                         let question = self.load(source, index, puzzle.as_ref(), limits.memory)?;
                         self.answer_loaded(&question, moves, sink)?
-                            + cost::handling(source.size(index), &question.id)
                     }
                 };
+                progress.work += cost::handling(source.size(index));
                 progress.answered += 1;
             }
         }
         Ok(())
     }
 
-    /// Answers a small board that asks for a route or its moves left, and no figures. Returns the work.
+    /// Answers a board that asks for more than its moves, from what its group has found. Returns the
+    /// work. It declines a board whose means need more than the quick method.
     #[inline(always)]
-    fn trace_small(
+    fn answer_grouped(
         &mut self,
-        place: (&impl Source, usize),
-        puzzle: &Puzzle<'_, impl Pairs>,
+        place: usize,
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
+        moves: i32,
         sink: &mut impl Sink,
     ) -> Result<u64, Declined> {
-        require(puzzle.wanted.needs_tracing() && puzzle.wanted.figures == Figures::None)?;
-        require(self.last_traced <= MOST_MOVES_TO_TRACE_SMALL)?;
-        let Details { route, moves_left } =
-            self.group.trace(place, puzzle, &mut self.loader, self.settings)?;
-        let (moves, route) = (moves_of(route), route.filter(|_| puzzle.wanted.route));
-        self.last_traced = moves;
-        let answer = Detailed { moves, route, moves_left, statistics: None };
+        let (mut statistics, mut work) = (None, 0);
+        if puzzle.wanted.figures == Figures::Means {
+            statistics = Some(self.quick_means(puzzle)?);
+            work = self.landings.work as u64;
+        }
+        let mut answer =
+            Detailed { moves, route: None, moves_left: &[], statistics: statistics.as_ref() };
+        if puzzle.wanted.goal() != Goal::Moves {
+            let Details { route, moves_left } =
+                self.group.details(place, puzzle, self.settings.backend).ok_or(Declined)?;
+            (answer.route, answer.moves_left) = (route.filter(|_| puzzle.wanted.route), moves_left);
+        }
         sink.push(puzzle.id, Answer::Detailed(&answer));
-        Ok(cost::writing(&answer))
+        Ok(work)
+    }
+
+    #[inline(never)]
+    fn quick_means(
+        &mut self,
+        puzzle: &Puzzle<'_, impl Cells, impl Pairs>,
+    ) -> Result<Statistics, Declined> {
+        let board = self.loader.load_whole(puzzle, self.settings)?;
+        match Means::begin(board, &Dice::of(board), &mut self.landings, self.settings.backend) {
+            Means::Found(statistics) => Ok(statistics),
+            Means::NeedElimination => Err(Declined),
+        }
     }
 
     #[inline(never)]
@@ -169,28 +193,22 @@ impl Workspace {
         &mut self,
         source: &'a impl Source,
         index: usize,
-        puzzle: Option<&Puzzle<'a, impl Pairs>>,
+        puzzle: Option<&Puzzle<'a, impl Cells, impl Pairs>>,
         memory: usize,
     ) -> Result<Question<'a>, Interruption> {
         let Self { loader, settings, .. } = self;
-        let check_memory = |squares: u32| {
-            // The moves left take a search of their own, and then a copy in the answer.
-            let searches = 1 + 2 * usize::from(puzzle.is_some_and(|lent| lent.wanted.moves_left));
-            let searching = searches * cost::searching_bytes(squares.min(settings.max_squares));
-            match cost::loading_bytes(source.size(index)).saturating_add(searching) {
-                needed if needed > memory => Err(Interruption::NeedsMemory(needed)),
-                _ => Ok(()),
-            }
+        let check_memory = |squares: u32| match cost::board_bytes(
+            source.size(index),
+            squares.min(settings.max_squares),
+        ) {
+            needed if needed > memory => Err(Interruption::NeedsMemory(needed)),
+            _ => Ok(()),
         };
         check_memory(puzzle.map_or(0, |puzzle| puzzle.layout.most_squares()))?;
         if let Some(Puzzle { id, layout, rules, wanted }) = puzzle
-            && loader.load(source, index, layout, *settings).is_ok()
+            && loader.load(layout, *settings).is_ok()
         {
-            let finished = settings.backend.specialize(
-                #[inline(always)]
-                |_| loader.board.finish(*rules),
-            );
-            return Ok(Question::new(id, finished, *wanted));
+            return Ok(Question::new(id, loader.finish(*rules, *settings), *wanted));
         }
         let question = source.load(index, *settings, &mut loader.board);
         if question.wanted.is_ok() {
@@ -224,14 +242,15 @@ impl Workspace {
             return Ok(cost::search(board));
         } else if wanted.figures == Figures::None {
             let (moves, work) = asked.answer(solver, backwards, None, sink);
-            self.last_traced = moves;
+            self.group.note_solved_alone(moves);
             return Ok(work);
         } else if let Err(fault) = statistics::check_size(board) {
             return refuse(&fault);
         }
         match Means::begin(board, &Dice::of(board), landings, self.settings.backend) {
             Means::Found(means) if wanted.figures == Figures::Means => {
-                let (_, work) = asked.answer(solver, backwards, Some(&means), sink);
+                let (moves, work) = asked.answer(solver, backwards, Some(&means), sink);
+                self.group.note_solved_alone(moves);
                 Ok(work + landings.work as u64)
             }
             means => {
@@ -264,7 +283,7 @@ impl Unfinished {
 }
 
 /// What a board asks for is unknown until it is decoded, if it could not be lent.
-fn may_take_long<J>(puzzle: Option<&Puzzle<'_, J>>) -> bool {
+fn may_take_long<C, J>(puzzle: Option<&Puzzle<'_, C, J>>) -> bool {
     puzzle.is_none_or(|puzzle| puzzle.wanted.figures != Figures::None)
 }
 
@@ -290,7 +309,7 @@ pub(crate) fn load_lent<'a>(
 ) -> Option<(Question<'a>, Board)> {
     let (Puzzle { id, layout, rules, wanted }, mut loader) =
         (source.lend(0)?, Loader { board, ..Loader::new() });
-    loader.load(source, 0, &layout, settings).ok()?;
+    loader.load(&layout, settings).ok()?;
     let wanted = loader.board.finish(rules).map(|()| wanted).map_err(Box::new);
     Some((Question { id: id.into(), wanted }, loader.board))
 }

@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use crate::game::{Bitmap, Board, Overshoot, Rules};
+use super::Details;
+use crate::game::{Bitmap, Board, Course, Overshoot, Route, Rules};
 
 #[derive(Default)]
 pub(crate) struct Backwards {
@@ -14,11 +15,12 @@ pub(crate) struct Backwards {
     found: Bitmap,
     queue: Vec<u32>,
     moves_left: Vec<i32>,
+    rolls: Vec<u8>,
 }
 
 impl Backwards {
     /// Gives a number for each position from 0, which is -1 if the game cannot be won from there.
-    pub(crate) fn search(&mut self, board: &Board) -> &[i32] {
+    pub(crate) fn search<'a>(&'a mut self, board: &'a Board, with_route: bool) -> Details<'a> {
         self.reset(board);
         let mut done = 0;
         while let Some(&position) = self.queue.get(done) {
@@ -40,13 +42,25 @@ impl Backwards {
                 }
             }
         }
-        &self.moves_left
+        let Self { moves_left, rolls, .. } = self;
+        let route = (with_route && moves_left[board.start() as usize] >= 0).then(|| {
+            let mut at = board.start();
+            rolls.clear();
+            for left in (0..moves_left[at as usize]).rev() {
+                let played = board.highest_move(at, |end| moves_left[end as usize] == left);
+                rolls.push(played.roll as u8);
+                at = played.ended_on;
+            }
+            Route { rolls, course: board }
+        });
+        Details { route, moves_left }
     }
 
     fn reset(&mut self, board: &Board) {
-        let Self { jumps, targets, found, queue, moves_left } = self;
+        let Self { jumps, targets, found, queue, moves_left, .. } = self;
         let (last, table) = (board.squares(), board.jump_table());
         jumps.clear();
+        jumps.reserve_exact(table.count() as usize);
         jumps.extend(table.targets().iter().copied().zip(table.sources().iter()));
         jumps.sort_unstable_by_key(|&(target, _)| target);
         targets.reset(last);

@@ -2,17 +2,17 @@
 //!
 //! [`queue`] takes any board and any rules, and finds routes. [`backwards`] does the same for the
 //! moves from every position. [`leaps`] visits only the jumps of long, sparse boards. The rest take
-//! small boards many at a time: [`lookups`] and `avx2` for short games, and [`sweep`] for long ones.
+//! small boards many at a time: [`lookups`] and `pdep` for short games, and [`sweep`] for long ones.
 //!
 //! Each search takes [`Rules`](crate::Rules) apart field by field, so a new rule does not compile
 //! until every search has considered it.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod backwards;
 mod leaps;
 mod lookups;
 mod outcome;
+#[cfg(target_arch = "x86_64")]
+mod pdep;
 mod queue;
 mod sweep;
 
@@ -22,12 +22,12 @@ use crate::game::{Board, Course, Move, Route};
 use crate::vector::Backend;
 pub(crate) use backwards::Backwards;
 use leaps::Leaps;
-pub(crate) use lookups::{Details, SmallCells, WordsGroup};
-pub(crate) use outcome::{Declined, GroupMoves, WIDTH, require};
+pub(crate) use lookups::{Goal, SmallCells, WordsGroup};
+pub(crate) use outcome::{Declined, Details, GroupMoves, WIDTH, require};
 use queue::Queue;
 pub(crate) use sweep::Sweep;
 #[cfg(target_arch = "x86_64")]
-pub(crate) use {avx2::Avx2Group, lookups::Avx512Group};
+pub(crate) use {lookups::Avx512Group, pdep::PdepGroup};
 
 /// Finds shortest games. It keeps its working memory, so reuse one for many boards.
 pub struct Solver {
@@ -56,7 +56,7 @@ impl Solver {
     pub fn fewest_moves(&mut self, board: &Board) -> Option<u32> {
         #[cfg(target_arch = "x86_64")]
         if let Backend::Avx2(avx2) | Backend::Avx512(avx2, _) = self.backend
-            && let Ok(moves) = avx2::search_one(avx2, board)
+            && let Ok(moves) = pdep::search_one(avx2, board)
         {
             return moves.try_into().ok();
         }

@@ -1,11 +1,20 @@
 //! What the searches give back.
 
+use crate::game::Route;
+
 /// How many small boards are solved together: one for each byte of a vector.
 pub(crate) const WIDTH: usize = 32;
 
 /// For each board of a group: its fewest moves, -1 if it cannot be won, or `None` if another
 /// search must decide.
 pub(crate) type GroupMoves = [Option<i32>; WIDTH];
+
+pub(crate) struct Details<'a> {
+    /// `None` if the board cannot be won, and perhaps if it was not asked for.
+    pub(crate) route: Option<Route<'a>>,
+    /// Empty unless it was asked for.
+    pub(crate) moves_left: &'a [i32],
+}
 
 /// A fast path does not take this board, and a more general one must. This says nothing about
 /// whether the board is good: only the careful loaders find fault.

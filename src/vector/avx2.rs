@@ -4,9 +4,10 @@ use std::arch::x86_64::*;
 
 use super::{Doubles, generation::microcodes_pdep};
 
-/// Calls a function that is safe but for enabling this module's features, given their proof.
+/// Calls a function that is safe but for enabling this module's features, given their proof. The
+/// arguments are plain names, so that none of the caller's code runs inside `unsafe`.
 macro_rules! with_avx2 {
-    ($proof:expr, $function:expr, $($argument:expr),*) => {{
+    ($proof:expr, $function:path, $($argument:ident),*) => {{
         let _: $crate::vector::avx2::Avx2 = $proof;
         #[allow(unsafe_code)]
         // SAFETY: the proof exists only on a processor that has the features.
@@ -75,6 +76,23 @@ impl Avx2 {
             let low = _mm256_cmpeq_epi8(_mm256_and_si256(found[0], load(bits)), none);
             let high = _mm256_cmpeq_epi8(_mm256_and_si256(found[1], load(&bits[32..])), none);
             !top_bits(low, high)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn count_bits(self, counts: &mut [u8; 64], bits: u64) {
+        const BYTE: i64 = 0x0101_0101_0101_0101;
+        // SAFETY: `self` proves the features.
+        unsafe {
+            let all = _mm256_set1_epi64x(bits as i64);
+            let own_bit = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
+            for (half, first) in counts.as_chunks_mut::<32>().0.iter_mut().zip([0, 4]) {
+                let [a, b, c, d] = [first, first + 1, first + 2, first + 3];
+                let own_byte = _mm256_setr_epi64x(a * BYTE, b * BYTE, c * BYTE, d * BYTE);
+                let bit = _mm256_and_si256(_mm256_shuffle_epi8(all, own_byte), own_bit);
+                let counted = _mm256_sub_epi8(load(half), _mm256_cmpeq_epi8(bit, own_bit));
+                store(half, counted);
+            }
         }
     }
 

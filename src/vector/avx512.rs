@@ -5,9 +5,10 @@ use std::arch::x86_64::*;
 
 use super::generation::halves_wide_vectors;
 
-/// Calls a function that is safe but for enabling this module's features, given their proof.
+/// Calls a function that is safe but for enabling this module's features, given their proof. The
+/// arguments are plain names, so that none of the caller's code runs inside `unsafe`.
 macro_rules! with_avx512 {
-    ($proof:expr, $function:expr, $($argument:expr),*) => {{
+    ($proof:expr, $function:path, $($argument:ident),*) => {{
         let _: $crate::vector::avx512::Avx512 = $proof;
         #[allow(unsafe_code)]
         // SAFETY: the proof exists only on a processor that has the features.
@@ -30,6 +31,7 @@ impl Avx512 {
             && is_x86_feature_detected!("avx512vbmi2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
             && is_x86_feature_detected!("popcnt");
         supported.then(|| Self { is_halved: halves_wide_vectors() })
     }

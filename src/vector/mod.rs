@@ -40,14 +40,22 @@ pub(crate) enum Backend {
 
 impl Backend {
     /// The fastest that this processor supports. To measure a lesser processor's searches, the
-    /// variable `LADDERS_BACKEND` can name another that it supports.
-    pub(crate) fn detect() -> Self {
-        static CHOSEN: LazyLock<Backend> = LazyLock::new(|| {
-            let wanted = std::env::var("LADDERS_BACKEND").unwrap_or_default();
-            let named = Backend::supported().find(|backend| backend.name() == wanted);
-            named.or(Backend::supported().last()).unwrap_or(Backend::Portable)
+    /// variable `LADDERS_BACKEND` can name another that it supports. Any other name is an error.
+    pub(crate) fn chosen() -> Result<Self, &'static str> {
+        static CHOSEN: LazyLock<Result<Backend, String>> = LazyLock::new(|| {
+            let wanted = std::env::var_os("LADDERS_BACKEND").unwrap_or_default();
+            let is_wanted = |backend: &Backend| wanted.is_empty() || wanted == backend.name();
+            Backend::supported().filter(is_wanted).last().ok_or_else(|| {
+                let names = Vec::from_iter(Backend::supported().map(Backend::name)).join(", ");
+                format!("LADDERS_BACKEND is {wanted:?}; on this processor, use one of {names}")
+            })
         });
-        *CHOSEN
+        CHOSEN.as_ref().copied().map_err(String::as_str)
+    }
+
+    /// For callers that cannot fail. The command, the service and Python report a bad name first.
+    pub(crate) fn detect() -> Self {
+        Self::chosen().unwrap_or_else(|_| Self::supported().last().unwrap_or(Self::Portable))
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -130,6 +138,16 @@ impl Backend {
         }
     }
 
+    /// Adds each bit to its own count, which must stay below 256.
+    #[inline(always)]
+    pub(crate) fn count_bits(self, counts: &mut [u8; 64], bits: u64) {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) | Self::Avx512(avx2, _) => avx2.count_bits(counts, bits),
+            _ => portable::count_bits(counts, bits),
+        }
+    }
+
     /// For each of 64 places, whether that byte of `set` has that bit. A set has up to 8 words. A
     /// place whose byte is outside the set must have no bit.
     #[inline(always)]
@@ -164,7 +182,7 @@ mod tests {
     }
 
     #[test]
-    fn every_back_end_shuffles_and_looks_up_as_a_loop_does() {
+    fn every_back_end_shuffles_looks_up_and_counts_as_a_loop_does() {
         fn check<const W: usize>(rng: &mut fastrand::Rng) {
             let set: [u64; W] = std::array::from_fn(|_| rng.u64(..));
             let bytes = std::array::from_fn(|_| rng.u8(..8 * W as u8));
@@ -177,6 +195,9 @@ mod tests {
                     portable::look_up(&set, &bytes, &bits)
                 );
                 assert_eq!(backend.shuffle(&table, &indices), portable::shuffle(&table, &indices));
+                let mut counts = bytes;
+                backend.count_bits(&mut counts, set[0]);
+                assert_eq!(counts, std::array::from_fn(|at| bytes[at] + (set[0] >> at & 1) as u8));
             }
         }
         let mut rng = fastrand::Rng::with_seed(2);

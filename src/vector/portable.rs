@@ -22,3 +22,19 @@ pub(super) fn look_up(set: &[u64], bytes: &[u8; 64], bits: &[u8; 64]) -> u64 {
     let byte = |at: usize| set.get(at / 8).map_or(0, |word| word.to_le_bytes()[at % 8]);
     (0..64).map(|place| u64::from(byte(bytes[place].into()) & bits[place] != 0) << place).sum()
 }
+
+#[inline(always)]
+pub(super) fn count_bits(counts: &mut [u8; 64], bits: u64) {
+    /// Each bit of the index, as a byte.
+    static SPREAD: [u64; 256] = {
+        let (mut table, mut index) = ([0; 256], 0);
+        while index < 256 * 8 {
+            table[index / 8] |= (index as u64 >> 3 >> (index % 8) & 1) << (8 * (index % 8));
+            index += 1;
+        }
+        table
+    };
+    for (eight, byte) in counts.as_chunks_mut().0.iter_mut().zip(bits.to_le_bytes()) {
+        *eight = (u64::from_le_bytes(*eight) + SPREAD[usize::from(byte)]).to_le_bytes();
+    }
+}

@@ -1,7 +1,7 @@
 //! A `BoardArray`: many boards of one shape, read in place from a block of integers.
 
 use super::decode;
-use crate::engine::{CellTaker, prefetch_board};
+use crate::engine::{CellTaker, Cells, prefetch_board};
 use crate::engine::{Figures, Layout, Pairs, Puzzle, Question, Settings, Source, Wanted};
 use crate::game::{Board, Fault, Rules, Shape, check_squares};
 use crate::proto::{self, board_array};
@@ -135,18 +135,15 @@ impl<V: AsRef<[u8]>> Source for Array<V> {
     }
 
     #[inline(always)]
-    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Pairs>> {
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Cells, impl Pairs>> {
         let layout = match self.grid {
-            Some(shape) => Layout::Cells(shape),
+            Some(shape) => Layout::Cells(
+                shape,
+                Integers { bytes: self.bytes_of(index), width: self.value_bytes },
+            ),
             None => Layout::Track { squares: self.squares, jumps: self.jumps_of(index) },
         };
         Some(Puzzle { id: "", layout, rules: self.rules, wanted: self.wanted })
-    }
-
-    #[inline(always)]
-    fn copy_cells(&self, index: usize, to: impl CellTaker) {
-        let bytes = self.bytes_of(index);
-        with_integers!(bytes, self.value_bytes, |values| to.take(values, integer));
     }
 
     fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_> {
@@ -161,6 +158,20 @@ impl<V: AsRef<[u8]>> Source for Array<V> {
             },
         );
         Question::new("", loaded.and_then(|()| board.finish(self.rules)), self.wanted)
+    }
+}
+
+/// Little-endian integers of `width` bytes.
+#[derive(Clone, Copy)]
+struct Integers<'a> {
+    bytes: &'a [u8],
+    width: usize,
+}
+
+impl Cells for Integers<'_> {
+    #[inline(always)]
+    fn give(self, to: impl CellTaker) {
+        with_integers!(self.bytes, self.width, |values| to.take(values, integer));
     }
 }
 

@@ -7,7 +7,8 @@ use crate::statistics::Statistics;
 
 /// Bad boards past this many are marked, but not explained.
 const MAX_ERRORS: usize = 100;
-const BAD: i32 = -2;
+/// The moves of a bad board.
+pub(crate) const BAD: i32 = -2;
 
 /// The answers for consecutive boards of an array.
 #[derive(Default)]
@@ -30,22 +31,22 @@ impl ArrayAnswers {
         Self { first, squares: array.squares as usize, wanted: array.wanted, ..Self::default() }
     }
 
-    /// The most that [`Self::bytes`] can come to for the whole array.
+    #[inline(always)]
+    fn more_moves_left(&mut self, count: usize) -> &mut [[u8; 4]] {
+        let start = self.moves_left.len();
+        self.moves_left.resize(start + count * size_of::<i32>(), 0);
+        self.moves_left[start..].as_chunks_mut().0
+    }
+
+    /// The most that [`Sink::bytes`] can come to for the whole array.
     #[cfg(feature = "service")]
     pub(crate) fn most_bytes<V>(array: &Array<V>) -> usize {
         // A shortest game never stands on a position twice.
         let a_position = usize::from(array.wanted.route)
             + usize::from(array.wanted.moves_left) * size_of::<i32>();
         let details = (array.squares as usize + 1) * a_position;
-        array.boards.saturating_mul(size_of::<i32>() + 2 * size_of::<f64>() + details)
-    }
-
-    #[cfg(feature = "service")]
-    pub(crate) fn bytes(&self) -> usize {
-        [&self.moves, &self.means, &self.deviations, &self.rolls, &self.moves_left]
-            .map(Vec::len)
-            .iter()
-            .sum()
+        let figures = usize::from(array.wanted.figures != Figures::None) * 2 * size_of::<f64>();
+        array.boards.saturating_mul(size_of::<i32>() + figures + details)
     }
 
     #[cfg(feature = "service")]
@@ -66,7 +67,8 @@ impl Sink for ArrayAnswers {
             Answer::Moves(moves) => (moves, None),
             Answer::Detailed(&Detailed { moves, route, moves_left, statistics }) => {
                 self.rolls.extend_from_slice(route.map_or(&[], |route| route.rolls));
-                self.moves_left.extend(moves_left.iter().flat_map(|moves| moves.to_le_bytes()));
+                let places = self.more_moves_left(moves_left.len()).iter_mut();
+                places.zip(moves_left).for_each(|(place, moves)| *place = moves.to_le_bytes());
                 (moves, statistics)
             }
             Answer::Refused(_) => (BAD, None),
@@ -77,7 +79,7 @@ impl Sink for ArrayAnswers {
                 self.errors.push(proto::IndexedError { index, error: Some(fault.into()) });
             }
             if self.wanted.moves_left {
-                self.moves_left.extend((0..=self.squares).flat_map(|_| BAD.to_le_bytes()));
+                self.more_moves_left(self.squares + 1).fill(BAD.to_le_bytes());
             }
             self.tally.add_refused(fault.kind().into());
         } else {
@@ -85,12 +87,24 @@ impl Sink for ArrayAnswers {
         }
         self.moves.extend_from_slice(&moves.to_le_bytes());
         if self.wanted.figures != Figures::None {
-            let figures = |found: &Statistics| [found.mean_moves, found.standard_deviation];
-            let [mean, deviation] = statistics.map_or([Some(f64::NAN); 2], figures);
-            self.means.extend(mean.unwrap_or(f64::INFINITY).to_le_bytes());
-            self.deviations.extend(deviation.unwrap_or(f64::INFINITY).to_le_bytes());
+            let [mean, deviation] = array_figures(statistics);
+            self.means.extend(mean.to_le_bytes());
+            self.deviations.extend(deviation.to_le_bytes());
         }
     }
+
+    #[inline]
+    fn bytes(&self) -> usize {
+        let figures = self.moves.len() + self.means.len() + self.deviations.len();
+        figures + self.rolls.len() + self.moves_left.len()
+    }
+}
+
+/// The mean and the deviation as an array gives them. A bad board has no statistics.
+#[inline(always)]
+pub(crate) fn array_figures(statistics: Option<&Statistics>) -> [f64; 2] {
+    let figures = |found: &Statistics| [found.mean_moves, found.standard_deviation];
+    statistics.map_or([Some(f64::NAN); 2], figures).map(|figure| figure.unwrap_or(f64::INFINITY))
 }
 
 impl From<ArrayAnswers> for proto::SolutionArray {

@@ -4,7 +4,7 @@ use prost::Message;
 
 use super::fields::{check_id, not_a};
 use super::{guard, matrix};
-use crate::engine::{self, CellTaker, Figures, Pairs, Puzzle, Question, Settings, Source, Wanted};
+use crate::engine::{self, Cells, Figures, Pairs, Puzzle, Question, Settings, Source, Wanted};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault, Overshoot, Rules, Shape};
 use crate::proto::{self, board::Layout, rules};
 
@@ -26,13 +26,13 @@ impl Source for &[proto::Board] {
     }
 
     #[inline(always)]
-    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Pairs>> {
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Cells, impl Pairs>> {
         let message =
             Some(&self[index]).filter(|message| message.id.len() <= proto::MAX_ID_BYTES)?;
         let layout = match message.layout.as_ref()? {
             Layout::Grid(proto::Grid { cells, columns }) => {
                 let shape = Shape::new(cells.len(), *columns, u32::MAX).ok()?;
-                engine::Layout::Cells(shape)
+                engine::Layout::Cells(shape, &cells[..])
             }
             Layout::Track(proto::Track { squares, jumps }) => {
                 let jumps = jumps.iter().map(|jump| (jump.source.into(), jump.target.into()));
@@ -43,13 +43,6 @@ impl Source for &[proto::Board] {
         let wanted =
             wanted(message.include_route, message.include_mean, message.include_statistics);
         Some(Puzzle { id: &message.id, layout, rules: rules(message.rules).ok()?, wanted })
-    }
-
-    #[inline(always)]
-    fn copy_cells(&self, index: usize, to: impl CellTaker) {
-        if let Some(Layout::Grid(grid)) = &self[index].layout {
-            to.take(&grid.cells, i64::from);
-        }
     }
 
     fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_> {

@@ -18,8 +18,10 @@ mod solutions;
 mod tally;
 
 pub(crate) use array::Array;
-pub(crate) use array_answers::ArrayAnswers;
+pub(crate) use array_answers::{ArrayAnswers, BAD, array_figures};
 pub(crate) use fields::not_a;
 pub(crate) use scan::EncodedBoards;
-pub(crate) use solutions::{EncodedSolutions, Envelope};
+#[cfg(feature = "service")]
+pub(crate) use solutions::most_solution_bytes;
+pub(crate) use solutions::{EncodedSolutions, Envelope, Solutions};
 pub(crate) use tally::Tally;

@@ -3,13 +3,14 @@
 //! It takes the usual encoding, which is what protobuf libraries write: each field once, cells
 //! packed, and no unknown fields. For anything else it gives `None`, and prost decides.
 
+use std::convert::Infallible;
 use std::ops::Index;
 
 use prost::Message;
 
 use super::decode;
 use super::fields::{bytes_key, read_varint, varint_key};
-use crate::engine::{CellTaker, Layout, Pairs, Puzzle, Question, Settings, Source, prefetch_board};
+use crate::engine::{Cells, Layout, Pairs, Puzzle, Question, Settings, Source, prefetch_board};
 use crate::game::Board;
 use crate::proto;
 
@@ -42,12 +43,8 @@ impl<L: Index<usize, Output: AsRef<[u8]>> + ?Sized> Source for EncodedBoards<'_,
     }
 
     #[inline(always)]
-    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Pairs>> {
+    fn lend(&self, index: usize) -> Option<Puzzle<'_, impl Cells, impl Pairs>> {
         scan(self.0[index].as_ref())
-    }
-
-    fn copy_cells(&self, _: usize, _: impl CellTaker) {
-        unreachable!("an encoded board's cells are lent packed");
     }
 
     fn load(&self, index: usize, settings: Settings, board: &mut Board) -> Question<'_> {
@@ -55,8 +52,27 @@ impl<L: Index<usize, Output: AsRef<[u8]>> + ?Sized> Source for EncodedBoards<'_,
     }
 }
 
+/// The length of an encoded board's id, and its squares if it asks for a route. Either may be too high.
+#[cfg(feature = "service")]
+pub(super) fn id_and_route_sizes(board: &[u8]) -> (usize, u32) {
+    let (mut id_bytes, mut squares, mut has_route) = (0, board.len() as u32, false);
+    for field in super::fields::of(board).flatten() {
+        match (field.number, field.content) {
+            (1, Some(id)) => id_bytes = id.len(),
+            (3, Some(track)) => {
+                // Every protobuf library writes a track's squares first.
+                let first = scan_track(track).map_or(u32::MAX, |track| track.most_squares());
+                squares = squares.max(first);
+            }
+            (6, _) => has_route = true,
+            _ => {}
+        }
+    }
+    (id_bytes, if has_route { squares } else { 0 })
+}
+
 #[inline(always)]
-fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Jumps<'_>>> {
+fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Infallible, Jumps<'_>>> {
     let (mut id, mut layout, mut rules) = ("", None, None);
     let (mut route, mut mean, mut statistics) = (false, false, false);
     while let Some(&key) = rest.split_off_first() {
@@ -83,7 +99,7 @@ fn scan(mut rest: &[u8]) -> Option<Puzzle<'_, Jumps<'_>>> {
 }
 
 #[inline(always)]
-fn scan_grid(mut rest: &[u8]) -> Option<Layout<'_, Jumps<'_>>> {
+fn scan_grid(mut rest: &[u8]) -> Option<Layout<'_, Infallible, Jumps<'_>>> {
     let (mut packed, mut columns) = (None, 0);
     while let Some(&key) = rest.split_off_first() {
         match key {
@@ -96,7 +112,7 @@ fn scan_grid(mut rest: &[u8]) -> Option<Layout<'_, Jumps<'_>>> {
 }
 
 #[inline(always)]
-fn scan_track(track: &[u8]) -> Option<Layout<'_, Jumps<'_>>> {
+fn scan_track(track: &[u8]) -> Option<Layout<'_, Infallible, Jumps<'_>>> {
     let mut rest = track.strip_prefix(&[TRACK_SQUARES])?;
     Some(Layout::Track { squares: varint(&mut rest)?, jumps: Jumps(rest) })
 }

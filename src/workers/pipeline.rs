@@ -80,12 +80,6 @@ impl<C: Chunk> Pipeline<C> {
         Self { lane, parts: VecDeque::new(), depth, stride: FIRST_STRIDE, latest_bytes: None }
     }
 
-    /// For outputs that go on working by themselves while they wait.
-    #[cfg(feature = "cli")]
-    pub(crate) fn set_depth(&mut self, depth: usize) {
-        self.depth = depth;
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         self.parts.is_empty()
     }

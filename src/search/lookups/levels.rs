@@ -8,12 +8,10 @@
 //!
 //! A level is one long chain of steps, so boards take turns, and the processor overlaps them.
 
-use crate::game::{Overshoot, Rules};
-use crate::search::outcome::{Declined, GroupMoves, WIDTH, each, require};
-
-pub(super) const PLANES: usize = 8;
-pub(super) const MAX_SQUARES: usize = 64 * PLANES - 1;
-const MAX_SIDES: u32 = 32;
+use super::small::{Order, PLANES, Small};
+use super::trail::{MAX_LEVELS, Trail};
+use crate::search::outcome::{Details, GroupMoves, WIDTH, each};
+use crate::vector::Backend;
 
 /// What the search needs from a vector unit. Each unit lays a set's squares out as suits it.
 pub(super) trait Sets: Copy {
@@ -33,92 +31,114 @@ pub(super) trait Sets: Copy {
 
     /// Whether the first roll can land on a square of `set`.
     fn has_first_roll(self, set: Self::Set, board: &Small) -> bool;
+
+    /// Writes the words that `board` uses, with square `s` as bit `s`.
+    fn write(self, set: Self::Set, board: &Small, words: &mut [u64; PLANES]);
 }
 
-/// A board, loaded for one kind of [`Sets`].
-#[repr(C, align(64))]
-pub(super) struct Small {
-    pub(super) planes: [Plane; PLANES],
-    pub(super) squares: usize,
-    pub(super) rules: Rules,
+/// How much a search must find. Each goal includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Goal {
+    Moves,
+    Routes,
+    MovesLeft,
 }
 
-/// Where in a set to find the square that each of 64 leads to.
-#[derive(Clone, Copy)]
-pub(super) struct Plane {
-    pub(super) bytes: [u8; 64],
-    pub(super) bits: [u8; 64],
+/// Boards that are searched together.
+pub(super) struct Lineup {
+    pub(super) boards: [Small; WIDTH],
+    /// A bit for each board that is loaded and waits for the search.
+    pub(super) taken: u32,
+    trail: Trail,
 }
 
-/// The fewest moves, or -1, for the boards whose bits are set in `waiting`.
-#[inline(always)]
-pub(super) fn fewest_moves<S: Sets>(
-    sets: S,
-    boards: &[Small; WIDTH],
-    mut waiting: u32,
-) -> GroupMoves {
-    let mut winning = [sets.only(0); WIDTH];
-    for index in each::<WIDTH>(waiting) {
-        winning[index] = sets.only(boards[index].squares);
+impl Lineup {
+    pub(super) fn new(order: Order) -> Self {
+        let boards = std::array::from_fn(|_| Small::empty(order));
+        Self { boards, taken: 0, trail: Trail::new() }
     }
-    let (mut found, mut moves) = ([None; WIDTH], 0);
-    while waiting != 0 {
-        moves += 1;
+
+    /// Searches the boards that are taken, and frees their places.
+    #[inline(always)]
+    pub(super) fn search<S: Sets>(&mut self, sets: S, goal: Goal) -> GroupMoves {
+        let (waiting, mut winning) = (std::mem::take(&mut self.taken), [sets.only(0); WIDTH]);
         for index in each::<WIDTH>(waiting) {
-            let (board, before) = (&boards[index], winning[index]);
-            let landings = sets.landings(&winning[index], board);
-            winning[index] =
-                sets.union(before, sets.a_roll_behind(landings, board.rules.die_sides));
-            let is_won = sets.has_first_roll(landings, board);
-            (found[index], waiting) = (Some(moves), waiting ^ u32::from(is_won) << index);
-            // Few games cannot be won, so they are looked for only now and then.
-            if moves % 8 == 0 && sets.are_equal(before, winning[index]) & !is_won {
-                (found[index], waiting) = (Some(-1), waiting ^ 1 << index);
+            winning[index] = sets.only(self.boards[index].squares);
+        }
+        match goal {
+            Goal::Moves => self.fewest_moves(sets, waiting, &mut winning),
+            Goal::Routes | Goal::MovesLeft => self.trace(sets, waiting, &mut winning, goal),
+        }
+    }
+
+    /// For a board that the last search answered, with a goal that includes what is asked here.
+    #[inline(always)]
+    pub(super) fn details(
+        &mut self,
+        index: usize,
+        with_moves_left: bool,
+        backend: Backend,
+    ) -> Details<'_> {
+        self.trail.details(index, &self.boards[index], with_moves_left, backend)
+    }
+
+    #[inline(always)]
+    fn fewest_moves<S: Sets>(
+        &self,
+        sets: S,
+        mut waiting: u32,
+        winning: &mut [S::Set; WIDTH],
+    ) -> GroupMoves {
+        let (mut found, mut moves) = ([None; WIDTH], 0);
+        while waiting != 0 {
+            moves += 1;
+            for index in each::<WIDTH>(waiting) {
+                let (board, before) = (&self.boards[index], winning[index]);
+                let is_won = sets.has_first_roll(step(sets, board, &mut winning[index]), board);
+                (found[index], waiting) = (Some(moves), waiting ^ u32::from(is_won) << index);
+                // Few games cannot be won, so they are looked for only now and then.
+                if moves % 8 == 0 && sets.are_equal(before, winning[index]) & !is_won {
+                    (found[index], waiting) = (Some(-1), waiting ^ 1 << index);
+                }
             }
         }
-    }
-    found
-}
-
-impl Small {
-    pub(super) fn empty() -> Self {
-        Self { planes: [Plane::NOWHERE; _], squares: 0, rules: Rules::default() }
+        found
     }
 
-    /// Declines a game that the search does not know. The planes are left for a loader to fill. It
-    /// must shorten any chains, and decline bouncing if the last square has a jump.
+    /// The same search, but it leaves a trail. For the moves left it goes on until no square is new.
     #[inline(always)]
-    pub(super) fn reset(&mut self, squares: u32, rules: Rules) -> Result<(), Declined> {
-        let Rules { die_sides, start_off_board: _, overshoot, chain_jumps: _ } = rules;
-        (self.squares, self.rules) = (squares as usize, rules);
-        require((2..=MAX_SQUARES).contains(&self.squares) && (1..=MAX_SIDES).contains(&die_sides))?;
-        match overshoot {
-            Overshoot::Stay | Overshoot::Win => Ok(()),
-            // A roll that bounces could have won instead, unless the last square has a jump.
-            Overshoot::Bounce => require(die_sides <= squares),
+    fn trace<S: Sets>(
+        &mut self,
+        sets: S,
+        taken: u32,
+        winning: &mut [S::Set; WIDTH],
+        goal: Goal,
+    ) -> GroupMoves {
+        let (Self { boards, trail, .. }, mut waiting, mut level) = (self, taken, 0);
+        trail.levels_short = [0; WIDTH];
+        while waiting != 0 && level < MAX_LEVELS {
+            trail.make_room(level);
+            for index in each::<WIDTH>(waiting) {
+                let (board, before) = (&boards[index], winning[index]);
+                let landings = step(sets, board, &mut winning[index]);
+                sets.write(landings, board, &mut trail.landings[level][index]);
+                let is_won = sets.has_first_roll(landings, board);
+                trail.levels_short[index] += u8::from(!is_won);
+                trail.levels[index] = level as u8 + 1;
+                let is_done =
+                    is_won & (goal == Goal::Routes) | sets.are_equal(before, winning[index]);
+                waiting ^= u32::from(is_done) << index;
+            }
+            level += 1;
         }
-    }
-
-    /// How many planes are in use.
-    #[inline(always)]
-    pub(super) fn plane_count(&self) -> usize {
-        self.squares / 64 % PLANES + 1
-    }
-
-    #[inline(always)]
-    pub(super) fn planes(&mut self) -> &mut [Plane] {
-        let count = self.plane_count();
-        &mut self.planes[..count]
-    }
-
-    /// The first square that the first roll can land on.
-    #[inline(always)]
-    pub(super) fn first_landing(&self) -> u32 {
-        self.rules.start() + 1
+        trail.play_routes(boards, taken & !waiting)
     }
 }
 
-impl Plane {
-    /// Its squares lead into no set.
-    pub(super) const NOWHERE: Self = Self { bytes: [0; _], bits: [0; _] };
+/// Adds the squares from which one more move wins. Returns the squares that such a move lands on.
+#[inline(always)]
+fn step<S: Sets>(sets: S, board: &Small, winning: &mut S::Set) -> S::Set {
+    let landings = sets.landings(winning, board);
+    *winning = sets.union(*winning, sets.a_roll_behind(landings, board.rules.die_sides));
+    landings
 }

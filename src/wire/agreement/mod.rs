@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use prost::Message;
 
 use super::{EncodedBoards, decode, guard};
-use crate::engine::{Settings, Wanted, load_lent, solve_as_group};
+use crate::engine::{Settings, load_lent, solve_as_group};
 use crate::game::Board;
 use crate::search::Solver;
 use crate::vector::Backend;
@@ -49,12 +49,12 @@ pub fn scanner_agrees_with_prost(encoded: &[u8]) -> bool {
     took.filter(|took| !took).count() == 0
 }
 
-/// A board that a group answered must be a good one that needs no route, with those moves.
+/// A board that a group answered must be a good one, with those moves.
 fn check_grouped(encoded: &[u8], grouped: Option<i32>) {
     let Some(moves) = grouped else { return };
     let mut board = Board::unloaded();
     let asked = decode::load_encoded(encoded, MAX_SQUARES, &mut board);
-    assert!(matches!(asked.wanted, Ok(Wanted { route: false, .. })), "{encoded:?}");
+    assert!(asked.wanted.is_ok(), "{encoded:?}");
     assert_eq!(moves.try_into().ok(), Solver::portable().fewest_moves(&board), "{board:?}");
 }
 

@@ -5,7 +5,7 @@
 use std::arch::x86_64::*;
 
 use super::sets::{leading_into, plain_plane};
-use crate::search::lookups::levels::{MAX_SQUARES, Plane};
+use crate::search::lookups::small::{MAX_SQUARES, Plane};
 use crate::search::outcome::Declined;
 use crate::vector::avx512::{load, splat, store};
 

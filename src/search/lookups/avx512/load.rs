@@ -8,7 +8,7 @@ use std::arch::x86_64::*;
 
 use super::sets::{leading_into, plain_plane};
 use crate::game::{PLAIN_BYTE, Shape};
-use crate::search::lookups::levels::{MAX_SQUARES, PLANES, Small};
+use crate::search::lookups::small::{MAX_SQUARES, PLANES, Small};
 use crate::search::outcome::{Declined, require};
 use crate::vector::avx512::{load, load_some, splat, store};
 

@@ -5,28 +5,23 @@ mod chains;
 mod load;
 mod sets;
 
-use super::levels::Small;
+use super::levels::{Goal, Lineup};
+use super::small::Order;
 use crate::game::{Rules, Shape};
-use crate::search::outcome::{Declined, GroupMoves, WIDTH};
+use crate::search::outcome::{Declined, Details, GroupMoves};
+use crate::vector::Backend;
 use crate::vector::avx512::{Avx512, with_avx512};
 
 /// Its methods work as those of a [`WordsGroup`](super::WordsGroup) do, for the rules that it [knows](Self::knows).
 pub(crate) struct Avx512Group {
     avx512: Avx512,
-    boards: [Small; WIDTH],
-    /// A bit for each index.
-    taken: u32,
+    lineup: Lineup,
     cells: load::Cells,
 }
 
 impl Avx512Group {
     pub(crate) fn new(avx512: Avx512) -> Box<Self> {
-        Box::new(Self {
-            avx512,
-            boards: std::array::from_fn(|_| Small::empty()),
-            taken: 0,
-            cells: load::Cells::EMPTY,
-        })
+        Box::new(Self { avx512, lineup: Lineup::new(Order::Planes), cells: load::Cells::EMPTY })
     }
 
     #[inline(always)]
@@ -47,14 +42,16 @@ impl Avx512Group {
         shape_of: impl FnOnce(usize) -> Result<Shape, Declined>,
         rules: Rules,
     ) -> Result<(), Declined> {
-        let cells = with_avx512!(self.avx512, load::Cells::unpack, &mut self.cells, packed)?;
-        self.add_grid(index, shape_of(cells)?, rules)
+        let cells = &mut self.cells;
+        let count = with_avx512!(self.avx512, load::Cells::unpack, cells, packed)?;
+        self.add_grid(index, shape_of(count)?, rules)
     }
 
     /// Takes the cells for the next [`Self::add_grid`].
     #[inline(always)]
-    pub(crate) fn set_cells<T: Copy>(&mut self, cells: &[T], value: impl Fn(T) -> i64) {
-        with_avx512!(self.avx512, load::Cells::narrow, &mut self.cells, cells, value);
+    pub(crate) fn set_cells<T: Copy>(&mut self, from: &[T], value: impl Fn(T) -> i64) {
+        let cells = &mut self.cells;
+        with_avx512!(self.avx512, load::Cells::narrow, cells, from, value);
     }
 
     #[inline(always)]
@@ -64,9 +61,9 @@ impl Avx512Group {
         shape: Shape,
         rules: Rules,
     ) -> Result<(), Declined> {
-        let board = &mut self.boards[index];
+        let (cells, board) = (&self.cells, &mut self.lineup.boards[index]);
         board.reset(shape.squares(), rules)?;
-        with_avx512!(self.avx512, load::Cells::arrange, &self.cells, shape, board)?;
+        with_avx512!(self.avx512, load::Cells::arrange, cells, shape, board)?;
         self.take(index, rules)
     }
 
@@ -78,23 +75,34 @@ impl Avx512Group {
         jumps: impl Iterator<Item = (i64, i64)>,
         rules: Rules,
     ) -> Result<(), Declined> {
-        self.boards[index].reset(squares, rules)?;
-        load::track(squares, jumps, &mut self.boards[index])?;
+        self.lineup.boards[index].reset(squares, rules)?;
+        load::track(squares, jumps, &mut self.lineup.boards[index])?;
         self.take(index, rules)
     }
 
     #[inline(always)]
     fn take(&mut self, index: usize, rules: Rules) -> Result<(), Declined> {
         if rules.chain_jumps {
-            with_avx512!(self.avx512, chains::shorten, self.boards[index].planes())?;
+            let planes = self.lineup.boards[index].planes();
+            with_avx512!(self.avx512, chains::shorten, planes)?;
         }
-        self.taken |= 1 << index;
+        self.lineup.taken |= 1 << index;
         Ok(())
     }
 
     #[inline(always)]
-    pub(crate) fn solve(&mut self) -> GroupMoves {
-        let taken = std::mem::take(&mut self.taken);
-        with_avx512!(self.avx512, sets::fewest_moves, self.avx512, &self.boards, taken)
+    pub(crate) fn solve(&mut self, goal: Goal) -> GroupMoves {
+        let (avx512, lineup) = (self.avx512, &mut self.lineup);
+        with_avx512!(avx512, sets::search, avx512, lineup, goal)
+    }
+
+    #[inline(always)]
+    pub(crate) fn details(
+        &mut self,
+        index: usize,
+        with_moves_left: bool,
+        backend: Backend,
+    ) -> Details<'_> {
+        self.lineup.details(index, with_moves_left, backend)
     }
 }

@@ -6,8 +6,9 @@
 use std::arch::x86_64::*;
 
 use crate::game::{Overshoot, Rules};
-use crate::search::lookups::levels::{self, PLANES, Plane, Sets, Small};
-use crate::search::outcome::{GroupMoves, WIDTH};
+use crate::search::lookups::levels::{Goal, Lineup, Sets};
+use crate::search::lookups::small::{PLANES, Plane, Small};
+use crate::search::outcome::GroupMoves;
 use crate::vector::avx512::{Avx512, load, splat, with_avx512};
 
 #[derive(Clone, Copy)]
@@ -23,11 +24,11 @@ pub(super) fn knows(rules: Rules) -> bool {
     rules.die_sides == 6 && rules.overshoot != Overshoot::Bounce
 }
 
-#[target_feature(enable = "avx512vbmi,avx512vbmi2,bmi1,bmi2")]
-pub(super) fn fewest_moves(avx512: Avx512, boards: &[Small; WIDTH], waiting: u32) -> GroupMoves {
+#[target_feature(enable = "avx512vbmi,avx512vbmi2,bmi1,bmi2,lzcnt")]
+pub(super) fn search(avx512: Avx512, lineup: &mut Lineup, goal: Goal) -> GroupMoves {
     // These are hidden from the compiler, which would split each masked addition in two.
     let own_bits = std::hint::black_box(std::array::from_fn(|plane| splat(1 << plane)));
-    levels::fewest_moves(Registers { avx512, own_bits }, boards, waiting)
+    lineup.search(Registers { avx512, own_bits }, goal)
 }
 
 impl Sets for Registers {
@@ -35,7 +36,8 @@ impl Sets for Registers {
 
     #[inline(always)]
     fn only(self, square: usize) -> __m512i {
-        with_avx512!(self.avx512, _mm512_maskz_set1_epi8, 1 << (square % 64), 1 << (square / 64))
+        let (byte, bit) = (1 << (square % 64), 1 << (square / 64));
+        with_avx512!(self.avx512, _mm512_maskz_set1_epi8, byte, bit)
     }
 
     #[inline(always)]
@@ -50,13 +52,8 @@ impl Sets for Registers {
 
     #[inline(always)]
     fn landings(self, set: &__m512i, board: &Small) -> __m512i {
-        with_avx512!(
-            self.avx512,
-            landings,
-            *set,
-            &board.planes[..board.plane_count()],
-            self.own_bits
-        )
+        let (set, planes, own_bits) = (*set, &board.planes[..board.plane_count()], self.own_bits);
+        with_avx512!(self.avx512, landings, set, planes, own_bits)
     }
 
     #[inline(always)]
@@ -69,6 +66,13 @@ impl Sets for Registers {
         with_avx512!(self.avx512, first_bytes, set)
             & 0x0101_0101_0101 << (8 * board.first_landing())
             != 0
+    }
+
+    #[inline(always)]
+    fn write(self, set: __m512i, board: &Small, words: &mut [u64; PLANES]) {
+        for (word, own_bit) in words[..board.plane_count()].iter_mut().zip(self.own_bits) {
+            *word = with_avx512!(self.avx512, _mm512_test_epi8_mask, set, own_bit);
+        }
     }
 }
 

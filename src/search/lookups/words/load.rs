@@ -5,7 +5,7 @@
 
 use super::{planes::set_bits, rows::Rows};
 use crate::game::{PLAIN, Shape};
-use crate::search::lookups::levels::Small;
+use crate::search::lookups::small::Small;
 use crate::search::outcome::{Declined, require};
 use crate::vector::Backend;
 

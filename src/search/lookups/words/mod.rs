@@ -1,39 +1,33 @@
 //! Sets as 64-bit words, for AVX2 and NEON. Square `s` is bit `s`.
 
-mod details;
 mod load;
 mod packed;
 mod planes;
 mod rows;
 
-use super::levels::{self, Plane, Sets, Small};
+use super::levels::{Goal, Lineup, Sets};
+use super::small::{Order, PLANES, Plane, Small};
+use super::trail::a_roll_behind;
 use crate::game::{Course, Overshoot, Rules, Shape};
-use crate::search::outcome::{Declined, GroupMoves, WIDTH, each, require};
+use crate::search::outcome::{Declined, Details, GroupMoves, WIDTH, each, require};
 use crate::vector::Backend;
-pub(crate) use details::Details;
-use details::Tracer;
 pub(crate) use load::SmallCells;
 use packed::ByteCells;
 
 /// Each `add_` method makes a board the one at `index`, or declines it for its size, its rules or
 /// a bad cell. An index may be taken once before [`Self::solve`].
 pub(crate) struct WordsGroup {
-    boards: [Small; WIDTH],
-    /// A bit for each index.
-    taken: u32,
+    lineup: Lineup,
     cells: SmallCells,
     bytes: ByteCells,
-    tracer: Tracer,
 }
 
 impl WordsGroup {
     pub(crate) fn new() -> Box<Self> {
         Box::new(Self {
-            boards: std::array::from_fn(|_| Small::empty()),
-            taken: 0,
+            lineup: Lineup::new(Order::Words),
             cells: SmallCells::EMPTY,
             bytes: ByteCells::EMPTY,
-            tracer: Tracer::default(),
         })
     }
 
@@ -48,8 +42,8 @@ impl WordsGroup {
         backend: Backend,
     ) -> Result<(), Declined> {
         copy(self.cells.in_reading_order(shape)?);
-        self.boards[index].reset(shape.squares(), rules)?;
-        self.cells.aim(shape, &mut self.boards[index], backend)?;
+        self.lineup.boards[index].reset(shape.squares(), rules)?;
+        self.cells.aim(shape, &mut self.lineup.boards[index], backend)?;
         self.take(index)
     }
 
@@ -64,8 +58,8 @@ impl WordsGroup {
         backend: Backend,
     ) -> Result<(), Declined> {
         let shape = shape_of(self.bytes.unpack(packed, backend)?)?;
-        self.boards[index].reset(shape.squares(), rules)?;
-        self.bytes.aim(shape, &mut self.boards[index], backend)?;
+        self.lineup.boards[index].reset(shape.squares(), rules)?;
+        self.bytes.aim(shape, &mut self.lineup.boards[index], backend)?;
         self.take(index)
     }
 
@@ -77,75 +71,56 @@ impl WordsGroup {
         jumps: impl Iterator<Item = (i64, i64)>,
         rules: Rules,
     ) -> Result<(), Declined> {
-        self.boards[index].reset(squares, rules)?;
-        planes::load_track(jumps, &mut self.boards[index])?;
+        self.lineup.boards[index].reset(squares, rules)?;
+        planes::load_track(jumps, &mut self.lineup.boards[index])?;
         self.take(index)
     }
 
     #[inline(always)]
     fn take(&mut self, index: usize) -> Result<(), Declined> {
-        let board = &mut self.boards[index];
+        let board = &mut self.lineup.boards[index];
         let last = board.last_square();
         require(board.rules.overshoot != Overshoot::Bounce || board.destination(last) == last)?;
         if board.rules.chain_jumps {
             planes::shorten_chains(board)?;
         }
-        self.taken |= 1 << index;
+        self.lineup.taken |= 1 << index;
         Ok(())
     }
 
     /// Leaves it empty.
     #[inline(always)]
-    pub(crate) fn solve(&mut self, backend: Backend) -> GroupMoves {
-        let planes = each::<WIDTH>(self.taken).map(|index| self.boards[index].plane_count()).max();
-        match planes {
+    pub(crate) fn solve(&mut self, goal: Goal, backend: Backend) -> GroupMoves {
+        let Lineup { boards, taken, .. } = &self.lineup;
+        match each::<WIDTH>(*taken).map(|index| boards[index].plane_count()).max() {
             None => [None; WIDTH],
-            Some(..=2) => self.solve_with(Words::<2>(backend)),
-            Some(..=4) => self.solve_with(Words::<4>(backend)),
-            Some(..=7) => self.solve_with(Words::<7>(backend)),
-            Some(_) => self.solve_with(Words::<8>(backend)),
+            Some(..=2) => self.solve_with(Words::<2>(backend), goal),
+            Some(..=4) => self.solve_with(Words::<4>(backend), goal),
+            Some(..=7) => self.solve_with(Words::<7>(backend), goal),
+            Some(_) => self.solve_with(Words::<8>(backend), goal),
         }
     }
 
+    /// For a board that [`Self::solve`] has just answered, with a goal that includes what is asked.
     #[inline(always)]
-    fn solve_with<const W: usize>(&mut self, sets: Words<W>) -> GroupMoves {
-        let taken = self.close::<W>();
-        levels::fewest_moves(sets, &self.boards, taken)
-    }
-
-    /// In place of [`Self::solve`], for the one board at index 0.
-    #[inline(always)]
-    pub(crate) fn trace(
+    pub(crate) fn details(
         &mut self,
+        index: usize,
         with_moves_left: bool,
         backend: Backend,
-    ) -> Result<Details<'_>, Declined> {
-        match self.boards[0].plane_count() {
-            ..=2 => self.trace_with(Words::<2>(backend), with_moves_left),
-            3..=4 => self.trace_with(Words::<4>(backend), with_moves_left),
-            _ => self.trace_with(Words::<8>(backend), with_moves_left),
-        }
+    ) -> Details<'_> {
+        self.lineup.details(index, with_moves_left, backend)
     }
 
+    /// Pads the boards to `W` planes first.
     #[inline(always)]
-    fn trace_with<const W: usize>(
-        &mut self,
-        sets: Words<W>,
-        with_moves_left: bool,
-    ) -> Result<Details<'_>, Declined> {
-        self.close::<W>();
-        self.tracer.trace(sets, &self.boards[0], with_moves_left)
-    }
-
-    /// Pads the boards to `W` planes. Returns the indices that were taken, and frees them.
-    #[inline(always)]
-    fn close<const W: usize>(&mut self) -> u32 {
-        for index in each::<WIDTH>(self.taken) {
-            let board = &mut self.boards[index];
+    fn solve_with<const W: usize>(&mut self, sets: Words<W>, goal: Goal) -> GroupMoves {
+        for index in each::<WIDTH>(self.lineup.taken) {
+            let board = &mut self.lineup.boards[index];
             let in_use = board.plane_count().min(W);
             board.planes[in_use..W].iter_mut().for_each(|plane| plane.bits = Plane::NOWHERE.bits);
         }
-        std::mem::take(&mut self.taken)
+        self.lineup.search(sets, goal)
     }
 }
 
@@ -188,8 +163,8 @@ impl<const W: usize> Sets for Words<W> {
     fn a_roll_behind(self, set: [u64; W], sides: u32) -> [u64; W] {
         // A constant unrolls the shifts of the usual die.
         match sides {
-            6 => a_roll_behind(set, 6),
-            sides => a_roll_behind(set, sides),
+            6 => all_a_roll_behind(set, 6),
+            sides => all_a_roll_behind(set, sides),
         }
     }
 
@@ -197,20 +172,17 @@ impl<const W: usize> Sets for Words<W> {
     fn has_first_roll(self, set: [u64; W], board: &Small) -> bool {
         set[0] >> board.first_landing() << (64 - board.rules.die_sides) != 0
     }
+
+    #[inline(always)]
+    fn write(self, set: [u64; W], _: &Small, words: &mut [u64; PLANES]) {
+        words[..W].copy_from_slice(&set);
+    }
 }
 
 #[inline(always)]
-fn a_roll_behind<const W: usize>(mut set: [u64; W], sides: u32) -> [u64; W] {
+fn all_a_roll_behind<const W: usize>(mut set: [u64; W], sides: u32) -> [u64; W] {
     for word in 0..W {
-        let (mut behind, mut rolls) = (set[word] >> 1, 1);
-        while rolls < sides {
-            let more = rolls.min(sides - rolls);
-            (behind, rolls) = (behind | behind >> more, rolls + more);
-        }
-        // The next word's lowest square reaches farthest back into this one, and negating sets
-        // every bit from that square up.
-        let next = if word + 1 < W { set[word + 1] } else { 0 };
-        set[word] = behind | (next | next.wrapping_neg()) << (64 - sides);
+        set[word] = a_roll_behind(set[word], if word + 1 < W { set[word + 1] } else { 0 }, sides);
     }
     set
 }

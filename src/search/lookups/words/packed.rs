@@ -5,7 +5,7 @@
 use super::planes::{BLANK, set_bits};
 use super::rows::Rows;
 use crate::game::{PLAIN_BYTE, Shape};
-use crate::search::lookups::levels::Small;
+use crate::search::lookups::small::Small;
 use crate::search::outcome::{Declined, require};
 use crate::vector::Backend;
 

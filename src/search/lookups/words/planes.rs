@@ -1,7 +1,7 @@
 //! Reads and writes single squares of a board that is laid out for sets of words.
 
-use crate::game::{Course, Rules};
-use crate::search::lookups::levels::{PLANES, Plane, Small};
+use crate::game::Course;
+use crate::search::lookups::small::{PLANES, Plane, Small};
 use crate::search::outcome::{Declined, require};
 use crate::vector::Backend;
 
@@ -59,22 +59,4 @@ pub(super) fn shorten_chains(board: &mut Small) -> Result<(), Declined> {
         }
     }
     Ok(())
-}
-
-impl Course for Small {
-    #[inline(always)]
-    fn last_square(&self) -> u32 {
-        self.squares as u32
-    }
-
-    #[inline(always)]
-    fn rules(&self) -> Rules {
-        self.rules
-    }
-
-    #[inline(always)]
-    fn destination(&self, square: u32) -> u32 {
-        let (plane, place) = (&self.planes[square as usize / 64 % PLANES], square as usize % 64);
-        8 * u32::from(plane.bytes[place]) + plane.bits[place].trailing_zeros()
-    }
 }

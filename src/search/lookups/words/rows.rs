@@ -1,7 +1,7 @@
 //! Copies a small grid's cells into the order of their squares, a row at a time.
 
 use crate::game::Shape;
-use crate::search::lookups::levels::MAX_SQUARES;
+use crate::search::lookups::small::MAX_SQUARES;
 use crate::search::outcome::Declined;
 
 /// Cells are copied this many at a time. A copy may run past its row, and the next overwrites the excess.

@@ -1,4 +1,5 @@
-//! Small boards in AVX2 registers: [`load`] puts them there, and [`levels`] searches them.
+//! The search for processors with AVX2 and a fast `pdep` instruction. [`load`] puts small boards in
+//! registers, and [`levels`] searches them.
 
 mod levels;
 mod load;
@@ -13,14 +14,14 @@ use levels::Small;
 #[inline]
 pub(super) fn search_one(avx2: Avx2, board: &Board) -> Result<i32, Declined> {
     require(avx2.has_fast_pdep)?;
-    let mut boards = [Small::EMPTY];
+    let (boards, waiting) = (&mut [Small::EMPTY], 1);
     load::board(board, &mut boards[0])?;
-    with_avx2!(avx2, levels::fewest_moves, &mut boards, 1)[0].ok_or(Declined)
+    with_avx2!(avx2, levels::fewest_moves, boards, waiting)[0].ok_or(Declined)
 }
 
 /// Each `add_` method makes a board the one at `index`, or declines it for its size, its rules or
 /// a bad cell. An index may be taken once before [`Self::solve`].
-pub(crate) struct Avx2Group {
+pub(crate) struct PdepGroup {
     avx2: Avx2,
     boards: [Small; WIDTH],
     /// A bit for each index.
@@ -28,7 +29,7 @@ pub(crate) struct Avx2Group {
     scratch: load::Scratch,
 }
 
-impl Avx2Group {
+impl PdepGroup {
     /// `None` on a processor that would be too slow at it.
     pub(crate) fn new(avx2: Avx2) -> Option<Box<Self>> {
         let scratch = load::Scratch::new();
@@ -45,9 +46,9 @@ impl Avx2Group {
         shape_of: impl FnOnce(usize) -> Result<Shape, Declined>,
         rules: Rules,
     ) -> Result<(), Declined> {
-        let Self { avx2, boards, scratch, .. } = self;
-        with_avx2!(*avx2, load::packed, packed, shape_of, scratch, &mut boards[index])?;
-        boards[index].set_rules(rules).map(|()| self.taken |= 1 << index)
+        let (board, scratch) = (&mut self.boards[index], &mut self.scratch);
+        with_avx2!(self.avx2, load::packed, packed, shape_of, scratch, board)?;
+        board.set_rules(rules).map(|()| self.taken |= 1 << index)
     }
 
     #[inline(always)]
@@ -58,15 +59,15 @@ impl Avx2Group {
         shape: Shape,
         rules: Rules,
     ) -> Result<(), Declined> {
-        let Self { avx2, boards, scratch, .. } = self;
-        with_avx2!(*avx2, load::cells, copy, shape, scratch, &mut boards[index])?;
-        boards[index].set_rules(rules).map(|()| self.taken |= 1 << index)
+        let (board, scratch) = (&mut self.boards[index], &mut self.scratch);
+        with_avx2!(self.avx2, load::cells, copy, shape, scratch, board)?;
+        board.set_rules(rules).map(|()| self.taken |= 1 << index)
     }
 
     /// Leaves it empty.
     #[inline(always)]
     pub(crate) fn solve(&mut self) -> GroupMoves {
-        let taken = std::mem::take(&mut self.taken);
-        with_avx2!(self.avx2, levels::fewest_moves, &mut self.boards, taken)
+        let (boards, taken) = (&mut self.boards, std::mem::take(&mut self.taken));
+        with_avx2!(self.avx2, levels::fewest_moves, boards, taken)
     }
 }
