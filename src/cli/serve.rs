@@ -58,7 +58,7 @@ pub(super) struct Flags {
     /// Most open connections; further ones wait [default: twice the default for --max-calls]
     #[arg(help_heading = "Limits", long, env = "LADDERS_MAX_CONNECTIONS", value_name = "N")]
     max_connections: Option<u32>,
-    /// Sizes the room that large requests and answers wait for [default: a quarter of --max-memory]
+    /// The room for large requests and unsent answers [default: a quarter of --max-memory, or less if memory is small]
     #[arg(
         help_heading = "Limits",
         long,
@@ -66,7 +66,7 @@ pub(super) struct Flags {
         value_name = "BYTES"
     )]
     max_bytes_in_flight: Option<ByteSize>,
-    /// Each stream's receive window [default: a quarter of --max-memory over --max-calls, from 64KiB to 4MiB]
+    /// Each stream's receive window [default: up to a quarter of --max-memory over --max-calls, from 64KiB to 4MiB]
     #[arg(help_heading = "Limits", long, env = "LADDERS_STREAM_WINDOW", value_name = "BYTES")]
     stream_window: Option<ByteSize>,
     /// End a call that has waited this long on its own client, if another needs its room

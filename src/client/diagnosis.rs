@@ -40,7 +40,7 @@ pub(super) fn explain(status: Status) -> Status {
         rustls::Error::InvalidMessage(_) => "the server does not speak TLS; use an http:// URL",
         rustls::Error::InvalidCertificate(flaw) => match flaw {
             CertificateError::UnknownIssuer => {
-                "the server's certificate is not from a trusted authority; give its authority to trust"
+                "the server's certificate is not from a trusted authority; give its authority to trust, or its new certificate if that was replaced"
             }
             CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. } => {
                 "the server's certificate does not list this address in its subjectAltName"
@@ -48,9 +48,14 @@ pub(super) fn explain(status: Status) -> Status {
             CertificateError::Expired | CertificateError::ExpiredContext { .. } => {
                 "the server's certificate has expired; renew it"
             }
-            _ => {
+            // This is how rustls passes on that an authority's certificate is used as a server's.
+            CertificateError::Other(_) => {
                 "the server's certificate is unusable; if `openssl req -x509` made it, add \
                  `-addext basicConstraints=critical,CA:FALSE`"
+            }
+            _ => {
+                "the server's certificate does not match the one that is trusted; if it was \
+                 replaced, get the new one"
             }
         },
         _ => "the server rejected the client's certificate or TLS settings",

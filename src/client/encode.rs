@@ -4,6 +4,7 @@ use bytes::Bytes;
 use prost::Message;
 use wide::u8x64;
 
+use super::asked::Asked;
 use crate::proto::{Board, Grid, board::Layout};
 
 /// A cell with no jump, and the one byte that it is packed as.
@@ -32,15 +33,14 @@ struct PackedGrid {
 /// A board that is encoded once, however often it is sent.
 pub(crate) struct EncodedBoard {
     pub(super) bytes: Bytes,
-    /// An older server would ignore this question, so the answer is checked for it.
-    pub(super) wants_mean: bool,
+    pub(super) asked: Asked,
 }
 
 impl EncodedBoard {
     pub(super) fn new(board: Board) -> Self {
-        let (wants_mean, mut bytes) = (board.include_mean, Vec::new());
+        let (asked, mut bytes) = (Asked::of(&board), Vec::new());
         encode_board(board, &mut bytes);
-        Self { bytes: bytes.into(), wants_mean }
+        Self { bytes: bytes.into(), asked }
     }
 
     /// They share one allocation.
@@ -48,12 +48,12 @@ impl EncodedBoard {
     pub(crate) fn many(boards: Vec<Board>) -> Vec<Self> {
         let mut all = Vec::new();
         let parts = Vec::from_iter(boards.into_iter().map(|board| {
-            let (start, wants_mean) = (all.len(), board.include_mean);
+            let (start, asked) = (all.len(), Asked::of(&board));
             encode_board(board, &mut all);
-            (all.len() - start, wants_mean)
+            (all.len() - start, asked)
         }));
         let mut all = Bytes::from(all);
-        let split = |(length, wants_mean)| Self { bytes: all.split_to(length), wants_mean };
+        let split = |(length, asked)| Self { bytes: all.split_to(length), asked };
         parts.into_iter().map(split).collect()
     }
 }

@@ -14,6 +14,7 @@
 //! # }
 //! ```
 
+mod asked;
 mod call;
 mod diagnosis;
 mod encode;
@@ -28,9 +29,8 @@ use tonic::{Status, transport::Endpoint};
 
 use crate::proto::{Board, Solution};
 pub(crate) use encode::EncodedBoard;
-pub(crate) use series::Series;
-#[cfg(feature = "cli")]
-pub(crate) use series::{Answers, CALL_BOARDS};
+pub(crate) use series::Answers;
+use series::Series;
 
 /// Calls `SolveStream` and resumes it. For the other methods, use the generated
 /// [`SolverClient`](crate::proto::solver_client::SolverClient).
@@ -94,14 +94,15 @@ impl Client {
     where
         B: Stream<Item = Board> + Send + 'static,
     {
-        self.series()
-            .solve_all(boards.map(EncodedBoard::new))
+        self.solve_encoded(boards.map(EncodedBoard::new))
             .map_ok(|solutions| stream::iter(solutions).map(Ok))
             .try_flatten()
     }
 
-    /// It must be made, and its calls started, within a Tokio runtime.
-    pub(crate) fn series(&self) -> Series {
-        Series::new(&self.endpoints, self.retry_for, self.metadata.clone())
+    pub(crate) fn solve_encoded(
+        &self,
+        boards: impl Stream<Item = EncodedBoard> + Send + 'static,
+    ) -> Answers {
+        Series::new(&self.endpoints, self.retry_for, self.metadata.clone()).solve_all(boards)
     }
 }

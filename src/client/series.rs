@@ -9,16 +9,16 @@ use std::time::Duration;
 
 use futures_util::{FutureExt, Stream, StreamExt, stream::BoxStream};
 use prost::Message;
-use tokio::{runtime::Handle, sync::mpsc, time::Instant};
+use tokio::{sync::mpsc, time::Instant};
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::task::AbortOnDropHandle;
 use tonic::{Status, metadata::MetadataMap, transport::Endpoint};
 
 use super::replicas::{Lease, Replicas};
 use super::{EncodedBoard, call, diagnosis};
-use crate::proto::{Board, Solution, solution::Outcome};
+use crate::proto::{Board, Solution};
 
-pub(crate) const CALL_BOARDS: usize = 4096;
+const CALL_BOARDS: usize = 4096;
 const CALL_BYTES: usize = 1 << 20;
 const USUAL_CALLS: usize = 12;
 const CALLS_A_REPLICA: usize = 2;
@@ -26,19 +26,19 @@ const CALLS_A_REPLICA: usize = 2;
 const HAND_OVER: usize = 2048;
 /// A call that is not the next to be read goes on for this many hand-overs.
 const HAND_OVERS_AHEAD: usize = 32;
-const TOO_OLD: &str =
-    "the server is too old to give means alone; upgrade it to 0.2.0, or ask for statistics";
+/// A call is cut short at about that many moves of routes. It can then read all its answers without
+/// waiting for earlier calls, and does not keep the server's room from them.
+const CALL_MOVES: usize = HAND_OVER * HAND_OVERS_AHEAD;
 
 /// Some solutions at a time, in order, and last any error. Dropping it cancels the calls.
 pub(crate) type Answers = BoxStream<'static, Result<Vec<Solution>, Status>>;
 
 #[derive(Clone)]
-pub(crate) struct Series {
+pub(super) struct Series {
     replicas: Arc<Replicas>,
     metadata: MetadataMap,
-    runtime: Handle,
     /// How many calls to keep open.
-    pub(crate) calls_ahead: usize,
+    calls_ahead: usize,
 }
 
 impl Series {
@@ -46,7 +46,6 @@ impl Series {
         Self {
             replicas: Arc::new(Replicas::new(endpoints, retry_for)),
             metadata,
-            runtime: Handle::current(),
             calls_ahead: USUAL_CALLS.max(CALLS_A_REPLICA * endpoints.len()),
         }
     }
@@ -60,14 +59,16 @@ impl Series {
         let cut = tokio::spawn(async move {
             let mut boards = pin!(boards.fuse());
             while let Some(first) = boards.next().await {
-                let (mut bytes, mut chunk, mut place) =
-                    (first.bytes.len(), vec![first], pin!(calls.reserve()));
+                let (mut bytes, mut moves) = (first.bytes.len(), first.asked.likely_moves);
+                let (mut chunk, mut place) = (vec![first], pin!(calls.reserve()));
                 let place = loop {
-                    let has_room = chunk.len() < CALL_BOARDS && bytes < CALL_BYTES;
+                    let has_room =
+                        chunk.len() < CALL_BOARDS && bytes < CALL_BYTES && moves < CALL_MOVES;
                     tokio::select! {
                         biased;
                         Some(board) = boards.next(), if has_room => {
                             bytes += board.bytes.len();
+                            moves += board.asked.likely_moves;
                             chunk.push(board);
                         }
                         place = &mut place => break place,
@@ -90,10 +91,9 @@ impl Series {
     }
 
     /// Starts the call for one chunk of boards.
-    pub(crate) fn solve(&self, boards: Vec<EncodedBoard>) -> Answers {
+    fn solve(&self, boards: Vec<EncodedBoard>) -> Answers {
         let ((output, answers), series) = (mpsc::channel(HAND_OVERS_AHEAD), self.clone());
-        let task =
-            self.runtime.spawn(async move { series.solve_with_retries(&boards, &output).await });
+        let task = tokio::spawn(async move { series.solve_with_retries(&boards, &output).await });
         ReceiverStream::new(answers).map(Ok).chain(failure_of(task)).boxed()
     }
 
@@ -146,10 +146,12 @@ impl Series {
             let reply = if let Some(reply) = ready { reply } else { replies.next().await };
             match reply.transpose()? {
                 Some(solution) if let Some(board) = unanswered.split_off_first() => {
-                    let is_solved = matches!(solution.outcome, Some(Outcome::Moves(_)));
-                    if board.wants_mean && is_solved && solution.statistics.is_none() {
+                    if let Some(part) = board.asked.missing_from(&solution) {
                         let _ = output.send(solutions).await;
-                        return Err(Status::unimplemented(TOO_OLD));
+                        return Err(Status::unimplemented(format!(
+                            "an answer lacks the {part} that its board asked for; the server may \
+                             be too old for this question, so upgrade it"
+                        )));
                     }
                     size += 1 + solution.route.len();
                     solutions.push(solution);

@@ -27,11 +27,11 @@ pub struct Config {
     pub max_calls: u32,
     /// Open connections. Further ones wait to be accepted. A host of your own sees to this itself.
     pub max_connections: u32,
-    /// Sizes the room that large requests and responses wait for, and each call's share of unsent
-    /// answers. By default it is a quarter of the memory limit.
+    /// The room that large requests and responses wait for, together with the calls' shares of
+    /// unsent answers. By default it is at most a quarter of the memory limit.
     pub max_bytes_in_flight: usize,
     /// Each stream's HTTP/2 receive window, from 64 KiB to 16 MiB. By default, full windows on
-    /// all calls take a quarter of the memory limit, and one is at most 4 MiB.
+    /// all calls take at most a quarter of the memory limit, and one is at most 4 MiB.
     pub stream_window: u32,
     /// A call that has waited this long on its own client is ended if another call needs its room.
     pub stall_timeout: Duration,
@@ -59,15 +59,15 @@ impl Config {
     /// if need be.
     pub fn with_max_memory(bytes: usize) -> Self {
         let workers = NonZeroUsize::new(sizes::workers(bytes)).unwrap_or(NonZeroUsize::MIN);
-        let max_calls = sizes::calls(bytes);
+        let (max_calls, largest_board) = (sizes::calls(bytes), sizes::largest_board(bytes));
         Self {
             workers: workers.min(Pool::one_per_core()),
             portable: false,
-            max_message_size: sizes::message_size(bytes),
-            max_squares: sizes::squares(bytes),
+            max_message_size: largest_board,
+            max_squares: largest_board as u32,
             max_calls,
             max_connections: 2 * max_calls,
-            max_bytes_in_flight: bytes / sizes::IN_FLIGHT_PARTS,
+            max_bytes_in_flight: sizes::bytes_in_flight(bytes),
             stream_window: sizes::stream_window(bytes, max_calls),
             stall_timeout: Duration::from_secs(10),
             keepalive: Duration::from_secs(20),
@@ -150,15 +150,5 @@ impl Error {
         message: impl Into<String>,
     ) -> impl FnOnce(E) -> Self {
         |source| Self { message: message.into(), source: Some(source.into()) }
-    }
-}
-
-#[test]
-fn the_defaults_fit_every_limit() {
-    for mebibytes in (32..2000).chain([1 << 15, 1 << 20]) {
-        let config = Config::with_max_memory(mebibytes << 20);
-        config.check().unwrap();
-        let windows = config.max_calls as usize * config.stream_window as usize;
-        assert!(windows <= config.max_memory / 3, "{config:?}");
     }
 }

@@ -10,15 +10,25 @@ use crate::workers::Panicked;
 /// What a call was ended to make room in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Shortage {
-    Memory,
+    /// Another call waits for its reservation.
+    Room,
     Calls,
+    /// The process is near its limit.
+    Memory,
 }
 
 impl Shortage {
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::Memory => "memory",
+            Self::Room | Self::Memory => "memory",
             Self::Calls => "calls",
+        }
+    }
+
+    fn why_this_call(self) -> &'static str {
+        match self {
+            Self::Room | Self::Calls => "was stalled while others waited",
+            Self::Memory => "held much of it in unread boards or unsent answers",
         }
     }
 }
@@ -43,9 +53,9 @@ pub(super) enum CallError {
     #[error("the server has {limit} calls open, and its limit is {limit}; try again later")]
     TooManyCalls { limit: u32 },
     #[error(
-        "the server was short of {}, and this call was stalled while others waited; \
-         send the unanswered boards again",
-        .0.name()
+        "the server was short of {}, and this call {}; send the unanswered boards again",
+        .0.name(),
+        .0.why_this_call()
     )]
     GaveWay(Shortage),
     #[error("the server is shutting down; send the unanswered boards again")]

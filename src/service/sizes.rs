@@ -1,48 +1,99 @@
 //! How the memory limit is shared out, so that the defaults fit in it.
+//!
+//! Every share may be full at once, and the process is still below the point where calls are ended.
+//! The program and its call slots come first. The largest board gets most of what is left, and the
+//! bytes in flight and the stream windows get the rest.
 
-use crate::engine::cost::{loading_bytes, most_squares, searching_bytes};
-
-/// Full windows on every call slot take at most a quarter of the limit.
-const WINDOW_PARTS: usize = 4;
-/// There are no more call slots than can have this window. A call that waits with a full one holds
-/// about twice as much in all, with its connection's buffers and the frames that it has begun on.
-const USUAL_WINDOW: usize = 128 << 10;
-/// The default for the bytes in flight is a quarter of it.
-pub(super) const IN_FLIGHT_PARTS: usize = 4;
-/// Boards that need much memory share half of it.
-pub(super) const COSTLY_WORK_PARTS: usize = 2;
-/// A search gets a third of the limit, because the loaded board beside it takes up to a sixth.
-const SEARCH_PARTS: usize = 3;
-/// For all other boards, the workers together keep a sixteenth.
-pub(super) const ORDINARY_WORK_PARTS: usize = 16;
+use crate::engine::cost::{board_bytes, loading_bytes};
+use crate::game::DEFAULT_MAX_SQUARES;
 
 /// HTTP/2 lets a client send this much before it has heard the server's settings.
 pub(super) const LEAST_WINDOW: usize = 64 << 10;
+/// The program's code and threads.
+const PROGRAM_BYTES: usize = 8 << 20;
+/// What a call holds besides its window: its connection's buffers, and a share of unsent answers.
+const CALL_BYTES: usize = 96 << 10;
+/// There is a call slot for each this much of the limit.
+const LIMIT_A_CALL: usize = 512 << 10;
 const LEAST_A_WORKER: usize = 256 << 10;
-/// The program itself needs this much.
 const LEAST_LIMIT: usize = 32 << 20;
+const LARGEST_MESSAGE: usize = 16 << 20;
+/// The most that one board's `Solution` can take. Every server allows a response of this size.
+pub(super) const SOLUTION_BYTES: usize = 4 << 20;
+
+/// Calls are ended once the process is this large.
+pub(super) fn near_limit(limit: usize) -> usize {
+    limit / 16 * 13
+}
+
+/// What the workers together may keep for ordinary boards.
+pub(super) fn ordinary_work(limit: usize) -> usize {
+    limit / 32
+}
+
+/// The room for boards that need more than that. One that is larger still has most of it alone.
+pub(super) fn costly_work(limit: usize) -> usize {
+    limit / 16
+}
+
+/// The rooms for requests, decompressed requests and responses. The last eighth of the bytes in
+/// flight is for the calls' own shares of unsent answers.
+pub(super) fn rooms(bytes_in_flight: usize) -> [usize; 3] {
+    [2, 1, 4].map(|eighths| bytes_in_flight / 8 * eighths)
+}
+
+pub(super) fn answer_shares(bytes_in_flight: usize) -> usize {
+    bytes_in_flight / 8
+}
+
+pub(super) fn largest_response(bytes_in_flight: usize) -> usize {
+    (bytes_in_flight / 2).clamp(SOLUTION_BYTES, 64 << 20)
+}
 
 pub(super) fn workers(limit: usize) -> usize {
-    limit / ORDINARY_WORK_PARTS / LEAST_A_WORKER
+    ordinary_work(limit) / LEAST_A_WORKER
 }
 
 pub(super) fn calls(limit: usize) -> u32 {
-    (limit / WINDOW_PARTS / USUAL_WINDOW).clamp(1, 1024) as u32
+    (limit / LIMIT_A_CALL).clamp(1, 1024) as u32
 }
 
-pub(crate) fn stream_window(limit: usize, calls: u32) -> u32 {
-    (limit / WINDOW_PARTS / calls.max(1) as usize).clamp(LEAST_WINDOW, 4 << 20) as u32
+/// What is left for the largest board, the bytes in flight and wider windows.
+fn spare(limit: usize) -> usize {
+    let slots = calls(limit) as usize * (CALL_BYTES + LEAST_WINDOW);
+    let work = ordinary_work(limit) + costly_work(limit) / 7 * 2;
+    near_limit(limit).saturating_sub(PROGRAM_BYTES + slots + work)
 }
 
-pub(super) fn message_size(limit: usize) -> usize {
-    (limit / COSTLY_WORK_PARTS / loading_bytes(1)).clamp(1, 16 << 20)
+/// The default for both the message size and the squares, since a cell takes a byte.
+pub(super) fn largest_board(limit: usize) -> usize {
+    let room = spare(limit).saturating_sub(2 * SOLUTION_BYTES) / 4 * 3;
+    let sizes = (1..=LARGEST_MESSAGE >> 14).map(|steps| steps << 14);
+    sizes.take_while(|&size| costliest(size) <= room).last().unwrap_or(LEAST_WINDOW)
 }
 
-pub(super) fn squares(limit: usize) -> u32 {
-    most_squares(limit / SEARCH_PARTS).max(1)
+fn costliest(size: usize) -> usize {
+    board_bytes(size, DEFAULT_MAX_SQUARES.min(size as u32))
 }
 
-/// The settings that need memory.
+fn spare_beside_work(limit: usize) -> usize {
+    let work = costliest(largest_board(limit)).max(costly_work(limit) / 7 * 5);
+    spare(limit).saturating_sub(work)
+}
+
+/// A quarter is held back, since a message may be larger than its room.
+pub(super) fn bytes_in_flight(limit: usize) -> usize {
+    (spare_beside_work(limit) / 8 * 5).min(limit / 4)
+}
+
+pub(crate) fn stream_window(limit: usize, open_calls: u32) -> u32 {
+    let wider = spare_beside_work(limit).saturating_sub(bytes_in_flight(limit) / 5 * 8);
+    let all = (calls(limit) as usize * LEAST_WINDOW + wider).min(limit / 4);
+    (all / open_calls.max(1) as usize).clamp(LEAST_WINDOW, 4 << 20) as u32
+}
+
+/// The settings that need memory. An operator who raises one may know that the other shares will
+/// stay empty, so each only has to fit by itself.
 pub(super) struct Needs {
     pub(super) workers: usize,
     pub(super) message_size: usize,
@@ -52,17 +103,42 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    /// The smallest limit under which they fit their shares, and the setting that decides it.
+    /// The smallest limit that each is a small enough part of, and the setting that decides it.
     pub(super) fn least_limit(&self) -> (usize, &'static str) {
         let needs = [
             (LEAST_LIMIT, 1, "any server"),
-            (loading_bytes(self.message_size), COSTLY_WORK_PARTS, "the message size limit"),
-            (searching_bytes(self.squares), SEARCH_PARTS, "the limit on squares"),
-            (self.bytes_in_flight, IN_FLIGHT_PARTS, "the limit on bytes in flight"),
+            (loading_bytes(self.message_size), 2, "the message size limit"),
+            (board_bytes(0, self.squares), 3, "the limit on squares"),
+            (self.bytes_in_flight, 4, "the limit on bytes in flight"),
             (self.stream_window as usize, 32, "the stream window"),
-            (self.workers, LEAST_A_WORKER * ORDINARY_WORK_PARTS, "the count of workers"),
+            (self.workers, 16 * LEAST_A_WORKER, "the count of workers"),
         ];
         let limits = needs.map(|(amount, parts, setting)| (amount.saturating_mul(parts), setting));
         limits.into_iter().max().expect("there are several")
+    }
+}
+
+#[test]
+fn all_the_shares_together_fit_below_the_point_where_calls_are_ended() {
+    use super::{Config, overload::most_held};
+
+    for mebibytes in (32..2500).chain([1 << 14, 1 << 15, 1 << 20]) {
+        let (limit, config) = (mebibytes << 20, Config::with_max_memory(mebibytes << 20));
+        let Config { max_message_size: message, max_bytes_in_flight: in_flight, .. } = config;
+        config.check().unwrap();
+        let [requests, decompressed, responses] = rooms(in_flight);
+        let shares = [
+            PROGRAM_BYTES,
+            config.max_calls as usize * (CALL_BYTES + config.stream_window as usize),
+            most_held(requests, message),
+            most_held(decompressed, message),
+            most_held(responses, largest_response(in_flight)),
+            answer_shares(in_flight),
+            ordinary_work(limit),
+            most_held(costly_work(limit), board_bytes(message, config.max_squares)),
+        ];
+        assert!(shares.iter().sum::<usize>() <= near_limit(limit), "{mebibytes} MiB: {shares:?}");
+        let is_unrestricted = (message, config.max_squares) == (16 << 20, DEFAULT_MAX_SQUARES);
+        assert!(mebibytes < 1024 || (is_unrestricted && in_flight >= 128 << 20), "{config:?}");
     }
 }

@@ -27,12 +27,13 @@ pub(super) struct State {
 impl State {
     pub(super) fn start(config: Config, metrics: Metrics) -> Result<Self, Error> {
         config.check()?;
+        let chosen = Backend::chosen().map_err(|reason| Error::new(reason.into()))?;
+        let backend = if config.portable { Backend::Portable } else { chosen };
         let (release_memory, metrics) = (config.release_memory, Arc::new(metrics));
         let pool = Pool::new(config.workers, move || {
             Workspace::release();
             release_memory();
         });
-        let backend = if config.portable { Backend::Portable } else { Backend::detect() };
         Ok(Self {
             settings: Settings { backend, max_squares: config.max_squares },
             pool: pool.map_err(Error::because("cannot start the workers"))?,

@@ -25,8 +25,13 @@ impl Account {
     /// The bytes of answers that the call may hold without a reservation. It may also read this
     /// far ahead. It falls as more calls are open.
     pub(in crate::service) fn share(&self) -> usize {
-        let all = self.capacity.config.max_bytes_in_flight / 4;
+        let all = sizes::answer_shares(self.capacity.config.max_bytes_in_flight);
         (all / self.capacity.open_calls().max(1)).clamp(SMALL_BYTES, LARGEST_SHARE)
+    }
+
+    /// A job stops once it has made this many bytes of answers, so that several jobs fit the share.
+    pub(in crate::service) fn turn_bytes(&self) -> usize {
+        self.share() / 4
     }
 
     pub(in crate::service) fn max_message_size(&self) -> usize {
@@ -39,7 +44,7 @@ impl Memory for Account {
 
     fn allowance(&self) -> usize {
         let config = &self.capacity.config;
-        config.max_memory / sizes::ORDINARY_WORK_PARTS / config.workers.get()
+        sizes::ordinary_work(config.max_memory) / config.workers.get()
     }
 
     async fn reserve(&self, bytes: usize) -> Option<Reservation> {

@@ -43,8 +43,6 @@ pub(in crate::service) struct Flow {
     pub(in crate::service) awaits_bytes: bool,
     pub(in crate::service) has_boards_to_solve: bool,
     pub(in crate::service) has_unsent_answers: bool,
-    /// The client sends faster than the server reads.
-    pub(in crate::service) is_client_ahead: bool,
     /// The mean size of the request's latest frames, until the request ends.
     pub(in crate::service) frame_bytes: Option<usize>,
     pub(in crate::service) ended_for: Option<Shortage>,
@@ -101,7 +99,6 @@ impl Activity {
             awaits_bytes: false,
             has_boards_to_solve: false,
             has_unsent_answers: false,
-            is_client_ahead: false,
             frame_bytes: None,
             ended_for: None,
             since: Instant::now(),

@@ -45,6 +45,14 @@ pub(in crate::service) struct Reservation<O> {
     granted: Arc<SetOnce<()>>,
 }
 
+/// The most that is ever granted of a room, if no claim is for more than `largest`.
+#[cfg(test)]
+pub(in crate::service) fn most_held(room: usize, largest: usize) -> usize {
+    let admission = Admission::<()>::new(room);
+    let Ledger { ordered, express, .. } = &*admission.0.lock();
+    ordered.room.max(largest) + express.room
+}
+
 impl<O> Admission<O> {
     pub(super) fn new(limit: usize) -> Arc<Self> {
         let [ordered, express] = [5, 2].map(|parts| Share { room: limit / 7 * parts, held: 0 });

@@ -37,10 +37,10 @@ pub(in crate::service) struct Capacity {
 
 impl Capacity {
     pub(super) fn new(config: Config, metrics: Arc<Metrics>) -> Self {
-        let (eighth, work) =
-            (config.max_bytes_in_flight / 8, config.max_memory / sizes::COSTLY_WORK_PARTS);
+        let [requests, decompressed, responses] = sizes::rooms(config.max_bytes_in_flight);
+        let work = sizes::costly_work(config.max_memory);
         Self {
-            admissions: [3 * eighth, 2 * eighth, 6 * eighth, work].map(Admission::new),
+            admissions: [requests, decompressed, responses, work].map(Admission::new),
             slots: Arc::new(Semaphore::new(config.max_calls as usize)),
             calls: Roster::new(),
             connections: Roster::new(),

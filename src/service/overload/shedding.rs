@@ -15,10 +15,8 @@ use tracing::field::display;
 use super::activity::Activity;
 use super::usage::{ConnectionUsage, Usage};
 use super::{SMALL_BYTES, capacity::Capacity, peer::Peer};
-use crate::service::{error::Shortage, host};
+use crate::service::{error::Shortage, host, sizes};
 
-/// Memory is near its limit from 13 sixteenths of it.
-const NEAR_SIXTEENTHS: usize = 13;
 /// Freed memory shows in the process's size within about this long.
 const FREEING_TIME: Duration = Duration::from_millis(200);
 /// More bytes a second than the process can gain. It sets how long the watch may sleep.
@@ -54,7 +52,7 @@ fn free_reservations(capacity: &Capacity) -> Duration {
         // A holder that has been ended is about to make room, which may be enough.
         let is_freeing = holders.iter().any(|call| call.flow().ended_for.is_some());
         if !is_freeing && let Some(call) = longest_overdue(capacity, &holders) {
-            end(capacity, call, Shortage::Memory);
+            end(capacity, call, Shortage::Room);
         }
         pause = if holders.is_empty() { pause } else { SHORTEST_SLEEP };
     }
@@ -97,8 +95,7 @@ impl MemoryWatch {
         if !config.watches_process {
             return LONGEST_SLEEP;
         }
-        let (near, peers) =
-            (config.max_memory / 16 * NEAR_SIXTEENTHS, capacity.connections.members());
+        let (near, peers) = (sizes::near_limit(config.max_memory), capacity.connections.members());
         let connections = ConnectionUsage::of_each(&peers, &calls);
         let mut used = self.measure(&peers);
         if used > near {
@@ -178,7 +175,7 @@ fn end(capacity: &Capacity, call: &Activity, shortage: Shortage) -> Option<Owned
         traceparent = call.labels.traceparent,
         seconds = call.flow().stalled_for().as_secs_f64(),
         short_of = shortage.name(),
-        "ended a slow call to make room for others"
+        "ended a call to make room for others"
     );
     call.end(shortage)
 }

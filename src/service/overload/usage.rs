@@ -32,9 +32,8 @@ impl Usage {
         let flow = activity.flow();
         let stalled_for =
             Some(flow.stalled_for()).filter(|&time| time >= MOMENT).unwrap_or_default();
-        // The window of a call that the server does not keep up with is taken to be full.
-        let is_behind = !flow.awaits_bytes && (flow.is_client_ahead || !stalled_for.is_zero());
-        let frame_bytes = flow.frame_bytes.filter(|_| is_behind);
+        // Nobody is emptying the window of a call that is not waiting for bytes, so it may be full.
+        let frame_bytes = flow.frame_bytes.filter(|_| !flow.awaits_bytes);
         let window = frame_bytes.map_or(0, |_| capacity.config.stream_window as usize);
         let held = [Holding::SmallRequests, Holding::LargeRequests, Holding::Answers];
         Self {

@@ -6,14 +6,10 @@
 
 use super::call::Call;
 use crate::engine::Progress;
-use crate::service::error::CallError;
 use crate::service::overload::{Holding, Reservation, Room};
+use crate::service::{error::CallError, sizes};
 use crate::wire::Tally;
 use crate::workers::{Chunk, Pipeline, Turn};
-
-const MAX_RESPONSE_BYTES: usize = 64 << 20;
-/// The most that one board's `Solution` can take. Every server allows a response of this size.
-pub(super) const SOLUTION_BYTES: usize = 4 << 20;
 
 /// A chunk of boards, whose output comes with a tally of them.
 pub(super) trait Boards: Chunk {
@@ -73,8 +69,7 @@ pub(super) async fn answer_whole<C: Boards>(
     most_bytes: usize,
     mut append: impl FnMut(C::Output),
 ) -> Result<Option<Reservation>, CallError> {
-    let limit =
-        (call.state.config.max_bytes_in_flight / 2).clamp(SOLUTION_BYTES, MAX_RESPONSE_BYTES);
+    let limit = sizes::largest_response(call.state.config.max_bytes_in_flight);
     let (boards, share, most) = (chunk.records(), call.account.share(), most_bytes.min(limit));
     let (mut answering, mut bytes) = (Answering::new(call), 0);
     let mut held = call.account.activity.hold(Holding::Answers, 0);

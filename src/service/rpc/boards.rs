@@ -16,10 +16,10 @@ use crate::workers::{Chunk, Turn};
 pub(super) const QUICK_BYTES: usize = 8 << 10;
 /// What the I/O thread may spend on such a chunk. The work is about what it would cost to wake a
 /// worker and be woken in return.
-const QUICK: Extent = Extent::Quick { work: 30_000, memory: 1 << 20 };
+const QUICK: Extent = Extent::Quick { work: 30_000, memory: 1 << 20, bytes: 2 << 10 };
 /// It may spend more on the only call of a single core, where a worker would only add a switch.
 const ALONE_BYTES: usize = 256 << 10;
-const ALONE: Extent = Extent::Quick { work: TURN_WORK, memory: 8 << 20 };
+const ALONE: Extent = Extent::Quick { work: TURN_WORK, memory: 8 << 20, bytes: 64 << 10 };
 
 pub(super) struct MessageChunk {
     messages: Messages,
@@ -58,7 +58,7 @@ impl Chunk for MessageChunk {
     }
 
     async fn run(&self, records: Range<usize>) -> Turn<EncodedSolutions> {
-        self.answer(records, Extent::Turn).await
+        self.answer(records, Extent::Turn { bytes: self.engine.memory.turn_bytes() }).await
     }
 }
 

@@ -89,13 +89,43 @@ pub(in crate::service) fn begin(
     }
 }
 
-async fn unary(handler: Unary, call: Arc<Call>, mut intake: Intake) -> Response<Body> {
+/// A quick call's headers wait for its outcome, so that a failure can be a status alone. A slow
+/// call's go ahead, because nginx takes a replica that sends none for frozen, whatever its pings.
+async fn unary(handler: Unary, call: Arc<Call>, intake: Intake) -> Response<Body> {
+    let outbox = Outbox::new(call.account.activity.clone());
+    let mut answering = Box::pin(answer(handler, call.clone(), intake, outbox.clone()));
+    let rest = match timeout(call.state.config.ping_interval(), &mut answering).await {
+        Ok(Err(error)) => return refuse(error),
+        Ok(Ok(())) if outbox.bytes() <= PIECE_BYTES => {
+            outbox.close();
+            return respond(call, outbox, ready(Ok(())));
+        }
+        Ok(Ok(())) => ready(Ok(())).boxed(),
+        Err(_) => answering,
+    };
+    let (own_call, own_outbox) = (call.clone(), outbox.clone());
+    let task = tokio::spawn(async { send_rest(own_call, own_outbox, rest.await).await });
+    respond(call, outbox, async { task.await.map_err(|_| Panicked)? })
+}
+
+/// Puts a unary call's response in its outbox.
+async fn answer(
+    handler: Unary,
+    call: Arc<Call>,
+    mut intake: Intake,
+    outbox: Arc<Outbox>,
+) -> Result<(), CallError> {
     let handle = async {
         call.admit()?;
-        handler(&call, intake.only().await?).await
+        let request = intake.only().await?;
+        AssertUnwindSafe(handler(&call, request)).catch_unwind().await.map_err(|_| Panicked)?
     };
-    let UnaryResponse { message, reservation } = match call.supervise(handle).await {
-        Ok(response) => response,
+    match call.supervise(handle).await {
+        Ok(UnaryResponse { message, reservation }) => {
+            reservation.iter().for_each(|room| room.shrink(message.len()));
+            outbox.push(message, reservation);
+            Ok(())
+        }
         Err(error) => {
             call.record(Err(&error));
             tokio::select! {
@@ -103,18 +133,9 @@ async fn unary(handler: Unary, call: Arc<Call>, mut intake: Intake) -> Response<
                 _ = call.time_up() => {}
                 _ = discard(intake.into_body()) => {}
             }
-            return refuse(error);
+            Err(error)
         }
-    };
-    let (outbox, length) = (Outbox::new(call.account.activity.clone()), message.len());
-    reservation.iter().for_each(|room| room.shrink(length));
-    outbox.push(message, reservation);
-    if length <= PIECE_BYTES {
-        outbox.close();
-        return respond(call, outbox, ready(Ok(())));
     }
-    let sending = tokio::spawn(send_rest(call.clone(), outbox.clone(), Ok(())));
-    respond(call, outbox, async { sending.await.map_err(|_| Panicked)? })
 }
 
 /// The handler gets a task of its own, because a response is not polled while the client is
@@ -190,13 +211,17 @@ fn respond(
     outbox: Arc<Outbox>,
     end: impl Future<Output = Result<(), CallError>> + Send + 'static,
 ) -> Response<Body> {
-    let data = outbox.pieces(call.clone()).map(|piece| Ok(Frame::data(piece)));
+    let data = outbox.clone().pieces(call.clone()).map(|piece| Ok(Frame::data(piece)));
     // A cancel looks like a half-close on the request's side. Only this tells them apart.
     let stop_if_dropped = call.account.activity.stopped.clone().drop_guard();
     let trailers = async move {
         let (result, mut trailers) = (end.await, HeaderMap::new());
         call.record(result.as_ref().map(drop));
         stop_if_dropped.disarm();
+        if outbox.is_broken() {
+            // Clients take a status inside a message for INTERNAL, and this reset for UNAVAILABLE.
+            return Err(Status::from_error(h2::Error::from(h2::Reason::REFUSED_STREAM).into()));
+        }
         result.map_or_else(Status::from, |()| Status::ok("")).add_header(&mut trailers)?;
         Ok::<_, Status>(Frame::trailers(trailers))
     };

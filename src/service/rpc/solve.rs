@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 
-use super::answering::{SOLUTION_BYTES, answer_whole};
+use super::answering::answer_whole;
 use super::{boards::MessageChunk, call::Call, handler::UnaryResponse};
-use crate::service::{error::CallError, transfer::Messages};
+use crate::service::{error::CallError, sizes::SOLUTION_BYTES, transfer::Messages};
 use crate::wire::{EncodedSolutions, Envelope};
 
 pub(super) async fn handle(call: &Call, board: Bytes) -> Result<UnaryResponse, CallError> {

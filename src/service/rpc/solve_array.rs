@@ -7,7 +7,7 @@ use prost::Message;
 
 use super::answering::{Boards, answer_whole, turn};
 use super::{call::Call, handler::UnaryResponse};
-use crate::engine::{Engine, Extent};
+use crate::engine::{Engine, Extent, Sink};
 use crate::proto::{BoardArray, SolutionArray};
 use crate::service::{error::CallError, overload::Account, transfer::framed};
 use crate::wire::{self, Array, ArrayAnswers, Tally};
@@ -42,7 +42,8 @@ impl Chunk for ArrayChunk {
 
     async fn run(&self, records: Range<usize>) -> Turn<ArrayAnswers> {
         let mut answers = ArrayAnswers::new(&self.array, records.start);
-        let progress = self.engine.answer(&self.array, records, Extent::Turn, &mut answers).await;
+        let extent = Extent::Turn { bytes: self.engine.memory.turn_bytes() };
+        let progress = self.engine.answer(&self.array, records, extent, &mut answers).await;
         turn(progress, answers.bytes(), answers)
     }
 }

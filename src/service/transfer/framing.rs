@@ -108,3 +108,14 @@ pub(super) fn guarded(
     }
     Bytes::from_owner(Guarded(bytes, guard))
 }
+
+/// The first offset from `at` where one of `messages` ends, or the first begins.
+pub(super) fn end_of_message(messages: &[u8], at: usize) -> usize {
+    let mut end = 0;
+    while end < at
+        && let Some(&[_, a, b, c, d]) = messages[end..].first_chunk()
+    {
+        end += HEADER_BYTES + u32::from_be_bytes([a, b, c, d]) as usize;
+    }
+    end
+}

@@ -153,7 +153,6 @@ impl Intake {
                     .get_or_insert_with(|| self.account.claim(Room::Requests, length));
                 if !room.is_granted() {
                     awaiting = None;
-                    activity.update(|flow| flow.is_client_ahead = true);
                     room.granted().await;
                 }
                 self.partial.set(length);
@@ -199,7 +198,6 @@ impl Intake {
         // Tiny frames make a long list, which a stalled stream should not keep.
         self.frames.shrink_to(16);
         self.account.activity.update(|flow| {
-            flow.is_client_ahead = arrived >= most.min(LARGE_FRAME_BYTES);
             flow.frame_bytes = self.end.is_none().then(|| arrived / frames.max(1));
         });
     }

@@ -34,6 +34,7 @@ struct Queue {
     held: Held,
     pieces_in_transport: usize,
     is_closed: bool,
+    is_broken: bool,
     /// Of the task that feeds the transport.
     waker: Option<Waker>,
 }
@@ -58,6 +59,7 @@ impl Outbox {
             held: activity.hold(Holding::Answers, 0),
             pieces_in_transport: 0,
             is_closed: false,
+            is_broken: false,
             waker: None,
         };
         Arc::new(Self { activity, queue: queue.into(), taken: Notify::new() })
@@ -90,16 +92,24 @@ impl Outbox {
         self.change(|queue| queue.is_closed = true);
     }
 
-    /// Frees the answers, except for the short end of a message that is partly sent.
+    /// Frees the answers, except for the short end of a message that is partly sent. A message with
+    /// more than that to go is left [broken](Self::is_broken).
     pub(in crate::service) fn clear(&self) {
         self.change(|queue| {
             let (first, sent) =
                 (queue.blocks.drain(..).next(), std::mem::take(&mut queue.sent_of_first));
-            let begun = first.filter(|first| sent > 0 && first.bytes.len() - sent <= PIECE_BYTES);
-            let rest = begun
-                .map(|first| Block { bytes: first.bytes[sent..].to_vec(), _reservation: None });
-            queue.blocks.extend(rest);
+            let Some(Block { bytes, .. }) = first else { return };
+            match &bytes[sent..framing::end_of_message(&bytes, sent)] {
+                [] => {}
+                rest if rest.len() > PIECE_BYTES => queue.is_broken = true,
+                rest => queue.blocks.push_back(Block { bytes: rest.to_vec(), _reservation: None }),
+            }
         });
+    }
+
+    /// Whether the response's data ends inside a message.
+    pub(in crate::service) fn is_broken(&self) -> bool {
+        self.queue.lock().is_broken
     }
 
     /// The response's data, until the outbox is closed and empty. Each piece keeps `owner` alive.
