@@ -2,16 +2,14 @@
 
 use super::{Lookahead, Reader};
 
-const TO_PYTHON: &str = "give its boards to the Python package's `solve_grids`, or export JSON";
-
 /// How a file starts, what it then is, and what to do with it.
 const SIGNATURES: [(&[u8], &str, &str); 8] = [
     (b"\x1f\x8b", "compressed with gzip", "end its name in .gz, or use `gzip -dc`"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd", "end its name in .zst, or use `zstd -dc`"),
     (b"\xfd7zXZ", "compressed with xz", "pipe it through `xz -dc`"),
     (b"BZh9", "compressed with bzip2", "pipe it through `bzip2 -dc`"),
-    (b"\x93NUMPY", "a NumPy array", TO_PYTHON),
-    (b"PAR1", "Parquet", TO_PYTHON),
+    (b"\x93NUMPY", "a NumPy array", "load it, and give it to the Python package's `solve_grids`"),
+    (b"PAR1", "Parquet", "install the Python package, and run `python -m ladders SOURCE TARGET`"),
     (b"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save the sheet as CSV"),
     (b"\xd0\xcf\x11\xe0", "a workbook", "save the sheet as CSV"),
 ];

@@ -63,7 +63,7 @@ pub(super) fn opening(reader: &mut Reader<'_>, start: usize) -> Option<Opening> 
     let level = depth + usize::from(reader.options.shape.is_some());
     let is_number = b"0123456789-+\xe2\xef".contains(&first) || (has_gap && first == b']');
     let is_quote = !has_words && matches!(first, b'"' | b'\'');
-    let is_quoted_number = is_quote && outer != b'(' && !reader.peek(at + 1)?.is_ascii_alphabetic();
+    let is_quoted_number = is_quote && outer != b'(' && is_quoted_cell(reader, at);
     // An index or a call, such as `cells[36]`, is no flat board.
     let follows_name = reader.before(start).is_ascii_alphanumeric() && !reader.has(at, b"-1");
     match (depth, level) {
@@ -78,6 +78,13 @@ pub(super) fn opening(reader: &mut Reader<'_>, start: usize) -> Option<Opening> 
         (_, 3..) if is_number || !has_words => Some(Opening::Array),
         _ => None,
     }
+}
+
+/// A number or nothing in quotes, and not a name such as `"2x2"`.
+fn is_quoted_cell(reader: &mut Reader<'_>, quote: usize) -> bool {
+    let end = quote + reader.string_length(quote);
+    let text = reader.buffered().get(quote + 1..end - 1).unwrap_or_default().trim_ascii();
+    !text.iter().any(u8::is_ascii_alphabetic) || numbers::parse(text).is_some()
 }
 
 fn is_key(reader: &mut Reader<'_>, quote: usize) -> bool {

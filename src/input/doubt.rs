@@ -1,7 +1,8 @@
-//! Signs that a valid board means something other than what it is read as.
+//! Signs that a file is not in the form that it is read as. Only its first board is asked, because
+//! among many boards some show these signs by chance.
 
 use super::Options;
-use crate::game::{Fault, PLAIN};
+use crate::game::PLAIN;
 use crate::proto::Grid;
 
 /// Smaller boards often have only a few low targets by chance.
@@ -10,13 +11,12 @@ const LABELS: &str = "every square's number appears exactly once, as if these we
     cell should hold -1 or the square that its jump leads to";
 
 /// For a bare matrix, table or flat board. `--format form` would say that it is what it seems.
-pub(super) fn check(grid: &Grid, form: &str, options: &Options) -> Result<(), Fault> {
-    let meaning = options.form.is_none().then(|| other_meaning(grid, options.shape.is_some()));
-    let doubt = |meaning| format!("{meaning}; to read it as it stands, add --format {form}");
-    meaning.flatten().map_or(Ok(()), |meaning| Err(doubt(meaning).into()))
+pub(super) fn about(grid: &Grid, form: &str, options: &Options) -> Option<String> {
+    let meaning =
+        other_meaning(grid, options.shape.is_some()).filter(|_| options.form.is_none())?;
+    Some(format!("{meaning}; to read it as it stands, add --format {form}"))
 }
 
-/// Each test gives up at the first usual cell.
 fn other_meaning(Grid { cells, columns }: &Grid, is_shape_given: bool) -> Option<String> {
     let (squares, columns) = (cells.len(), *columns as usize);
     if cells.contains(&PLAIN) {

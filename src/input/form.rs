@@ -4,12 +4,8 @@ use clap::ValueEnum;
 
 use super::brackets::{self, Opening};
 use super::{LINE_BREAKS, Lookahead, Reader, columns, flat, json, jumps, paste, table};
+use super::{MAX_PREAMBLE_LINE_BYTES, MAX_PREAMBLE_LINES, Options};
 use super::{paste::has_opening, row::Row};
-
-/// Lines that are looked through for a sign of the form. Text with none is taken as a paste.
-pub(super) const MAX_PREAMBLE_LINES: usize = 1000;
-/// A longer line is no row of a table, and is not held to find out more.
-pub(super) const MAX_PREAMBLE_LINE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum Form {
@@ -26,7 +22,10 @@ pub(crate) enum Form {
 }
 
 pub(super) fn read(reader: &mut Reader<'_>) {
-    match (reader.options.stated_form().unwrap_or_else(|| detect(reader)), reader.options.shape) {
+    let form = choose(reader);
+    let name = form.to_possible_value().map(|value| value.get_name().to_owned());
+    reader.form_name = name.unwrap_or_default();
+    match (form, reader.options.shape) {
         (Form::Jumps, _) => return jumps::read(reader),
         (Form::Columns, _) => columns::read(reader),
         (Form::Json, _) => json::read(reader),
@@ -35,6 +34,19 @@ pub(super) fn read(reader: &mut Reader<'_>) {
         (Form::Table, Some(shape)) => flat::read(reader, shape),
     }
     reader.explain_unless_a_board_was_read();
+}
+
+fn choose(reader: &mut Reader<'_>) -> Form {
+    match reader.options {
+        Options { form: Some(form), .. } => *form,
+        Options { squares: Some(_), .. } => Form::Jumps,
+        Options { board_column: Some(_), .. } => Form::Columns,
+        Options { id_column: Some(name), .. } => {
+            let is_field = name.parse::<usize>().is_err() && detect(reader) == Form::Json;
+            if is_field { Form::Json } else { Form::Columns }
+        }
+        _ => detect(reader),
+    }
 }
 
 /// The first line that shows a form decides. Nothing is consumed.

@@ -30,7 +30,8 @@ pub(super) fn read(reader: &mut Reader<'_>) {
     }
     if open_arrays > 0 {
         let array = format!("the array that starts on line {array_line}");
-        reader.refuse(reader.line, format!("the input ends inside {array}; close it with `]`"));
+        reader
+            .refuse_rest(reader.line, format!("the input ends inside {array}; close it with `]`"));
     }
 }
 

@@ -58,6 +58,20 @@ pub(super) trait Lookahead {
         length
     }
 
+    /// A quoted string among prose, where a quote may also be an apostrophe or never be closed.
+    fn quotation_length(&mut self, at: usize, before: u8) -> usize {
+        let is_letter = |byte: u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+        let Some(quote @ (b'"' | b'\'')) = self.peek(at) else { return 0 };
+        let may_be_apostrophe = quote == b'\'';
+        if before == b'\\' || (may_be_apostrophe && is_letter(before)) {
+            return 0;
+        }
+        let length = self.string_length(at);
+        let is_closed = length > 1 && self.peek(at + length - 1) == Some(quote);
+        let is_in_word = may_be_apostrophe && self.peek(at + length).is_some_and(is_letter);
+        if is_closed && !is_in_word { length } else { 0 }
+    }
+
     /// A name as it may stand before a row, such as `vec!`, `int[]` or `std::vector<int>`.
     fn word_length(&mut self, at: usize) -> usize {
         let mut end = at;

@@ -18,6 +18,7 @@ mod table;
 mod assignments;
 mod brackets;
 mod doubt;
+mod fields;
 mod lookahead;
 mod numbers;
 mod parse;
@@ -44,6 +45,10 @@ use reader::Reader;
 
 /// Enough for the largest grid, with a space after each comma.
 const MAX_RECORD_BYTES: usize = 128 << 20;
+/// Lines that are looked through for a sign of the form. Text with none is taken as a paste.
+const MAX_PREAMBLE_LINES: usize = 1000;
+/// A longer line is no row of a table, and is not held to find out more.
+const MAX_PREAMBLE_LINE_BYTES: usize = 1 << 20;
 
 /// The flags that say how to read a file.
 #[derive(Clone, Default)]
@@ -58,18 +63,11 @@ pub(crate) struct Options {
     pub(crate) rules: Option<Rules>,
     /// Each row or flat array is one board of this shape.
     pub(crate) shape: Option<Shape>,
-    /// Each is a name in the header, or a position from 1.
+    /// A name in the header, a position from 1, or the name of a JSON field.
     pub(crate) id_column: Option<String>,
+    /// A name in the header, or a position from 1.
     pub(crate) board_column: Option<String>,
     pub(crate) ignore_unknown_fields: bool,
-}
-
-impl Options {
-    /// The form that `--format` gives, or that another flag is meant for.
-    fn stated_form(&self) -> Option<Form> {
-        let has_columns = self.id_column.is_some() || self.board_column.is_some();
-        self.form.or(self.squares.map(|_| Form::Jumps)).or(has_columns.then_some(Form::Columns))
-    }
 }
 
 /// Passes the records of `input` to `sink` until that returns false. Whatever is complete is
@@ -84,7 +82,7 @@ pub(crate) fn read(
     let file = File { name: name.into(), options: options.clone() }.into();
     let mut reader = Reader::new(&file, &mut utf8, sink);
     match binary::advice(&mut reader) {
-        Some(advice) => reader.refuse(1, advice),
+        Some(advice) => reader.refuse_rest(1, advice),
         None => form::read(&mut reader),
     }
     reader.finish()

@@ -1,4 +1,5 @@
-//! Comments outside a record. There `#2`, `C#`, `#N/A`, a URL's `//` and a glob's `/*` are text.
+//! Comments outside a record. There `#2`, `C#`, `#N/A`, a URL's `//` and a glob's `/*` are text,
+//! and so is all of a quoted string.
 
 use super::{LINE_BREAKS, Lookahead, Reader};
 
@@ -28,6 +29,13 @@ impl Reader<'_> {
         while let Some(byte) =
             self.peek(at).filter(|byte| at < limit && !LINE_BREAKS.contains(byte))
         {
+            if matches!(byte, b'"' | b'\'') {
+                let before = self.before(at);
+                let end = limit.min(at + self.quotation_length(at, before).max(1));
+                line.extend_from_slice(&self.buffered()[at..end]);
+                at = end;
+                continue;
+            }
             let comment = if b"#/`".contains(&byte) { self.prose_trivia_length(at) } else { 0 };
             line.push(if comment > 0 { b' ' } else { byte });
             at += comment.max(1);

@@ -5,23 +5,31 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::records::{File, Found, Record, Records};
-use super::{Lookahead, MAX_RECORD_BYTES, Options};
+use super::{Lookahead, MAX_RECORD_BYTES, Options, doubt, parse};
+use crate::proto::{Board, board::Layout};
 
 const READ_BYTES: usize = 256 << 10;
 /// Bounds a batch of records, which errors and padded tables can make larger than their input.
 const MAX_RECORDS: usize = 4096;
 /// A `/*` that is not closed within this distance is text.
 const MAX_COMMENT_BYTES: usize = 1 << 20;
+/// A record with a plain cell or a layout is meant as a board.
+const BOARD_SIGNS: [&[u8]; 5] = [b"[-1", b"-1]", b"\"grid\"", b"\"track\"", b"\"matrix\""];
 
 /// Offsets count from the first byte not yet consumed.
 pub(super) struct Reader<'a> {
     pub(super) options: &'a Options,
     pub(super) line: u64,
+    /// What `--format` calls the file's form.
+    pub(super) form_name: String,
     /// How many bytes have been consumed.
     pub(super) position: u64,
     /// Whether anything has taken a place in the output.
     pub(super) has_records: bool,
-    has_board: bool,
+    pub(super) has_board: bool,
+    /// Nothing so far has shown that the text is meant as boards, and not as a list of jumps.
+    pub(super) may_be_jumps: bool,
+    is_rest_refused: bool,
     /// Whether anything but blank space has been consumed.
     has_text: bool,
     input: &'a mut dyn Read,
@@ -46,9 +54,12 @@ impl<'a> Reader<'a> {
         Self {
             options: &file.options,
             line: 1,
+            form_name: String::new(),
             position: 0,
             has_records: false,
             has_board: false,
+            may_be_jumps: file.options.shape.is_none() && file.options.id_column.is_none(),
+            is_rest_refused: false,
             has_text: false,
             input,
             sink,
@@ -127,6 +138,12 @@ impl<'a> Reader<'a> {
         self.add(line, Record::bad(reason.into()));
     }
 
+    /// Gives one error for all that is left of the file.
+    pub(super) fn refuse_rest(&mut self, line: u64, reason: impl Into<String>) {
+        self.add(line, Record::hiding_others(reason.into()));
+        self.is_rest_refused = true;
+    }
+
     pub(super) fn refuse_oversized(&mut self, line: u64) {
         let reason = format!("the record is longer than the limit of {MAX_RECORD_BYTES} bytes");
         self.refuse(line, reason);
@@ -137,9 +154,10 @@ impl<'a> Reader<'a> {
         if self.has_text && !self.has_records {
             let reason = "there is no board in this text; one looks like [[-1,-1],[-1,3]], or like \
                 a square table of such cells, or with --shape RxC like one row of all its cells";
-            self.refuse(self.latest_record_line, reason);
+            self.add(self.latest_record_line, Record::hiding_others(reason.to_owned()));
         }
-        if self.has_records && !self.has_board && matches!(self.ended, None | Some(Ok(()))) {
+        let is_read = matches!(self.ended, None | Some(Ok(())));
+        if self.has_records && !self.has_board && self.may_be_jumps && is_read {
             let text = "no board could be read from this file; if it lists one board's jumps, add --squares N";
             self.add(self.latest_record_line, Record::Complaint(text.into()));
         }
@@ -152,12 +170,25 @@ impl<'a> Reader<'a> {
 
     fn add_found(&mut self, line: u64, mut found: Found) {
         // A record that runs up to a failed read may have been cut short.
-        if matches!(self.ended, Some(Err(_))) && self.window.is_empty() {
+        if self.is_rest_refused || (matches!(self.ended, Some(Err(_))) && self.window.is_empty()) {
             return;
         }
         // The workers do the parsing. It is done here only until the file has shown one board.
         if !self.has_board {
             let record = self.records.record_of(line, &found);
+            let text = if let Found::Text(at, _) = &found {
+                &self.records.text[at.clone()]
+            } else {
+                &[][..]
+            };
+            if let Record::Board(Board { layout: Some(Layout::Grid(grid)), .. }) = &record
+                && !parse::is_object(text, self.options)
+                && let Some(doubt) = doubt::about(grid, &self.form_name, self.options)
+            {
+                return self.refuse_rest(line, doubt);
+            }
+            self.may_be_jumps &=
+                !BOARD_SIGNS.iter().any(|sign| memchr::memmem::find(text, sign).is_some());
             self.has_records |= !matches!(record, Record::Complaint(_));
             self.has_board = matches!(record, Record::Board(_));
             found = Found::Done(Box::new(record));
@@ -182,7 +213,7 @@ impl<'a> Reader<'a> {
     #[cold]
     fn read_more(&mut self) -> Option<()> {
         self.flush();
-        if self.ended.is_some() {
+        if self.ended.is_some() || self.is_rest_refused {
             return None;
         }
         // Only once it pays, or looking far ahead at every step would move the same bytes each time.

@@ -31,14 +31,23 @@ pub(crate) enum Record {
     /// A matrix comes as the equal `grid`, which is far smaller.
     Board(Board),
     /// It takes a board's place in the output, with its id if that much could be read.
-    Bad { id: String, fault: Fault },
+    Bad {
+        id: String,
+        fault: Fault,
+        /// Its text may have held other records, which then have no place of their own.
+        hides_records: bool,
+    },
     /// An error that takes no place in the output.
     Complaint(String),
 }
 
 impl Record {
     pub(super) fn bad(fault: impl Into<Fault>) -> Self {
-        Self::Bad { id: String::new(), fault: fault.into() }
+        Self::Bad { id: String::new(), fault: fault.into(), hides_records: false }
+    }
+
+    pub(super) fn hiding_others(fault: impl Into<Fault>) -> Self {
+        Self::Bad { id: String::new(), fault: fault.into(), hides_records: true }
     }
 }
 
@@ -47,27 +56,8 @@ impl Records {
         self.entries.len()
     }
 
-    pub(crate) fn text_bytes(&self) -> usize {
-        self.text.len()
-    }
-
     pub(crate) fn line(&self, index: usize) -> u64 {
         self.entries[index].0
-    }
-
-    pub(crate) fn is_from_same_file(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.file, &other.file)
-    }
-
-    /// `later` must be the next records of the same file.
-    pub(crate) fn append(&mut self, mut later: Self) {
-        for (_, found) in &mut later.entries {
-            if let Found::Text(range, _) = found {
-                *range = self.text.len() + range.start..self.text.len() + range.end;
-            }
-        }
-        self.text.append(&mut later.text);
-        self.entries.append(&mut later.entries);
     }
 
     pub(crate) fn refuse_all(&mut self, reason: &str) {

@@ -19,6 +19,7 @@ pub(super) fn read(reader: &mut Reader<'_>) {
     while reader.peek(0).is_some() {
         let (line, text) = reader.take_line();
         let row = Row::of_table(line, &text);
+        reader.may_be_jumps &= !row.has_minus_one;
         let is_bracketed = text.starts_with(b"{") || memchr::memmem::find(&text, b"[[").is_some();
         let continues = match pending.rows.first() {
             Some(first) => row.width() == first.width() && row.numbers > 0,
@@ -26,7 +27,8 @@ pub(super) fn read(reader: &mut Reader<'_>) {
         };
         if is_bracketed {
             pending.close(reader);
-            reader.refuse(line, "a matrix or JSON follows a table; give each form its own file");
+            let reason = "a matrix or JSON follows a table; give each form its own file";
+            reader.add(line, Record::hiding_others(reason.to_owned()));
         } else if continues || row.starts_a_table() {
             words.count = 0;
             pending.push(row, std::mem::take(&mut follows_gap), reader);
@@ -135,8 +137,8 @@ impl PendingRows {
                     "the table may be {width} cells wide, or {} with empty margins",
                     columns.len()
                 );
-                reader
-                    .refuse(self.rows[0].line, doubt + "; remove the margins, or write -1 in them");
+                let reason = doubt + "; remove the margins, or write -1 in them";
+                reader.add(self.rows[0].line, Record::hiding_others(reason));
                 self.rows.clear();
             }
             (true, None) => self.emit(0..width, reader),
@@ -167,11 +169,8 @@ impl PendingRows {
 }
 
 pub(super) fn add_grid(line: u64, grid: Result<Grid, Fault>, reader: &mut Reader<'_>) {
-    let checked = grid.and_then(|grid| {
-        doubt::check(&grid, "table", reader.options)?;
-        Ok(Board { layout: Some(Layout::Grid(grid)), ..Board::default() })
-    });
-    reader.add(line, checked.map_or_else(Record::bad, Record::Board));
+    let board = grid.map(|grid| Board { layout: Some(Layout::Grid(grid)), ..Board::default() });
+    reader.add(line, board.map_or_else(Record::bad, Record::Board));
 }
 
 fn grid_of(rows: &[Row], columns: Range<usize>, width: usize) -> Result<Grid, Fault> {
@@ -208,6 +207,9 @@ fn report_incomplete(rows: &[Row], reader: &mut Reader<'_>) {
         let (count, width) = (rows.len(), rows[0].width());
         let found = format!("the table has {count} rows of {width} cells here");
         let advice = format!("there may be a stray row, or {}", doubt::shape_advice(width));
-        reader.refuse(rows[0].line, format!("{found}, but a board needs {width} rows; {advice}"));
+        let reason = format!("{found}, but a board needs {width} rows; {advice}");
+        // Until the file has shown a whole table, its rows may be boards of their own.
+        let refusal = if reader.has_board { Record::bad } else { Record::hiding_others };
+        reader.add(rows[0].line, refusal(reason));
     }
 }

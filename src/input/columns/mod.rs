@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use csv::ByteRecord;
 
-use super::form::{MAX_PREAMBLE_LINE_BYTES, MAX_PREAMBLE_LINES};
-use super::{Lookahead, MAX_RECORD_BYTES, Reader, row::csv_rows};
+use super::{Lookahead, MAX_PREAMBLE_LINE_BYTES, MAX_PREAMBLE_LINES, MAX_RECORD_BYTES};
+use super::{Options, Reader, Record, parse, row::csv_rows};
 use plan::Plan;
 
 /// How to read the file, if `line` holds a board or names a column of them.
@@ -31,17 +31,21 @@ pub(super) fn plan(reader: &mut Reader<'_>, line: Range<usize>) -> Option<Result
 }
 
 pub(super) fn read(reader: &mut Reader<'_>) {
+    reader.may_be_jumps = false;
     let mut start = 0;
     for _ in 0..MAX_PREAMBLE_LINES {
         let end = reader.line_end(start, start + MAX_PREAMBLE_LINE_BYTES);
         match plan(reader, start..end) {
             Some(Ok(plan)) => return read_rows(&plan, reader),
-            Some(Err(reason)) => return reader.refuse(1, reason),
+            Some(Err(reason)) => return reader.refuse_rest(1, reason),
             None if reader.peek(end).is_none() => break,
             None => start = end + 1,
         }
     }
-    reader.refuse(1, "no column holds boards like [[-1,-1],[-1,3]]; name it with --board-column");
+    reader.refuse_rest(
+        1,
+        "no column holds boards like [[-1,-1],[-1,3]]; name it with --board-column",
+    );
 }
 
 fn read_rows(plan: &Plan, reader: &mut Reader<'_>) {
@@ -57,14 +61,38 @@ fn read_rows(plan: &Plan, reader: &mut Reader<'_>) {
                 "a quote in this row is never closed, or the row is longer than the limit of \
                  {MAX_RECORD_BYTES} bytes; the rest of the file cannot be read"
             );
-            return reader.refuse(line, reason);
+            return reader.refuse_rest(line, reason);
         } else if index >= plan.rows_to_skip && !plan.is_no_record(&row) {
+            let spans_lines = memchr::memchr2(b'\n', b'\r', row.as_slice()).is_some();
             match plan.id_and_board(&row) {
+                found if spans_lines => {
+                    reader.add(line, record_of_lines(found, &row, line, reader.options))
+                }
                 Ok((id, board)) => reader.add_text(line, &board, id),
                 Err(reason) => reader.refuse(line, reason),
             }
         }
     }
+}
+
+/// A quoted field may have line breaks, but a stray quote makes one field of several rows too.
+fn record_of_lines(
+    id_and_board: Result<(String, Vec<u8>), String>,
+    row: &ByteRecord,
+    line: u64,
+    options: &Options,
+) -> Record {
+    let record = match id_and_board {
+        Ok((id, _)) if row.iter().any(plan::holds_rows) => {
+            let fault = "a field has a board among its lines".to_owned().into();
+            Record::Bad { id, fault, hides_records: true }
+        }
+        Ok((id, board)) => parse::record(&board, line, Some(&id), options),
+        Err(reason) => Record::bad(reason),
+    };
+    let Record::Bad { id, fault, .. } = record else { return record };
+    let doubt = "the row runs over several lines, so a stray quote may have swallowed other rows";
+    Record::Bad { id, fault: format!("{fault}; {doubt}").into(), hides_records: true }
 }
 
 /// Gives the `csv` crate the text unchanged, but one line at a time. So each row's line is known,

@@ -3,7 +3,9 @@
 use csv::ByteRecord;
 
 use crate::input::row::{csv_rows, trimmed};
-use crate::input::{CLOSERS, OPENERS, Options, brackets::depth_of, excerpt, numbers};
+use crate::input::{
+    CLOSERS, LINE_BREAKS, OPENERS, Options, brackets::depth_of, excerpt, fields, numbers,
+};
 
 /// The comma is last, because boards have commas of their own.
 pub(super) const DELIMITERS: [u8; 4] = *b"\t;|,";
@@ -52,20 +54,25 @@ impl Plan {
         let board = choose("board", &options.board_column, &names, &[&is_so_named, &holds_one])?;
         let board = board.ok_or("no column holds boards; name it with --board-column")?;
 
+        let is_field = |at: usize| at != board && is_named_like_a_field(&names[at], options);
+        if let Some(at) =
+            (0..names.len()).find(|&at| is_field(at) && !options.ignore_unknown_fields)
+        {
+            return Err(format!(
+                "{} is named like a rule or a field of a board, but only ids and boards are read; \
+                 give rules as flags, and add --ignore-unknown-fields to skip the column",
+                label(&names, at)
+            ));
+        }
+
         // A data frame's index has no name, and is the id only if nothing else could be.
-        let is_other = |at: usize| at != board && (header.is_none() || !names[at].is_empty());
+        let is_other =
+            |at: usize| at != board && !is_field(at) && (header.is_none() || !names[at].is_empty());
         let is_id = |at| is_other(at) && is_named(names[at].as_bytes(), "id");
         let ends_in_id = |at| is_other(at) && ID_ENDINGS.iter().any(|end| names[at].ends_with(end));
-        let is_index = |at| at == usize::from(board == 0);
+        let is_index = |at| at == usize::from(board == 0) && !is_field(at);
         let id =
             choose("id", &options.id_column, &names, &[&is_id, &ends_in_id, &is_other, &is_index])?;
-
-        let is_settled = options.ignore_unknown_fields || options.stated_form().is_some();
-        let is_unread = |&at: &usize| is_other(at) && Some(at) != id && !is_settled;
-        if let Some(unread) = (0..names.len()).find(is_unread).map(|at| label(&names, at)) {
-            let advice = "add --ignore-unknown-fields to skip it";
-            return Err(format!("only ids and boards are read, and not {unread}; {advice}"));
-        }
         Ok(Self { delimiter, rows_to_skip: header.map_or(0, |at| at + 1), names, board, id })
     }
 
@@ -104,13 +111,30 @@ fn header(rows: &[Fields], options: &Options) -> Option<usize> {
         // pandas numbers the columns that have no names.
         let counted = names.iter().filter(|name| numbers::parse(name).is_some()).count();
         let is_title = board == Some(0) && names.len() == 1 && row.len() > 1;
-        let name = board.map(|board| &row[board][..]).filter(|name| !name.is_empty());
-        let is_word = |name| !numbers::is_missing_value(name) && !starts_a_board(name);
-        name.is_some_and(is_word) && !is_title && [0, names.len()].contains(&counted)
+        board.is_some_and(|board| is_word(&row[board]))
+            && !is_title
+            && [0, names.len()].contains(&counted)
     };
     let named = full().rfind(|&at| rows[at].iter().any(|field| names_boards(field, options)));
     let named = named.filter(|&at| !rows[at].iter().any(|field| is_board(field)));
+    let named = named.filter(|&at| board.is_none_or(|board| is_word(&rows[at][board])));
     named.or_else(|| full().find(|&at| is_header(&rows[at])))
+}
+
+/// Anything else, in the column of boards, is a bad board and not the column's name.
+fn is_word(field: &[u8]) -> bool {
+    let text = trimmed(field);
+    let is_bracketed = text.bytes().next().is_none_or(|first| OPENERS.contains(&first));
+    !is_bracketed && !numbers::is_missing_value(text.as_bytes()) && !starts_a_board(field)
+}
+
+/// To skip such a column could change the answers.
+fn is_named_like_a_field(name: &str, options: &Options) -> bool {
+    let is_width = options.shape.is_some() && fields::resembles(name, &["columns"]);
+    let is_read = fields::resembles(name, &["id", "board"]);
+    is_width
+        || fields::resembles(name, &fields::RULES)
+        || (fields::resembles(name, &fields::BOARD) && !is_read)
 }
 
 /// The column that the flag gives, or else the only one to pass the first test that any passes.
@@ -168,6 +192,14 @@ pub(super) fn starts_a_board(field: &[u8]) -> bool {
         ["[[", "[-", "{{", "{-", "((", "[(", "[array(", "array([", "{grid:", "{track:", "{matrix:"];
     starts.iter().any(|known| start.starts_with(known.as_bytes()))
         || matches!(start[..], [b'[', b'0'..=b'9', ..])
+}
+
+/// Whether a field of text has several lines, with a board among them.
+pub(super) fn holds_rows(field: &[u8]) -> bool {
+    let mut pieces = field.split(|byte| DELIMITERS.contains(byte) || LINE_BREAKS.contains(byte));
+    field.iter().any(|byte| LINE_BREAKS.contains(byte))
+        && !starts_a_board(field)
+        && pieces.any(starts_a_board)
 }
 
 /// It has no text after its last bracket, unless the sample cut it short.

@@ -2,133 +2,139 @@
 //!
 //! A list is pairs that look alike, under one heading and in one bracket.
 
-use std::{cmp::Reverse, collections::HashMap, rc::Rc};
+use std::{cmp::Reverse, collections::HashMap};
 
-use super::Refusal;
-use super::pairing::{Pair, Pairing, unpaired};
-use super::words::Kind;
+use super::found::{Found, MAX_KEPT, Pair};
+use super::words::{Kind, Phrase};
+use super::{Refusal, lone};
 use crate::input::Options;
 use crate::proto::Jump;
 
 struct List<'a> {
-    entries: Vec<&'a Pair>,
+    /// Entries that stand together under the heading.
+    together: &'a [Pair],
+    /// Later entries that each repeat the heading.
+    apart: Vec<&'a Pair>,
+    heading: &'a Phrase,
     /// A number before it gives its length.
     is_counted: bool,
 }
 
-pub(super) fn check(found: Pairing) -> Result<Vec<Pair>, Refusal> {
-    let Pairing { pairs, lone, has_empty_list, squares, .. } = found;
-    if begins_with_two_counts(&pairs, squares) {
+pub(super) fn check(found: &Found, squares: u32) -> Result<(), Refusal> {
+    let blame = |pair: &Pair, why: &str| {
+        let ([first, second], heading) = (pair.ends, found.heading_of(pair));
+        let is_unknown = heading.kind().is_none() && !heading.text.is_empty();
+        let name = if is_unknown { format!(", under {heading}") } else { String::new() };
+        Err((pair.line, format!("the pair {first} and {second} {why}{name}")))
+    };
+    if begins_with_two_counts(found, squares) {
         let why =
             "may be counts of the jumps after it, so remove it or write every jump with an arrow";
-        return Err(blame(&pairs[0], why));
+        return blame(&found.pairs[0], why);
     }
-    let counted = counted_starts(&lone, pairs.len(), squares)?;
-    if pairs.is_empty() && counted.is_empty() && !has_empty_list {
+    let counted = lone::counted_starts(found, squares)?;
+    if found.pairs.is_empty() && counted.is_empty() && !found.has_empty_list {
         return Err((1, "there are no jumps in this text (a board with none is [])".into()));
     }
-    let mut lists = gather(&pairs, &counted);
+    let mut lists = gather(found, &counted);
     if let Some(pair) = lists.iter().find_map(List::odd_entry) {
-        return Err(blame(pair, "is not written as the other jumps are"));
+        return blame(pair, "is not written as the other jumps are");
     }
     // The likeliest list comes first, so that the error points at what intrudes on it.
-    let labels = |list: &List<'_>| usize::from(list.label().is_some());
-    lists.sort_by_key(|list| Reverse((list.entries.len() + labels(list), labels(list))));
+    let labels = |list: &List<'_>| usize::from(list.heading.kind().is_some());
+    lists.sort_by_cached_key(|list| Reverse((list.entries().count() + labels(list), labels(list))));
     let partner = (1..lists.len()).find(|&other| lists[0].goes_with(&lists[other]));
     let others = (1..lists.len()).filter(|&other| Some(other) != partner);
-    match others.map(|other| lists[other].entries[0]).min_by_key(|pair| pair.line) {
-        Some(pair) => Err(blame(pair, "is outside the list of jumps")),
-        None => Ok(pairs),
-    }
-}
-
-fn blame(Pair { line, ends: [first, second], .. }: &Pair, why: &str) -> Refusal {
-    (*line, format!("the pair {first} and {second} {why}"))
+    let intruder = others.map(|other| lists[other].first()).min_by_key(|pair| pair.line);
+    intruder.map_or(Ok(()), |pair| blame(pair, "is outside the list of jumps"))
 }
 
 /// Judges begin a case with the counts of its ladders and snakes, or with its size and a count.
-fn begins_with_two_counts(pairs: &[Pair], squares: u32) -> bool {
-    let [first, rest @ ..] = pairs else { return false };
+fn begins_with_two_counts(found: &Found, squares: u32) -> bool {
+    let [first, rest @ ..] = &found.pairs[..] else { return false };
     let [one, other] = first.ends.map(|count| count as usize);
     let is_alike =
         |pairs: &[Pair]| pairs.iter().all(|pair| direction(pair) == direction(&pairs[0]));
     let are_kinds = one + other == rest.len() && is_alike(&rest[..one]) && is_alike(&rest[one..]);
-    let is_plain = !first.is_linked && first.bracket.is_none() && first.heading.text.is_empty();
+    let is_plain =
+        !first.is_linked && first.bracket.is_none() && found.heading_of(first).text.is_empty();
     is_plain && (are_kinds || [one, other] == [squares as usize, rest.len()])
 }
 
-/// A lone number is the count of the pairs up to the next count, or else the board's size. Returns
-/// the index at which each counted list starts, in order.
-fn counted_starts(
-    lone: &[(u64, u32, usize)],
-    pairs: usize,
-    squares: u32,
-) -> Result<Vec<usize>, Refusal> {
-    let (mut starts, mut outcome) = (Vec::new(), Ok(()));
-    for &(line, count, start) in lone.iter().rev() {
-        let following = starts.last().unwrap_or(&pairs) - start;
-        if count as usize == following {
-            starts.push(start);
-            // One list with a count after others without is likelier a slip.
-            outcome = if start == 0 { Ok(()) } else { unpaired(line, count) };
-        } else if count != squares {
-            let nor_a_count = format!("is not the count of the {following} jumps that follow");
-            return Err((line, format!("{count} belongs to no pair, and {nor_a_count}")));
-        }
-    }
-    starts.reverse();
-    outcome.map(|()| starts)
-}
-
-fn gather<'a>(pairs: &'a [Pair], counted: &[usize]) -> Vec<List<'a>> {
-    let indexed = Vec::from_iter(pairs.iter().enumerate());
-    let runs = indexed.chunk_by(|(_, pair), (index, next)| {
-        let is_together = Rc::ptr_eq(&pair.heading, &next.heading) && pair.bracket == next.bracket;
-        is_together && counted.binary_search(index).is_err()
-    });
-    // Entries that each repeat a name, as `snake 17 4` and `moves[3] = 22` do, are one list.
-    let (mut lists, mut by_name) = (Vec::<List<'_>>::new(), HashMap::new());
-    for run in runs {
-        let ((index, first), entries) = (run[0], run.iter().map(|&(_, pair)| pair));
-        let (is_counted, phrase) = (counted.binary_search(&index).is_ok(), &first.heading);
-        let name = if phrase.kind().is_some() { "" } else { &phrase.text };
-        let list = match run.len() == 1 && !is_counted {
-            true => *by_name.entry((phrase.kind(), name, first.bracket)).or_insert(lists.len()),
+fn gather<'a>(found: &'a Found, counted: &[usize]) -> Vec<List<'a>> {
+    let (mut lists, mut by_heading) = (Vec::<List<'_>>::new(), HashMap::new());
+    let mut start = 0;
+    while let Some(first) = found.pairs.get(start).filter(|_| lists.len() < MAX_KEPT) {
+        let is_counted = |index: usize| counted.binary_search(&index).is_ok();
+        let ends_run = |&index: &usize| {
+            let next = &found.pairs[index];
+            next.follows_heading || next.bracket != first.bracket || is_counted(index)
+        };
+        let end = (start + 1..found.pairs.len()).find(ends_run).unwrap_or(found.pairs.len());
+        let (together, is_counted) = (&found.pairs[start..end], is_counted(start));
+        // Entries that each repeat a name, as `snake 17 4` and `moves[3] = 22` do, are one list.
+        let place = match together.len() == 1 && !is_counted {
+            true => *by_heading.entry((first.heading, first.bracket)).or_insert(lists.len()),
             false => lists.len(),
         };
-        lists.resize_with(lists.len().max(list + 1), || List { entries: Vec::new(), is_counted });
-        lists[list].entries.extend(entries);
+        match lists.get_mut(place) {
+            Some(list) => list.apart.push(first),
+            None => {
+                let heading = found.heading_of(first);
+                lists.push(List { together, apart: Vec::new(), heading, is_counted });
+            }
+        }
+        start = end;
     }
     lists
 }
 
 impl List<'_> {
-    fn label(&self) -> Option<Kind> {
-        self.entries[0].heading.kind()
+    fn first(&self) -> &Pair {
+        &self.together[0]
     }
 
-    /// Its label, or else the way that all its entries go. One pair alone could be anything.
-    fn kind(&self) -> Option<Kind> {
-        let (Self { entries, is_counted }, first) = (self, direction(self.entries[0]));
-        let is_list = entries.len() > 1 || *is_counted || entries[0].own_kind.is_some();
-        let is_one_way = entries.iter().all(|pair| direction(pair) == first);
-        self.label().or((is_list && is_one_way).then_some(first))
+    fn entries(&self) -> impl Iterator<Item = &Pair> {
+        self.together.iter().chain(self.apart.iter().copied())
+    }
+
+    /// Its label, or else the way that all its entries go.
+    fn kind_beside(&self, other: &Self) -> Option<Kind> {
+        let (first, way) = (self.first(), direction(self.first()));
+        // One pair alone could be anything, unless its words or its partner's show that it is labelled.
+        let is_labelled = first.own_kind.is_some()
+            || self.heading.hint() == Some(way)
+            || (!other.apart.is_empty() && other.is_named_as(self));
+        let is_list = is_labelled || self.is_counted || self.entries().nth(1).is_some();
+        let is_one_way = self.entries().all(|pair| direction(pair) == way);
+        self.heading.kind().or((is_list && is_one_way).then_some(way))
+    }
+
+    /// Whether both have names that we do not know, and look alike.
+    fn is_named_as(&self, other: &Self) -> bool {
+        let is_named = |list: &Self| list.heading.kind().is_none() && !list.heading.text.is_empty();
+        is_named(self) && is_named(other) && look(self.first()) == look(other.first())
     }
 
     fn goes_with(&self, other: &Self) -> bool {
-        self.kind().zip(other.kind()).is_some_and(|(one, other)| one != other)
+        self.kind_beside(other)
+            .zip(other.kind_beside(self))
+            .is_some_and(|(one, other)| one != other)
     }
 
     /// An entry that does not look as the middle one does. Titles and notes are at the ends.
     fn odd_entry(&self) -> Option<&Pair> {
-        let look = |pair: &Pair| (pair.is_linked, pair.has_words_after);
-        let usual = look(self.entries[self.entries.len() / 2]);
-        self.entries.iter().copied().find(|pair| look(pair) != usual)
+        let usual = look(self.entries().nth(self.entries().count() / 2)?);
+        self.entries().find(|pair| look(pair) != usual)
     }
 }
 
+fn look(pair: &Pair) -> (bool, bool) {
+    (pair.is_linked, pair.has_words_after)
+}
+
 fn kind_of(pair: &Pair) -> Option<Kind> {
-    pair.own_kind.or(pair.heading.kind())
+    pair.own_kind.or(pair.heading_kind)
 }
 
 fn source_and_target(pair @ &Pair { ends: [first, second], .. }: &Pair) -> [u32; 2] {
@@ -141,7 +147,7 @@ fn direction(pair: &Pair) -> Kind {
     if source < target { Kind::Ladder } else { Kind::Snake }
 }
 
-pub(super) fn jump(pair: &Pair, options: &Options) -> Result<Jump, Refusal> {
+pub(super) fn jump(pair: &Pair, may_name_snakes: bool, options: &Options) -> Result<Jump, Refusal> {
     let (shift, [first, second]) = (u32::from(options.zero_based), pair.ends);
     let (least, most) = (1 - shift, options.squares.unwrap_or_default() - shift);
     let off_board = pair.ends.into_iter().find(|end| !(least..=most).contains(end));
@@ -158,6 +164,11 @@ pub(super) fn jump(pair: &Pair, options: &Options) -> Result<Jump, Refusal> {
         }
         _ if pair.is_upright && first > second => {
             format!("the bottom {first} is above the top {second}; swap them")
+        }
+        (_, None) if pair.is_upright && may_name_snakes => {
+            format!(
+                "the jump between {first} and {second} may be a ladder or a snake; label it, or name its ends `from` and `to`"
+            )
         }
         (_, Some(Kind::Snake)) if source < target => misfit("snake", "up", "ladder"),
         (_, Some(Kind::Ladder)) if source > target => misfit("ladder", "down", "snake"),

@@ -2,61 +2,56 @@
 //!
 //! It decides nothing about which pairs are jumps. That is for [`lists`](super::lists).
 
+use std::num::NonZeroU32;
 use std::rc::Rc;
 
-use super::Refusal;
-use super::tokens::Token::{self, Close, Link, Number, Open, Separator, Words};
+use super::found::{Found, Lone, MAX_KEPT, Pair};
+use super::tokens::Mark::{self, Link, Separator};
+use super::tokens::Token::{self, Close, Number, Open, Text, Words};
+use super::tokens::{self, AND};
 use super::words::{Kind, Phrase, Role, TARGET};
+use super::{Refusal, lone};
+use crate::input::excerpt;
 
 const MAX_DEPTH: usize = 64;
+/// The most tokens that any rule looks at.
+const LOOKAHEAD: usize = 6;
+/// A long run of numbers is paired this many at a time.
+const LOOSE_BATCH: usize = 1024;
 
-#[derive(Default)]
-pub(super) struct Pair {
-    pub(super) line: u64,
-    pub(super) ends: [u32; 2],
-    /// `ends` are the bottom and the top, and not the source and the target.
-    pub(super) is_upright: bool,
-    /// What the entry itself says that it is.
-    pub(super) own_kind: Option<Kind>,
-    /// Two headings with the same words are told apart by their addresses.
-    pub(super) heading: Rc<Phrase>,
-    /// The first and the last pair in the innermost bracket that holds this pair and others.
-    pub(super) bracket: Option<[usize; 2]>,
-    /// The ends are named, or joined by an arrow, a dash, a colon or the like.
-    pub(super) is_linked: bool,
-    pub(super) has_words_after: bool,
-}
-
-/// A number that has no name, and the mark before it.
+/// A number that is not a named end, and the mark before it.
 struct Loose {
-    line: u64,
+    line: u32,
     value: u32,
-    joint: Option<Token>,
+    joint: Option<Mark>,
 }
 
 struct OpenBracket {
-    line: u64,
+    line: u32,
     heading_outside: Rc<Phrase>,
     pairs_before: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Pairing {
-    pub(super) line: u64,
+    pub(super) line: u32,
     pub(super) squares: u32,
     pub(super) skips_fields: bool,
     pub(super) next_kind: Option<Kind>,
-    pub(super) pairs: Vec<Pair>,
-    /// Numbers that stood alone: the line, the value, and how many pairs came before.
-    pub(super) lone: Vec<(u64, u32, usize)>,
-    pub(super) has_empty_list: bool,
+    pub(super) found: Found,
     /// Numbers since the last bracket, phrase or outer line break.
     loose: Vec<Loose>,
+    /// The words just before those numbers.
+    loose_name: Option<Rc<Phrase>>,
     /// The mark since the last number.
-    joint: Option<Token>,
+    joint: Option<Mark>,
     /// One end of a jump, with its line, that waits for the other.
-    named: Option<(u64, Role, u32)>,
+    named: Option<(u32, Role, u32)>,
+    /// A field of the current entry that has a number, and a name that we do not know.
+    unknown_field: Option<Rc<Phrase>>,
     heading: Rc<Phrase>,
+    /// Two headings with the same words are told apart by their addresses.
+    heading_of_last_pair: Option<Rc<Phrase>>,
     /// The count of pairs before a heading that may be for its own line alone.
     inline_since: Option<usize>,
     brackets: Vec<OpenBracket>,
@@ -64,13 +59,13 @@ pub(super) struct Pairing {
     kind_fields_trail: Option<bool>,
 }
 
-pub(super) fn unpaired(line: u64, value: u32) -> Result<(), Refusal> {
+fn unpaired(line: u32, value: u32) -> Result<(), Refusal> {
     Err((line, format!("{value} belongs to no pair")))
 }
 
 impl Pairing {
-    pub(super) fn new(squares: u32, skips_fields: bool) -> Self {
-        Self { squares, skips_fields, ..Self::default() }
+    pub(super) fn new(found: Found, squares: u32, skips_fields: bool) -> Self {
+        Self { found, squares, skips_fields, ..Self::default() }
     }
 
     pub(super) fn refuse(&self, reason: impl Into<String>) -> Result<(), Refusal> {
@@ -78,32 +73,45 @@ impl Pairing {
     }
 
     /// Takes the tokens of one line.
-    pub(super) fn add(&mut self, mut tokens: &[Token]) -> Result<(), Refusal> {
-        while let [first, rest @ ..] = tokens {
-            let mut length = 1;
-            match (first, rest) {
-                // The brackets of `moves[4] = 14` do not part its numbers.
-                (Open, [Number(source), Close, Link { .. }, Number(_), ..]) => {
-                    self.pair_loose()?;
-                    self.add_number(*source);
-                    length = 3;
-                }
-                // The word in `4 to 14` is a link.
-                (Number(source), [Words(Phrase { role: Some(TARGET), .. }), ..])
-                    if self.loose.len().is_multiple_of(2) =>
-                {
-                    self.add_number(*source);
-                    (self.joint, length) = (Some(Link { is_backwards: false }), 2);
-                }
-                (Number(value), _) => self.add_number(*value),
-                (Link { .. } | Separator(_), _) => self.joint = Some(first.clone()),
-                (Words(phrase), _) => length += self.add_phrase(phrase, rest)?,
-                (Open, _) => self.open(rest)?,
-                (Close, _) => self.close()?,
-            }
-            tokens = &tokens[length..];
+    pub(super) fn add(&mut self, mut tokens: impl Iterator<Item = Token>) -> Result<(), Refusal> {
+        let mut next = Vec::new();
+        loop {
+            next.extend(tokens.by_ref().take(LOOKAHEAD - next.len()));
+            let [first, rest @ ..] = &next[..] else { return Ok(()) };
+            let taken = self.add_token(first, rest)?;
+            next.drain(..=taken);
         }
-        Ok(())
+    }
+
+    /// Returns how many tokens of `rest` it took too.
+    fn add_token(&mut self, first: &Token, rest: &[Token]) -> Result<usize, Refusal> {
+        match (first, rest) {
+            // The brackets of `moves[4] = 14` do not part its numbers.
+            (Open, [Number(Ok(source)), Close, Token::Mark(Link { .. }), Number(_), ..]) => {
+                self.pair_loose()?;
+                self.add_number(*source)?;
+                return Ok(2);
+            }
+            // The word in `4 to 14` is a link.
+            (Number(Ok(source)), [Words(word), ..])
+                if word.role == Some(TARGET) && self.loose.len().is_multiple_of(2) =>
+            {
+                self.add_number(*source)?;
+                self.joint = Some(Link { is_backwards: false });
+                return Ok(1);
+            }
+            (Number(Ok(value)), _) => self.add_number(*value)?,
+            (Number(Err(reason)), _) => self.refuse(reason)?,
+            (Token::Mark(mark), _) => self.joint = Some(*mark),
+            (Words(phrase), _) => return self.add_phrase(phrase, rest),
+            (Text(text), _) => {
+                self.pass_over(text, tokens::may_be_squares(text))?;
+                return self.add_phrase(&Phrase::of_text(text).into(), rest);
+            }
+            (Open, _) => self.open(rest)?,
+            (Close, _) => self.close()?,
+        }
+        Ok(0)
     }
 
     /// A link may be broken over lines, and so may a pair within brackets.
@@ -114,7 +122,8 @@ impl Pairing {
             _ => {
                 self.pair_loose()?;
                 // A heading with one pair beside it, as in `Squares 1-30`, is for that line alone.
-                if self.inline_since.take().is_some_and(|start| self.pairs.len() <= start + 1) {
+                if self.inline_since.take().is_some_and(|start| self.found.pairs.len() <= start + 1)
+                {
                     self.heading = Rc::default();
                 }
             }
@@ -122,69 +131,123 @@ impl Pairing {
         Ok(())
     }
 
-    pub(super) fn finish(&mut self) -> Result<(), Refusal> {
+    pub(super) fn finish(mut self) -> Result<Found, Refusal> {
         if let Some(bracket) = self.brackets.first() {
             let reason = "a bracket that opens here is never closed, so the list may be cut short";
             return Err((bracket.line, reason.into()));
         }
         self.pair_loose()?;
-        self.expect_no_half()
+        self.expect_no_half()?;
+        Ok(self.found)
     }
 
-    fn add_number(&mut self, value: u32) {
-        self.loose.push(Loose { line: self.line, value, joint: self.joint.take() });
+    fn add_number(&mut self, value: u32) -> Result<(), Refusal> {
+        let joint = self.joint.take().filter(|_| !self.loose.is_empty());
+        self.loose.push(Loose { line: self.line, value, joint });
+        if self.loose.len() == 2 * LOOSE_BATCH {
+            let later = self.loose.split_off(LOOSE_BATCH);
+            self.pair_loose()?;
+            self.loose = later;
+        }
+        Ok(())
+    }
+
+    /// A string is skipped, unless that could lose jumps.
+    fn pass_over(&mut self, text: &str, may_hold_jumps: bool) -> Result<(), Refusal> {
+        if may_hold_jumps {
+            let text = excerpt(text);
+            return self.refuse(format!("{text} is in quotes, so it is text and not squares"));
+        }
+        self.found.may_name_snakes |= Phrase::of(text).kind() == Some(Kind::Snake);
+        Ok(())
     }
 
     /// Takes a phrase and any value that it names. Returns how many tokens of `rest` that took.
-    fn add_phrase(&mut self, phrase: &Phrase, rest: &[Token]) -> Result<usize, Refusal> {
+    fn add_phrase(&mut self, phrase: &Rc<Phrase>, rest: &[Token]) -> Result<usize, Refusal> {
         self.pair_loose()?;
         self.joint = None;
-        let is_key = matches!(rest, [Link { .. }, ..]);
+        let is_key = matches!(rest, [Token::Mark(Link { .. }), ..]);
         let value = &rest[usize::from(is_key)..];
         let is_other_key = is_key && phrase.kind().is_none();
+        let ends_value =
+            |after: &[Token]| matches!(after, [] | [Token::Mark(Separator(_)) | Close, ..]);
+        let ends_entry = matches!(rest, [] | [Token::Mark(Separator(_))] | [Close, ..]);
+        let follows_pair = self.named.is_none()
+            && self.found.pairs.last().is_some_and(|pair| pair.line == self.line);
         let is_skipped = (is_key && phrase.is_id_field) || (is_other_key && self.skips_fields);
-        let ends_entry = matches!(rest, [] | [Separator(_)] | [Close, ..]);
-        match (value, self.pairs.last_mut().filter(|_| self.named.is_none())) {
-            ([Number(end), ..], _) if phrase.role.is_some() => self.add_end(phrase, *end)?,
-            ([Open, Number(_), Separator(_), ..], _) if phrase.role.is_some() => {
+        let is_kind_key = is_key && phrase.is_kind_field;
+        match value {
+            [Number(Ok(end)), ..] if phrase.role.is_some() => self.add_end(phrase, *end)?,
+            [Open, Number(_), Token::Mark(Separator(_)), ..] if phrase.role.is_some() => {
                 self.refuse("the jumps' ends are in separate lists, and not in pairs")?;
             }
-            ([Number(_), ..], _) if is_skipped && !self.brackets.is_empty() => {}
-            ([Words(kind), ..], last) if is_key && phrase.is_kind_field && kind.role.is_none() => {
-                match (*self.kind_fields_trail.get_or_insert(last.is_some()), last) {
-                    (true, Some(pair)) => pair.own_kind = kind.kind(),
-                    _ => self.next_kind = kind.kind(),
+            [Open, Number(Ok(rows)), Token::Mark(_), Number(Ok(columns)), Close, ..]
+                if phrase.is_size() && rows.checked_mul(*columns) == Some(self.squares) =>
+            {
+                return Ok(usize::from(is_key) + 5);
+            }
+            [Number(_), ..] if is_skipped && phrase.role.is_none() && !self.brackets.is_empty() => {
+                self.unknown_field = Some(phrase.clone()).filter(|_| !phrase.is_id_field);
+            }
+            [Number(Err(_)), after @ ..]
+                if is_other_key && phrase.role.is_none() && ends_value(after) =>
+            {
+                if !is_skipped {
+                    self.refuse(phrase.as_unknown_field(true))?;
+                }
+            }
+            [Words(kind), ..] if is_kind_key && kind.role.is_none() => self.add_kind(kind),
+            [Text(kind), ..] if is_kind_key => self.add_kind(&Phrase::of(kind)),
+            [Text(text), ..] if is_key => {
+                let is_end = phrase.role.is_some() && phrase.has_only_known_words();
+                self.pass_over(text, is_end || (!is_other_key && tokens::may_be_squares(text)))?;
+                // In `<snake colour="red" …>`, the tag runs into the first name.
+                if !is_other_key {
+                    self.begin_heading(phrase, is_key, value);
                 }
             }
             // Such as `colour: red`.
-            ([Words(other)] | [Words(other), Separator(_) | Close, ..], _)
-                if is_other_key && other.kind().is_none() => {}
+            [Words(other), after @ ..]
+                if is_other_key && other.kind().is_none() && ends_value(after) => {}
             // In `snakes = dict(`, the first name is the heading.
-            ([Words(other), Open, ..] | [Words(other)], _) if is_key && other.kind().is_none() => {
+            [Words(other), Open, ..] | [Words(other)] if is_key && other.kind().is_none() => {
                 self.begin_heading(phrase, is_key, value);
             }
-            (_, Some(pair)) if pair.line == self.line && ends_entry => {
+            _ if follows_pair
+                && ends_entry
+                && let Some(pair) = self.found.pairs.last_mut() =>
+            {
                 (pair.own_kind, pair.has_words_after) = (phrase.kind().or(pair.own_kind), true);
                 return Ok(0);
             }
             _ => {
                 self.begin_heading(phrase, is_key, value);
+                self.loose_name = matches!(value, [Number(_), ..]).then(|| phrase.clone());
                 return Ok(0);
             }
         }
         Ok(usize::from(is_key) + 1)
     }
 
-    fn begin_heading(&mut self, phrase: &Phrase, is_key: bool, value: &[Token]) {
+    /// Takes the value of a field such as `type`.
+    fn add_kind(&mut self, value: &Phrase) {
+        let last = self.found.pairs.last_mut().filter(|_| self.named.is_none());
+        match (*self.kind_fields_trail.get_or_insert(last.is_some()), last) {
+            (true, Some(pair)) => pair.own_kind = value.kind(),
+            _ => self.next_kind = value.kind(),
+        }
+    }
+
+    fn begin_heading(&mut self, phrase: &Rc<Phrase>, is_key: bool, value: &[Token]) {
         let has_kind = phrase.kind().is_some();
         // Within a labelled list, `Jump(3, 22)` is an entry.
         let is_its_own = |open: &OpenBracket| Rc::ptr_eq(&open.heading_outside, &self.heading);
         let is_labelled =
             self.heading.kind().is_some() && self.brackets.last().is_some_and(is_its_own);
         if has_kind || is_key || !is_labelled {
-            self.heading = phrase.clone().into();
+            self.heading = phrase.clone();
             let is_inline = matches!(value, [Number(_), ..]) && !(has_kind && is_key);
-            self.inline_since = is_inline.then_some(self.pairs.len());
+            self.inline_since = is_inline.then_some(self.found.pairs.len());
         }
     }
 
@@ -193,8 +256,9 @@ impl Pairing {
             return self.refuse(format!("more than {MAX_DEPTH} brackets are open here"));
         }
         self.pair_loose()?;
-        self.has_empty_list |= matches!(rest, [Close, ..]);
-        let (heading_outside, pairs_before) = (self.heading.clone(), self.pairs.len());
+        self.unknown_field = None;
+        self.found.has_empty_list |= matches!(rest, [Close, ..]);
+        let (heading_outside, pairs_before) = (self.heading.clone(), self.found.pairs.len());
         self.brackets.push(OpenBracket { line: self.line, heading_outside, pairs_before });
         Ok(())
     }
@@ -203,17 +267,28 @@ impl Pairing {
         self.pair_loose()?;
         if let Some(OpenBracket { heading_outside, pairs_before, .. }) = self.brackets.pop() {
             self.heading = heading_outside;
-            let (inside, first) = (&mut self.pairs[pairs_before..], pairs_before);
-            let bracket = (inside.len() > 1).then(|| [first, first + inside.len() - 1]);
-            inside.iter_mut().for_each(|pair| pair.bracket = pair.bracket.or(bracket));
+            // No two brackets that differ in their pairs have the same first pair of their own.
+            let inside = &mut self.found.pairs[pairs_before..];
+            if let Some(own) =
+                inside.iter().position(|pair| pair.bracket.is_none()).filter(|_| inside.len() > 1)
+            {
+                let bracket = NonZeroU32::new((pairs_before + own + 1) as u32);
+                inside.iter_mut().for_each(|pair| pair.bracket = pair.bracket.or(bracket));
+            }
         }
         self.expect_no_half()
     }
 
-    fn push(&mut self, line: u64, ends: [u32; 2], is_upright: bool, is_linked: bool) {
-        let (own_kind, heading) = (self.next_kind.take(), self.heading.clone());
-        let pair = Pair { line, ends, is_upright, is_linked, own_kind, heading, ..Pair::default() };
-        self.pairs.push(pair);
+    fn push(&mut self, pair: Pair) -> Result<(), Refusal> {
+        let earlier = self.heading_of_last_pair.replace(self.heading.clone());
+        let follows_heading = earlier.is_none_or(|earlier| !Rc::ptr_eq(&earlier, &self.heading));
+        let Some(heading) = self.found.place_of(&self.heading) else {
+            return self.refuse("the jumps have many different labels, where a board has two");
+        };
+        let (own_kind, heading_kind) = (self.next_kind.take(), self.heading.kind());
+        self.found.pairs.push(Pair { heading, follows_heading, heading_kind, own_kind, ..pair });
+        self.unknown_field = None;
+        Ok(())
     }
 
     /// Takes an end whose `name` has a role.
@@ -222,41 +297,59 @@ impl Pairing {
         let partner = name.role.map(Role::partner);
         if let Some((line, role, other)) = self.named.take_if(|half| partner == Some(half.1)) {
             let ends = if role.is_first { [other, value] } else { [value, other] };
-            self.push(line, ends, role.is_upright, true);
-        } else {
-            self.expect_no_half()?;
-            self.named = name.role.map(|role| (self.line, role, value));
+            let is_upright = role.is_upright;
+            return self.push(Pair { line, ends, is_upright, is_linked: true, ..Pair::default() });
         }
+        self.expect_no_half()?;
+        self.named = name.role.map(|role| (self.line, role, value));
         Ok(())
     }
 
     pub(super) fn expect_no_half(&self) -> Result<(), Refusal> {
-        self.named.map_or(Ok(()), |(line, _, value)| unpaired(line, value))
+        let Some((line, _, value)) = self.named else { return Ok(()) };
+        match &self.unknown_field {
+            Some(field) => Err((line, field.as_unknown_field(false))),
+            None => unpaired(line, value),
+        }
+    }
+
+    fn add_lone(&mut self, lone: Lone) -> Result<(), Refusal> {
+        self.unknown_field =
+            lone.name.clone().filter(|name| name.kind().is_none() && !name.is_size());
+        let is_field = lone.name.as_ref().is_some_and(|name| name.kind().is_none());
+        if self.found.lone.len() == MAX_KEPT {
+            return Err(lone::blame(&lone, &self.found, ""));
+        } else if !(is_field && self.skips_fields) {
+            self.found.lone.push(lone);
+        }
+        Ok(())
     }
 
     fn pair_loose(&mut self) -> Result<(), Refusal> {
-        let loose = std::mem::take(&mut self.loose);
+        let (loose, name) = (std::mem::take(&mut self.loose), self.loose_name.take());
         if let [Loose { line, value, .. }] = loose[..] {
-            self.lone.push((line, value, self.pairs.len()));
-            return Ok(());
+            return self.add_lone(Lone { line, value, pairs_before: self.found.pairs.len(), name });
         }
         let is_link = |number: &Loose| matches!(number.joint, Some(Link { .. }));
-        let has_links = loose.iter().skip(1).any(is_link);
+        let has_links = loose.iter().any(is_link);
         // Without links or a label to check, a run of numbers must show its pairs by its marks.
         let is_checked = has_links || self.heading.kind().is_some();
         if !is_checked && loose.len() > 3 && loose[1].joint == loose[2].joint {
-            let reason = format!("{} numbers in a row do not show their pairs", loose.len());
+            let name = name.map(|name| format!(" after {name}")).unwrap_or_default();
+            let reason = format!("{} numbers in a row{name} do not show their pairs", loose.len());
             return Err((loose[0].line, reason));
         }
-        for (index, pair) in loose.chunks(2).enumerate() {
+        for pair in loose.chunks(2) {
             let [first, second] = pair else { return unpaired(pair[0].line, pair[0].value) };
-            let is_together = loose.len() == 2 || first.line == second.line || has_links;
-            if !is_together || is_link(second) != has_links || (index > 0 && is_link(first)) {
+            let is_together = (loose.len() == 2 || first.line == second.line || has_links)
+                && second.joint != Some(AND);
+            if !is_together || is_link(second) != has_links || is_link(first) {
                 return unpaired(first.line, first.value);
             }
             let is_backwards = second.joint == Some(Link { is_backwards: true });
             let [source, target] = if is_backwards { [second, first] } else { [first, second] };
-            self.push(first.line, [source.value, target.value], false, has_links);
+            let ends = [source.value, target.value];
+            self.push(Pair { line: first.line, ends, is_linked: has_links, ..Pair::default() })?;
         }
         Ok(())
     }

@@ -1,6 +1,10 @@
 //! What the words in a list of jumps say.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+use std::fmt;
+
+use crate::input::excerpt;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
     Snake,
     Ladder,
@@ -19,6 +23,22 @@ pub(super) const TARGET: Role = Role { is_first: false, is_upright: false };
 const TOP: Role = Role { is_first: false, is_upright: true };
 const SOURCES: [&str; 8] = ["from", "start", "source", "src", "begin", "origin", "head", "mouth"];
 const TARGETS: [&str; 7] = ["to", "end", "target", "dest", "destination", "dst", "tail"];
+const SIZES: [&str; 12] = [
+    "size",
+    "side",
+    "sidelength",
+    "dimension",
+    "dimensions",
+    "shape",
+    "rows",
+    "columns",
+    "cols",
+    "width",
+    "height",
+    "length",
+];
+/// More than this is never quoted in a message.
+const MAX_SPELLING_BYTES: usize = 32;
 
 impl Role {
     pub(super) fn partner(self) -> Self {
@@ -31,7 +51,10 @@ impl Role {
 pub(super) struct Phrase {
     /// Its letters in lower case.
     pub(super) text: String,
-    names_snakes: bool,
+    /// Its start as it was written.
+    spelling: String,
+    has_other_words: bool,
+    pub(super) names_snakes: bool,
     names_ladders: bool,
     /// The last that it names.
     pub(super) role: Option<Role>,
@@ -46,6 +69,40 @@ impl Phrase {
         let mut phrase = Self::default();
         phrase.add(words);
         phrase
+    }
+
+    /// Words in a string, which mean nothing.
+    pub(super) fn of_text(words: &str) -> Self {
+        let Self { text, spelling, .. } = Self::of(words);
+        Self { text, spelling, has_other_words: true, ..Self::default() }
+    }
+
+    /// Whether it has no word but those that a list of jumps is written with.
+    pub(super) fn has_only_known_words(&self) -> bool {
+        !self.has_other_words
+    }
+
+    /// Whether it names a side of the board, as `n`, `boardSize` and `num_rows` do.
+    pub(super) fn is_size(&self) -> bool {
+        let is_size_after =
+            |start| self.text.strip_prefix(start).is_some_and(|end| SIZES.contains(&end));
+        self.text == "n" || ["", "board", "grid", "n", "num"].into_iter().any(is_size_after)
+    }
+
+    /// The kind that a short label suggests. A list of both kinds may be called `L` too.
+    pub(super) fn hint(&self) -> Option<Kind> {
+        match &*self.text {
+            "l" | "u" | "up" => Some(Kind::Ladder),
+            "s" | "d" | "down" => Some(Kind::Snake),
+            _ => None,
+        }
+    }
+
+    pub(super) fn as_unknown_field(&self, can_be_skipped: bool) -> String {
+        let skip = if can_be_skipped { ", and otherwise add --ignore-unknown-fields" } else { "" };
+        format!(
+            "the field {self} is not known; if it is a jump's end, name it `from` or `to`{skip}"
+        )
     }
 
     /// A name for both kinds labels neither.
@@ -63,6 +120,10 @@ impl Phrase {
     }
 
     pub(super) fn add(&mut self, words: &str) {
+        if self.spelling.len() < MAX_SPELLING_BYTES {
+            self.spelling.extend((!self.spelling.is_empty()).then_some(' '));
+            self.spelling.extend(words.chars().take(MAX_SPELLING_BYTES));
+        }
         let (mut spaced, mut was_lower) = (String::new(), false);
         for letter in words.chars() {
             spaced.extend((letter.is_uppercase() && was_lower).then_some(' '));
@@ -80,8 +141,14 @@ impl Phrase {
                 "top" => self.role = Some(TOP),
                 "kind" | "type" => self.is_kind_field = true,
                 "id" | "index" | "name" => self.is_id_field = true,
-                _ => {}
+                _ => self.has_other_words |= !["", "and"].contains(&word),
             }
         }
+    }
+}
+
+impl fmt::Display for Phrase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&excerpt(&self.spelling))
     }
 }

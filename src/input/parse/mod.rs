@@ -5,7 +5,8 @@
 mod cells;
 mod tokens;
 
-use super::{Options, Record, doubt, excerpt, numbers};
+use super::fields::{self, is_spelling_of};
+use super::{Options, Record, excerpt, numbers};
 use crate::game::Fault;
 use crate::proto::{Board, Jump, Rules, Track, board::Layout, rules::Overshoot};
 pub(super) use cells::check_flat;
@@ -25,33 +26,46 @@ struct Parser<'a> {
 /// `id` is there if the text came from a column of boards.
 pub(super) fn record(text: &[u8], first_line: u64, id: Option<&str>, options: &Options) -> Record {
     let parser = Parser { text, first_line, rest: text, options };
-    let id_of_bad = || parser.find_id().or(id.map(String::from)).unwrap_or_default();
-    parser.record(id).map_or_else(|fault| Record::Bad { id: id_of_bad(), fault }, Record::Board)
+    let id_field = options.id_column.as_deref().filter(|_| id.is_none());
+    parser.record(id, id_field).map_or_else(
+        |fault| {
+            let id = parser.find_id(id_field.unwrap_or("id")).or(id.map(String::from));
+            Record::Bad { id: id.unwrap_or_default(), fault, hides_records: false }
+        },
+        Record::Board,
+    )
+}
+
+/// Whether the record is a message, whose fields say what it is, and not a bare matrix.
+pub(super) fn is_object(text: &[u8], options: &Options) -> bool {
+    Parser { text, first_line: 0, rest: text, options }.is_at_object()
 }
 
 impl Parser<'_> {
-    fn record(mut self, id: Option<&str>) -> Result<Board, Fault> {
-        let (mut ahead, mut board) =
-            (self, Board { id: id.unwrap_or("").into(), ..Board::default() });
-        let is_object = ahead.eat(b'{') && !ahead.is_at_number() && ahead.open_list().is_none();
-        match is_object {
-            true => self.board(&mut board)?,
+    fn record(mut self, id: Option<&str>, id_field: Option<&str>) -> Result<Board, Fault> {
+        let mut board = Board { id: id.unwrap_or("").into(), ..Board::default() };
+        let mut has_id = false;
+        match self.is_at_object() {
+            true => has_id = self.board(&mut board, id_field.unwrap_or("id"))?,
             false => board.layout = Some(self.matrix()?),
         }
         let _ = self.eat(b',') || self.eat(b';');
         if self.peek().is_some() {
             return Err(self.expected("nothing more after the board"));
-        } else if let (false, Some(Layout::Grid(grid))) = (is_object, &board.layout) {
-            let form = if id.is_some() { "columns" } else { "json, or --format paste" };
-            doubt::check(grid, form, self.options)?;
+        } else if let Some(name) = id_field.filter(|_| !has_id).map(excerpt) {
+            return Err(format!("the record has no {name}, which --id-column names").into());
         }
         Ok(board)
     }
 
+    fn is_at_object(mut self) -> bool {
+        self.eat(b'{') && !self.is_at_number() && self.open_list().is_none()
+    }
+
     /// A bad record keeps its id, wherever that stands among its fields.
-    fn find_id(mut self) -> Option<String> {
+    fn find_id(mut self, id_field: &str) -> Option<String> {
         while self.eat(b'{') || self.eat(b',') {
-            if self.string("").ok()? == "id" && self.eat(b':') {
+            if self.string("").ok()? == id_field && self.eat(b':') {
                 return self.id().ok();
             }
             self.skip_value().ok()?;
@@ -59,21 +73,15 @@ impl Parser<'_> {
         None
     }
 
-    fn board(&mut self, board: &mut Board) -> Result<(), Fault> {
-        let fields = [
-            "id",
-            "grid",
-            "track",
-            "matrix",
-            "board",
-            "rules",
-            "includeRoute",
-            "includeStatistics",
-            "includeMean",
-        ];
-        self.object(BOARD, &fields, |parser, field| {
+    /// Returns whether it found the id.
+    fn board(&mut self, board: &mut Board, id_field: &str) -> Result<bool, Fault> {
+        let mut names = [id_field; fields::BOARD.len() + 1];
+        names[1..].copy_from_slice(&fields::BOARD);
+        let mut has_id = false;
+        self.object(BOARD, &names[usize::from(id_field == "id")..], |parser, field| {
             match field {
-                "id" => board.id = parser.id()?,
+                _ if field == id_field => (board.id, has_id) = (parser.id()?, true),
+                "id" => parser.skip_value()?,
                 "rules" => board.rules = Some(parser.rules()?),
                 "includeRoute" => board.include_route = parser.boolean()?,
                 "includeMean" => board.include_mean = parser.boolean()?,
@@ -87,7 +95,8 @@ impl Parser<'_> {
                 _ => board.layout = Some(parser.matrix()?),
             }
             Ok(())
-        })
+        })?;
+        Ok(has_id)
     }
 
     /// A string, or a whole number as it is written.
@@ -123,8 +132,7 @@ impl Parser<'_> {
 
     fn rules(&mut self) -> Result<Rules, Fault> {
         let mut rules = Rules::default();
-        let fields = ["dieSides", "startOffBoard", "overshoot", "chainJumps"];
-        self.object("the rules", &fields, |parser, field| match field {
+        self.object("the rules", &fields::RULES, |parser, field| match field {
             "dieSides" => parser.unsigned().map(|sides| rules.die_sides = sides),
             "startOffBoard" => parser.boolean().map(|is_off| rules.start_off_board = is_off),
             "chainJumps" => parser.boolean().map(|chains| rules.chain_jumps = chains),
@@ -195,14 +203,6 @@ impl Parser<'_> {
             str::from_utf8(token).ok()?.to_ascii_lowercase().parse().ok()
         })
     }
-}
-
-/// Protobuf JSON allows both `dieSides` and `die_sides`.
-fn is_spelling_of(name: &str, field: &str) -> bool {
-    let snake_case = |byte: u8| {
-        byte.is_ascii_uppercase().then_some(b'_').into_iter().chain([byte.to_ascii_lowercase()])
-    };
-    name == field || name.bytes().eq(field.bytes().flat_map(snake_case))
 }
 
 /// Its name, with or without `OVERSHOOT_`, or its number.

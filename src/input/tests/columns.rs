@@ -6,7 +6,7 @@ use super::*;
 fn ids(text: &[u8], options: &Options) -> Vec<String> {
     let id = |(_, record)| match record {
         Record::Board(board) => Some(board.id),
-        Record::Bad { id, fault } if id.is_empty() => Some(format!("!{fault}")),
+        Record::Bad { id, fault, .. } if id.is_empty() => Some(format!("!{fault}")),
         Record::Bad { id, .. } => Some(id + "!"),
         Record::Complaint(_) => None,
     };
@@ -50,7 +50,7 @@ fn a_doubt_about_the_columns_names_the_flag_that_settles_it() {
         ("set,name,board\nx,a,[[-1]]\n", "--id-column", &id),
         ("x\ta\t[[-1]]\n", "--id-column", &id),
         ("id,before,after\na,[[-1]],[[-1]]\n", "--board-column", &board),
-        (",board_id,board,die\n0,a,[[-1]],4\n", "--ignore-unknown-fields", &lenient()),
+        (",board_id,board,Die sides\n0,a,[[-1]],4\n", "--ignore-unknown-fields", &lenient()),
     ] {
         assert_refused(text, &Options::default(), flag);
         assert_eq!(ids(text.as_bytes(), settled), ["a"]);
@@ -70,4 +70,59 @@ fn a_quote_that_is_never_closed_ends_the_file_with_an_error() {
 fn a_lone_column_keeps_its_empty_rows() {
     let found = ids(b"cells\n\"[[-1,2]]\"\n\"\"\n\"[[-1,2]]\"\n", &Options::default());
     assert_eq!(Vec::from_iter(found.iter().map(String::is_empty)), [true, false, true]);
+}
+
+#[test]
+fn other_columns_are_skipped_unless_they_are_named_like_fields() {
+    assert_eq!(ids(b"id,board,remarks,size\na,[[-1]],x,1\n", &Options::default()), ["a"]);
+    let by_name = Options { id_column: Some("id".into()), ..Options::default() };
+    let by_number = Options { board_column: Some("2".into()), ..Options::default() };
+    for name in ["die_sides", "rules.overshoot", "Rules", "startOffBoard", "include_route", "track"]
+    {
+        for options in [&Options::default(), &by_name, &by_number] {
+            let text = format!("id,board,{name}\na,[[-1]],1\nb,[[-1]],1\n");
+            assert_refused(&text, options, name);
+            assert!(hides_records(&text, options) && complaints(&text, options).is_empty());
+        }
+        let text = format!("board,{name}\n\"[[-1]]\",1\n");
+        assert_eq!(ids(text.as_bytes(), &lenient()), [""]);
+    }
+    assert_refused("board,columns\n\"[-1,-1,-1,-1]\",4\n", &shaped(2, 2), "`columns`");
+}
+
+#[test]
+fn a_bad_first_board_is_no_header() {
+    for first in ["x,[]", "x,", "x,{}", "x,[oops]", "x,null", "board,[]"] {
+        let found = ids(format!("{first}\ny,\"[[-1,2]]\"\n").as_bytes(), &Options::default());
+        assert!(matches!(&found[..], [bad, good] if bad.ends_with('!') && good == "y"), "{first}");
+    }
+}
+
+#[test]
+fn a_stray_quote_never_loses_a_row_unnoticed() {
+    for delimiter in [",", "\t"] {
+        let row = |id| format!("{id}{delimiter}\"[[-1,2]]\"{delimiter}\"note\"\n");
+        let header = ["id", "board", "note\n"].join(delimiter);
+        let middle = row(2);
+        for cut in 1..middle.len() {
+            let (start, end) = middle.split_at(cut);
+            for spoilt in [format!("{start}\n"), format!("{start}\"{end}")] {
+                let text = format!("{header}{}{spoilt}{}{}", row(1), row(3), row(4));
+                let is_whole = ids(text.as_bytes(), &Options::default()).len() == 4;
+                assert!(is_whole || hides_records(&text, &Options::default()), "{text}");
+            }
+        }
+    }
+    assert!(!hides_records("id,board\n\"a\nb\",\"[[-1\n 2]]\"\nc,[[\n", &Options::default()));
+}
+
+#[test]
+fn the_id_column_also_names_a_json_field() {
+    let options = Options { id_column: Some("key".into()), ..Options::default() };
+    let text = br#"{"key":"a","id":1,"matrix":[[-1]]}
+        {"matrix":[[-1],[]],"key":7}
+        {"matrix":[[-1]]}"#;
+    let missing = "!the record has no `key`, which --id-column names";
+    assert_eq!(ids(text, &options), ["a", "7!", missing]);
+    assert_eq!(ids(b"key,name,grid\na,b,[[-1]]\n", &options), ["a"]);
 }

@@ -27,11 +27,25 @@ fn a_valid_board_that_probably_means_something_else_needs_its_form_stated() {
 
 #[test]
 fn a_file_with_no_board_mentions_lists_of_jumps_once() {
-    for text in ["Snakes: 17-7\nLadders: 4-14\n", "{\"17\": 7}\n{\"4\": 14}", "4,14\n17,7\n9,31"] {
+    for text in ["Snakes: 17-7\nLadders: 4-14\n", "{\"17\": 7}\n{\"4\": 14}", "4,14"] {
         let found = complaints(text, &Options::default());
         assert!(matches!(&found[..], [(_, text)] if text.contains("--squares")), "{text}");
     }
-    assert_eq!(complaints("[[-1,\n[[-1]]", &Options::default()), []);
+    for text in
+        ["[[-1,\n[[-1]]", "[[-1,-1],[-1]]", "{\"track\":1}", "-1,-1\n-1,x", "id,board\na,[]"]
+    {
+        assert_eq!(complaints(text, &Options::default()), [], "{text}");
+    }
+}
+
+#[test]
+fn a_doubt_refuses_the_whole_file_or_nothing() {
+    let (doubtful, usual) = ("[[2,6],[3,5],[6,1]]\n", "[[-1,2]]\n");
+    let text = format!("{doubtful}{usual}");
+    assert_refused(&text, &Options::default(), "1: this looks like a list of jumps");
+    assert!(hides_records(&text, &Options::default()));
+    assert_eq!(places(&format!("{usual}{doubtful}")), [(1, true), (2, true)]);
+    assert_eq!(places("-1,-1\n-1,3\n\n2,4\n4,1\n"), [(1, true), (4, true)]);
 }
 
 #[test]

@@ -131,3 +131,29 @@ fn tables_with_margins_spacers_and_blank_lines() {
         assert_eq!(boards(text.as_bytes()), [Ok(grid(&[-1, -1, -1, 3], 2))], "{text:?}");
     }
 }
+
+#[test]
+fn a_paste_finds_matrices_among_quoted_keys_and_strings() {
+    let options = Options { form: Some(Form::Paste), ..Options::default() };
+    for around in [
+        r#"cases = [{"input": @, "expected": 1}]"#,
+        r#"{"name": "case # 1 // {", "board": @, "expected": 1}"#,
+        r#"{"tests": [{"in": {"rows": 2, "cells": @}, "out": 1}]}"#,
+        r#"{'grid': @}"#,
+        r#"{"board": "@"}"#,
+        r#"cases = [["2x2", @, 1]]"#,
+        r#"it's {{"2x2", 1}, @} isn't it"#,
+        r#"{"matrix": @}"#,
+    ] {
+        let text = around.replace('@', "[[-1,-1],[-1,3]]");
+        assert_eq!(
+            boards_with(text.as_bytes(), &options),
+            [Ok(grid(&[-1, -1, -1, 3], 2))],
+            "{text}"
+        );
+    }
+    let message = r#"x = {"id": "a", "matrix": [[-1]], "rules": {"dieSides": 2}}"#;
+    let found = boards_with(message.as_bytes(), &options);
+    assert!(matches!(&found[..], [Ok(board)] if board.id == "a" && board.rules.is_some()));
+    assert_refused(r#"{"input": [[-1]], "die_sides": 2}"#, &options, "unknown field");
+}

@@ -34,6 +34,11 @@ fn complaints(text: &str, options: &Options) -> Vec<(u64, String)> {
     records(text.as_bytes(), options).into_iter().filter_map(complaint).collect()
 }
 
+fn hides_records(text: &str, options: &Options) -> bool {
+    let found = records(text.as_bytes(), options);
+    found.iter().any(|(_, record)| matches!(record, Record::Bad { hides_records: true, .. }))
+}
+
 fn boards_with(input: impl Read, options: &Options) -> Vec<Result<Board, String>> {
     read_with(input, options).into_iter().map(|(_, board)| board).collect()
 }
