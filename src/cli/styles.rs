@@ -88,7 +88,7 @@ struct Family {
 }
 
 pub(super) const FAMILY_COUNT: u64 = FAMILIES.len() as u64;
-const FAMILIES: [Family; 9] = [
+const FAMILIES: [Family; 10] = [
     // Two jumps in one move would win at once.
     Family { name: "chain", fits: |side| side >= 4, plant: |rng, last| chain(rng, last - 7, last) },
     // The chain's middle is first reached by a jump, and must still be landed on afterwards.
@@ -147,6 +147,22 @@ const FAMILIES: [Family; 9] = [
         plant: |rng, last| {
             let first = rng.u32(2..=last - 6);
             (first..first + 6).map(|square| (square, square)).collect()
+        },
+    },
+    // The only way on is a ladder to just short of a winning roll, and the only way to win is the
+    // ladder on square 8. The snakes between them give up one square a move.
+    Family {
+        name: "long-descent",
+        fits: |side| side >= 4,
+        plant: |rng, last| {
+            let (foot, top) = (rng.u32(2..=7), last - 7);
+            let target = |source: u32| match source {
+                _ if source == foot => top,
+                ..8 => 1,
+                8 => last,
+                _ => top.min(source - 2),
+            };
+            (2..last).map(|source| (source, target(source))).collect()
         },
     },
 ];

@@ -131,9 +131,24 @@ fn with_one_visited_set(game: &Game) -> Option<u32> {
     })
 }
 
+/// Relaxes the squares in order a fixed number of times. Each backward jump needs another pass.
+fn after_passes(game: &Game, passes: u32) -> Option<u32> {
+    let last = game.last() as usize;
+    let mut moves = vec![None::<u32>; last + 1];
+    moves[1] = Some(0);
+    for from in (0..passes).flat_map(|_| 1..last) {
+        let Some(so_far) = moves[from] else { continue };
+        for &to in &game.leads_to[from + 1..=last.min(from + 6)] {
+            let best = &mut moves[to as usize];
+            *best = Some(best.map_or(so_far + 1, |best| best.min(so_far + 1)));
+        }
+    }
+    moves[last]
+}
+
 #[test]
 fn each_hard_family_exposes_its_mistake() {
-    for (size, expected_families) in [(6, 7), (7, 8), (19, 9), (20, 8)] {
+    for (size, expected_families) in [(6, 8), (7, 9), (19, 10), (20, 9)] {
         let mut families = HashSet::new();
         for (id, cells) in generate(&format!("--style hard --size {size} --count 300 --seed 9")) {
             let game = Game::from_cells(&cells, size);
@@ -178,6 +193,7 @@ fn each_hard_family_exposes_its_mistake() {
                         .map(|(square, (&to, plain))| if to == square { plain } else { to });
                     Game { leads_to: leads_to.collect(), ..game.clone() }.fewest_moves()
                 }
+                "long-descent" => after_passes(&game, last - 14),
                 other => panic!("unknown family {other}"),
             };
             assert_ne!(wrong, right, "{id}: {game:?}");

@@ -17,10 +17,16 @@ pub(super) struct Listing {
     pub(super) name: String,
     /// What the report calls it.
     pub(super) copy: &'static str,
+    /// The path of the copy, up to its name.
+    pub(super) folder: String,
     pub(super) text: String,
 }
 
 impl Listing {
+    pub(super) fn with_users_name(&self, report: &str) -> String {
+        report.replace(&self.folder, "").replace(self.copy, &self.name)
+    }
+
     /// `None` if `report` names no error. Every language lists the innermost call first.
     pub(super) fn explain(&self, report: &str) -> Option<Vec<String>> {
         let start = ERROR_MARKS.iter().filter_map(|mark| report.find(mark)).min()?;
@@ -37,6 +43,12 @@ impl Listing {
             let line = self.text.lines().nth(number.checked_sub(1)?)?;
             Some(format!("{}:{number}: {}", self.name, line.trim()))
         });
-        Some([error.into()].into_iter().chain(reason.map(Into::into)).chain(place).collect())
+        Some(
+            [self.with_users_name(error)]
+                .into_iter()
+                .chain(reason.map(Into::into))
+                .chain(place)
+                .collect(),
+        )
     }
 }

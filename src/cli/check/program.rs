@@ -48,8 +48,9 @@ impl Program {
     pub(super) fn complaint(&self, run: &Run) -> String {
         let listing = self.listing.as_ref().filter(|_| !run.ending.is_clean());
         let lines = listing.and_then(|listing| listing.explain(&run.complaints));
-        let lines =
-            lines.unwrap_or_else(|| run.complaints.trim_end().lines().map(Into::into).collect());
+        let report = self.listing.as_ref().map(|listing| listing.with_users_name(&run.complaints));
+        let report = report.as_ref().unwrap_or(&run.complaints);
+        let lines = lines.unwrap_or_else(|| report.trim_end().lines().map(Into::into).collect());
         let shown = &lines[lines.len().saturating_sub(SHOWN_LINES)..];
         shown.iter().map(|line| format!("  | {}\n", printable(line))).collect()
     }

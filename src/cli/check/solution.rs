@@ -48,7 +48,8 @@ const LANGUAGES: [Language; 4] = [
             "-fno-sanitize-recover=all",
             // Some kernels would load it where AddressSanitizer keeps its own memory.
             "-no-pie",
-            "-w",
+            // LeetCode too refuses a function that can end without returning its value.
+            "-Werror=return-type",
             "-Wfatal-errors",
             "@adapter.cpp",
             "-o",
@@ -115,7 +116,12 @@ pub(super) async fn build(path: &Path, folder: &Path, timeout: Duration) -> Resu
         };
         Vec::<OsString>::from_iter(words.iter().map(resolve))
     });
-    let listing = Listing { name: name.to_string(), copy: file, text };
+    let listing = Listing {
+        name: name.to_string(),
+        copy: file,
+        folder: folder.join("").display().to_string(),
+        text,
+    };
     for (command, timeout, failure) in
         [(&compile, COMPILE_TIMEOUT, "does not compile"), (&run, timeout, "does not load")]
     {
@@ -134,7 +140,7 @@ pub(super) async fn build(path: &Path, folder: &Path, timeout: Duration) -> Resu
             {
                 lines.join("\n")
             }
-            _ => ran.complaints.replace(&*folder.join("").to_string_lossy(), ""),
+            _ => listing.with_users_name(&ran.complaints),
         };
         return Err(Error::Usage(format!("{name} {failure}:\n{}", cause.trim_end())));
     }

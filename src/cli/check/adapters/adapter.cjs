@@ -13,9 +13,9 @@ const NOT_FOUND = 127;
  * @template T
  */
 class Queue {
-  /** @param {T[]} items */
-  constructor(items = []) {
-    this.items = items;
+  /** @param {T[] | number} [items] Anything but an array, such as a capacity, is ignored. */
+  constructor(items) {
+    this.items = Array.isArray(items) ? items : [];
   }
   /** @param {T} item */
   enqueue(item) {

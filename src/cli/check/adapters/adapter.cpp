@@ -67,8 +67,9 @@ void answer_all() {
 
 using namespace std;
 
-// The solution may have a `main` of its own.
-#define main solution_main
+// The solution may have a `main` of its own, which need not return anything. As a template that is
+// never used, it is spared the check for that.
+#define main(...) solution_main(); template <class = void> auto solution_main_body(__VA_ARGS__)
 #include "solution.cpp"
 #undef main
 #undef int
