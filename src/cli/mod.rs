@@ -2,6 +2,7 @@
 
 mod analyze;
 mod check;
+mod destination;
 mod draw;
 mod generate;
 mod heading;
@@ -14,6 +15,7 @@ mod solve;
 mod square_board;
 mod styles;
 mod tuning;
+mod unpack;
 mod words;
 
 use std::error::Error as _;
@@ -37,7 +39,8 @@ enum Command {
     Serve(serve::Flags),
     /// Read boards and write one line for each, in order
     ///
-    /// Exits 0 if every board was answered, 1 if some were bad, and 2 if the run could not finish.
+    /// Exits 0 if every board was answered, 1 if some were bad but each has its line, and 2 if
+    /// lines may be missing.
     Solve(solve::Flags),
     /// Say how one board plays: its length, each seat's chance, and the jumps that matter
     Analyze(analyze::Flags),
@@ -53,10 +56,20 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// How a command ended, if it could finish.
+/// How a command ended, if it could finish. The value is the exit code.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
-    Done,
-    FoundFault,
+    #[default]
+    Done = 0,
+    FoundFault = 1,
+    /// Some text was refused that may have held several records.
+    MissedRecords = 2,
+}
+
+impl Exit {
+    fn after_bad_record(hides_records: bool) -> Self {
+        if hides_records { Self::MissedRecords } else { Self::FoundFault }
+    }
 }
 
 /// Why a command could not finish.
@@ -103,6 +116,7 @@ impl Error {
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let result = match Arguments::parse().command {
+        _ if let Err(reason) = crate::vector::Backend::chosen() => Err(Error::Usage(reason.into())),
         Command::Serve(flags) => serve::run(flags),
         Command::Solve(flags) => solve::run(flags),
         Command::Generate(flags) => generate::run(&flags),
@@ -117,8 +131,7 @@ pub fn run() -> ExitCode {
         }
     };
     match result {
-        Ok(Exit::Done) => ExitCode::SUCCESS,
-        Ok(Exit::FoundFault) => ExitCode::from(1),
+        Ok(exit) => ExitCode::from(exit as u8),
         // The reader has all it wants, as with `| head`.
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(Error::Interrupted(signal)) => ExitCode::from(128 + signal as u8),

@@ -1,13 +1,12 @@
 //! The flags that say how to read boards, and the files that they apply to.
 
 use std::fmt::Display;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 
 use super::question::{OWN_RULES_WARNING, RuleFlags};
-use super::{Error, heading::Heading, warn};
+use super::{Error, Exit, heading::Heading, unpack, warn};
 use crate::game::{DEFAULT_MAX_SQUARES, Shape};
 use crate::input::{self, Form, Options, Record, Records};
 use crate::proto::{Board, Jump, board::Layout};
@@ -30,13 +29,13 @@ pub(super) struct ReadingFlags {
     /// Each row or flat array is one board of this shape, such as 10x10
     #[arg(long, value_name = "RxC", value_parser = shape, conflicts_with = "squares")]
     shape: Option<Shape>,
-    /// The column that holds the ids, by its name or its number from 1
+    /// The column that holds the ids, by its name or its number from 1, or the JSON field that does
     #[arg(long, value_name = "COLUMN", conflicts_with = "squares")]
     id_column: Option<String>,
     /// The column that holds the boards, by its name or its number from 1
     #[arg(long, value_name = "COLUMN", conflicts_with = "squares")]
     board_column: Option<String>,
-    /// Skip a record's own fields and columns that a board does not have
+    /// Skip fields that a board does not have, and columns that are named like its rules
     #[arg(long)]
     ignore_unknown_fields: bool,
 }
@@ -61,13 +60,13 @@ impl ReadingFlags {
             board_column,
             ignore_unknown_fields,
         } = self.clone();
-        let has_columns = id_column.is_some() || board_column.is_some();
         if format.is_some_and(|form| squares.is_some() && form != Form::Jumps) {
             return Err(Error::Usage("--squares is only for --format jumps".into()));
-        } else if format.is_some_and(|form| has_columns && form != Form::Columns) {
-            return Err(Error::Usage(
-                "--id-column and --board-column are only for --format columns".into(),
-            ));
+        } else if format.is_some_and(|form| board_column.is_some() && form != Form::Columns) {
+            return Err(Error::Usage("--board-column is only for --format columns".into()));
+        } else if id_column.is_some() && !matches!(format, None | Some(Form::Columns | Form::Json))
+        {
+            return Err(Error::Usage("--id-column is only for --format columns or json".into()));
         }
         Ok(Options {
             form: format,
@@ -96,7 +95,7 @@ impl ReadingFlags {
             let name =
                 if path == Path::new("-") { "<stdin>".into() } else { path.to_string_lossy() };
             let mut read = || {
-                let (heading, text) = Heading::find(input::as_utf8(open(&path)?))?;
+                let (heading, text) = Heading::find(input::as_utf8(unpack::open(&path)?))?;
                 input::read(&name, text, &with_heading(options.clone(), heading, rules), sink)
             };
             read().map_err(Error::cannot(format!("read {name}")))?;
@@ -126,18 +125,20 @@ impl ReadingFlags {
     }
 
     /// Gives the first board to `work`, for a command that takes one. Several lists of jumps make
-    /// one board together. If reading or `work` fails, that is reported, and there is no result.
+    /// one board together. If reading or `work` fails, that is reported, and the result is
+    /// how to exit.
     pub(super) fn with_first_board<T, E: Display>(
         &self,
         files: Vec<PathBuf>,
         rules: RuleFlags,
         work: impl FnOnce(Board) -> Result<T, E>,
-    ) -> Result<Option<T>, Error> {
+    ) -> Result<Result<T, Exit>, Error> {
         let joins_lists = files.len() > 1;
         if joins_lists && self.squares.is_none() {
             return Err(Error::Usage("several files make one board only as lists of jumps; add --squares N, or give one file".into()));
         }
         let (mut first, mut later, mut errors) = (None::<(String, Board)>, 0, String::new());
+        let mut failure = Exit::FoundFault;
         self.read(files, rules, &mut |records| {
             for index in 0..records.len() {
                 let place = format!("{}:{}", records.file.name, records.line(index));
@@ -147,7 +148,10 @@ impl ReadingFlags {
                     (_, first) if !joins_lists && (first.is_some() || !errors.is_empty()) => {
                         later += 1
                     }
-                    (Record::Bad { fault, .. }, _) => errors += &format!("{place}: {fault}\n"),
+                    (Record::Bad { fault, hides_records, .. }, _) => {
+                        errors += &format!("{place}: {fault}\n");
+                        failure = Exit::after_bad_record(hides_records);
+                    }
                     (Record::Board(board), None) => first = Some((place, board)),
                     (Record::Board(mut more), Some((_, board))) => {
                         if let (Some(all), Some(more)) = (jumps_of(board), jumps_of(&mut more)) {
@@ -160,7 +164,7 @@ impl ReadingFlags {
         })?;
         if !errors.is_empty() {
             warn(&errors);
-            return Ok(None);
+            return Ok(Err(failure));
         }
         let (place, mut board) =
             first.ok_or_else(|| Error::Usage("the input has no board".into()))?;
@@ -170,20 +174,8 @@ impl ReadingFlags {
         if !rules.apply(&mut board) {
             warn(&format!("{place}: {OWN_RULES_WARNING}\n"));
         }
-        Ok(work(board).inspect_err(|error| warn(&format!("{place}: {error}\n"))).ok())
+        Ok(work(board).inspect_err(|error| warn(&format!("{place}: {error}\n"))).or(Err(failure)))
     }
-}
-
-fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    if path == Path::new("-") {
-        return Ok(Box::new(io::stdin()));
-    }
-    let file = std::fs::File::open(path)?;
-    Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
-        Some("zst") => Box::new(zstd::Decoder::new(file)?),
-        _ => Box::new(file),
-    })
 }
 
 /// A file's heading stands for each of its flags that the command line does not give.

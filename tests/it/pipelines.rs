@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::support::oracle::Game;
-use crate::support::process::{Output, Server, generate, run};
+use crate::support::process::{Output, Process, Server, generate, run};
 use crate::support::raw;
 
 fn compress(encoding: &str, text: &[u8]) -> Vec<u8> {
@@ -29,7 +29,7 @@ fn a_table_has_a_row_for_each_record_and_a_column_for_each_question() {
         {"track":{"squares":1},"includeStatistics":true}"#;
     let error = "\"row 1, column 1: 7 is not a square; use -1 for a plain cell, or 1 to 1\"";
     let expected = format!(
-        "id,moves,finish_probability,trap_squares,mean_moves,standard_deviation,rolls,error\n\
+        "\"id\",moves,finish_probability,trap_squares,mean_moves,standard_deviation,rolls,error\n\
          \"'=1+1\",1,1.0,0,1.5,0.5,\"[2]\",\n\
          \"-5\",-1,0.0,1,,,\"[]\",\n\
          \"a,\"\"\n\",,,,,,,{error}\n\
@@ -37,14 +37,96 @@ fn a_table_has_a_row_for_each_record_and_a_column_for_each_question() {
     );
     let server = Server::start(&[]);
     for flags in [String::new(), format!(" --server {}", server.url())] {
-        let output = run_words(&format!("solve --output csv --mean --route{flags}"), input);
+        let output = run_words(
+            &format!("solve --output csv --formula-ids escape --mean --route{flags}"),
+            input,
+        );
         assert_eq!((output.code, output.stdout), (1, expected.clone()));
     }
-    assert_eq!(run_words("solve --output csv", "").stdout, "id,moves,error\n");
+    assert_eq!(run_words("solve --output csv", "").stdout, "\"id\",moves,error\n");
     let all = run_words("solve --output csv --mean --statistics", "[[-1]]").stdout;
     assert!(
         all.ends_with("p90_moves,first_player_win_probability,error\n,0,1.0,0,0.0,0.0,0,0,1.0,\n")
     );
+}
+
+#[test]
+fn an_id_that_a_spreadsheet_would_run_needs_a_choice() {
+    let input = String::from_iter(
+        ["-5", "-x", "b"].map(|id| format!("{{\"id\":\"{id}\",\"matrix\":[[-1]]}}\n")),
+    );
+    let server = Server::start(&[]);
+    for flags in [String::new(), format!(" --server {}", server.url())] {
+        let stopped = run_words(&format!("solve --output csv{flags}"), &input);
+        assert_eq!((stopped.code, &*stopped.stdout), (2, "\"id\",moves,error\n\"-5\",0,\n"));
+        let said = [":2:", "--formula-ids keep", "--formula-ids escape"];
+        assert!(said.iter().all(|words| stopped.stderr.contains(words)), "{stopped:?}");
+    }
+    let kept = run_words("solve --output csv --formula-ids keep", &input);
+    assert!(
+        kept.code == 0 && kept.stdout.ends_with("\"-5\",0,\n\"-x\",0,\n\"b\",0,\n"),
+        "{kept:?}"
+    );
+}
+
+#[test]
+fn exit_1_promises_a_line_for_each_record() {
+    for (flags, input, code) in [
+        ("", "id,board\na,[[0]]\nb,\nc,[[-1]]\n", 1),
+        (" --squares 30", "3 22\n5\n17 4", 1),
+        ("", "board,die_sides\n\"[[-1]]\",1\n", 2),
+        ("", "id\tboard\na\t[[-1]]\n\"b\t[[-1]]\nc\t[[-1]]\n", 2),
+        ("", "id,board\na,\"[[-1]]\"\nb,\"[[-\nc,\"[[-1]]\"\nd,\"[[-1]]\"\n", 2),
+        ("", "[{\"matrix\":[[-1]]},\n  {\"matrix\":[[-1,\n  {\"matrix\":[[-1]]}]", 2),
+        ("", "-1,-1,-1,3\n-1,-1,-1,3\n", 2),
+        ("", "PAR1\0", 2),
+        ("", "no boards here", 2),
+    ] {
+        assert_eq!(run_words(&format!("solve{flags}"), input).code, code, "{input}");
+    }
+    let hard = run_words("generate --style hard --size 2-20 --count 20000 --output matrix", "");
+    assert_eq!(run_words("solve", &hard.stdout).code, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_gets_the_whole_result_or_nothing() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let (path, link) = (folder.path().join("out"), folder.path().join("link"));
+    let (name, files) = (path.to_str().unwrap(), || folder.path().read_dir().unwrap().count());
+    let solve = |inputs: &[&str], text: &str| {
+        let output = run(&[&["solve", "--output=moves", "-o", name], inputs].concat(), text);
+        assert_eq!(output.stdout, "");
+        (output.code, std::fs::read_to_string(&path).unwrap_or_default())
+    };
+    assert_eq!((solve(&["-", "missing"], "[[-1]]").0, files()), (2, 0));
+    assert_eq!(solve(&[], "[[-1,-1]]"), (0, "1\n".into()));
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o600)).unwrap();
+    assert_eq!(solve(&[], "id,board\na,[[-1]]\n\"b,[[-1]]\n"), (2, "1\n".into()));
+    std::os::unix::fs::symlink(&path, &link).unwrap();
+    assert_eq!(solve(&[link.to_str().unwrap()], ""), (2, "1\n".into()));
+    assert_eq!(solve(&[], "[[-1]]\n[[0]]"), (1, "0\nerror\n".into()));
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    let mut waiting = Process::ladders(&["solve", "-o", name]);
+    while files() < 3 {
+        std::thread::yield_now();
+    }
+    waiting.signal("TERM");
+    assert_eq!((waiting.exit_status().code(), files()), (Some(143), 2));
+}
+
+#[test]
+fn gzip_may_end_in_zeros_but_not_in_anything_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, member) = (folder.path().join("boards.gz"), compress("gzip", b"[[-1]]\n"));
+    for (end, code) in
+        [(vec![0], 0), (vec![0; 100_000], 0), (vec![7], 2), ([&[0; 512], &member[..]].concat(), 2)]
+    {
+        assert_eq!(solve_file(&path, &[&member[..], &end].concat(), &[]).code, code);
+    }
 }
 
 #[test]
@@ -83,7 +165,7 @@ fn archives_are_read_whole_and_a_cut_one_gives_no_wrong_answer() {
             let whole = solve_file(&path, &joined, flags);
             assert!(whole.code == 0 && whole.stdout == expected, "{}", whole.stderr);
             let cut = solve_file(&path, &joined[..joined.len() * 3 / 4], flags);
-            assert!(cut.code == 2 && cut.stderr.contains("cannot read"), "{}", cut.stderr);
+            assert!(cut.code == 2 && cut.stderr.contains("is suspect"), "{}", cut.stderr);
             assert!(expected.starts_with(&cut.stdout) && cut.stdout.lines().count() > 1400);
         }
         let list = [compress(encoding, b"2 50\n3 9"), compress(encoding, b"7\n")].concat();

@@ -128,8 +128,8 @@ fn what_may_mean_something_else_is_refused_with_advice() {
             "1\n1\nerror\n",
             ":4:",
         ),
-        (&["--shape=3x3"], "[1,2,9,4,5,6,7,8,9]".into(), 1, "error\n", "--shape 1x9"),
-        (&[], "[[-1]]\n[[2,4],[4,1]]\n".into(), 1, "0\nerror\n", "looks like a list of jumps"),
+        (&["--shape=3x3"], "[1,2,9,4,5,6,7,8,9]".into(), 2, "error\n", "--shape 1x9"),
+        (&[], "[[2,4],[4,1]]\n[[-1]]\n".into(), 2, "error\n", "looks like a list of jumps"),
         (
             &["--chain-jumps"],
             own_rules.repeat(2),
@@ -150,7 +150,7 @@ fn what_may_mean_something_else_is_refused_with_advice() {
     assert_eq!(solve(&server, &["--shape=1x2", "--output=moves"], "-1,1\n-1,-1").stdout, "-1\n1\n");
     let gzip = run(&["solve"], b"\x1f\x8b\x08\0\n[[1]]\n");
     assert!(
-        gzip.code == 1 && gzip.stdout.lines().count() == 1 && gzip.stderr.contains("gzip -dc"),
+        gzip.code == 2 && gzip.stdout.lines().count() == 1 && gzip.stderr.contains("gzip -dc"),
         "{gzip:?}"
     );
 }
@@ -226,7 +226,7 @@ fn analyze_and_draw_read_what_solve_reads() {
     for (flags, text, code) in [
         (&["--shape=2x2"][..], "Title\n,,,\n,,,\n,,,\n-1,-1,-1,3\n", 0),
         (&[], "key;grid\na;[[-1,-1],[-1,3]]\n", 0),
-        (&[], "[[2,4],[5,1],[3,6]]", 1),
+        (&[], "[[2,4],[5,1],[3,6]]", 2),
         (&["--format=json"], "[[2,4],[5,1],[3,6]]", 0),
         (&[], "b = [[-1,-1],[-1,3]]\nb[0][0] = 1\n", 1),
         (&["--squares=9"], "", 1),

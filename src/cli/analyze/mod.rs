@@ -51,8 +51,9 @@ pub(super) fn run(flags: Flags) -> Result<Exit, Error> {
             Format::Json => format!("{}\n", json::analysis(&analysis)),
         })
     };
-    let Some(text) = flags.reading.with_first_board(flags.files, flags.rules, analyze)? else {
-        return Ok(Exit::FoundFault);
+    let text = match flags.reading.with_first_board(flags.files, flags.rules, analyze)? {
+        Ok(text) => text,
+        Err(exit) => return Ok(exit),
     };
     io::stdout().write_all(text.as_bytes()).map_err(Error::Output)?;
     Ok(Exit::Done)

@@ -51,6 +51,10 @@ fn rules_in_words(game: &Game, board: &Board, id: &str) -> Vec<String> {
             Overshoot::Bounce => format!("  A throw past {last} bounces back."),
         },
     ];
+    let start_jump = board.jumps().find(|&(source, _)| source == 1 && !rules.start_off_board);
+    lines.extend(start_jump.map(|(_, target)| {
+        format!("  The ladder from 1 to {target} is not taken at the start; --start-off-board lets a first throw reach it.")
+    }));
     let highest = game.dice.max(1) * rules.die_sides;
     lines.extend(
         game.highest_throws_again.then(|| format!("  After a throw of {highest}, throw again.")),

@@ -4,14 +4,12 @@ mod colours;
 mod figures;
 mod picture;
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use same_file::Handle;
 
 use super::question::{DiceFlags, RuleFlags};
-use super::{Error, Exit, reading::ReadingFlags};
+use super::{Error, Exit, destination::Destination, reading::ReadingFlags};
 use crate::game::{Board, BoardError, DEFAULT_MAX_SQUARES, Fault};
 use crate::proto::{self, board::Layout};
 use crate::{search::Solver, wire};
@@ -48,44 +46,30 @@ pub(super) struct Flags {
 }
 
 pub(super) fn run(flags: Flags) -> Result<Exit, Error> {
-    let output = flags.output.as_deref().filter(|&path| path != "-");
-    output.map(|path| check_output(path, &flags.files)).transpose()?;
+    flags.output.as_deref().map(check_extension).transpose()?;
     if flags.dice != DiceFlags::default() && !(flags.visits && flags.no_route) {
         return Err(Error::Usage(
             "the dice flags need --visits, and --no-route, because a route is for one plain die"
                 .into(),
         ));
     }
-    let Some(svg) = flags
-        .reading
-        .with_first_board(flags.files.clone(), flags.rules, |board| draw(board, &flags))?
-    else {
-        return Ok(Exit::FoundFault);
-    };
-    match output {
-        Some(path) => {
-            std::fs::write(path, svg).map_err(Error::cannot(format!("write {}", path.display())))?
-        }
-        None => io::stdout().write_all(svg.as_bytes()).map_err(Error::Output)?,
-    }
+    let files = flags.files.clone();
+    let svg =
+        match flags.reading.with_first_board(files, flags.rules, |board| draw(board, &flags))? {
+            Ok(svg) => svg,
+            Err(exit) => return Ok(exit),
+        };
+    let mut destination = Destination::open(flags.output, &flags.files)?;
+    destination.write(&svg).map_err(Error::Output)?;
+    destination.commit()?;
     Ok(Exit::Done)
 }
 
-fn check_output(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+fn check_extension(path: &Path) -> Result<(), Error> {
     let (name, extension) = (path.display(), path.extension().unwrap_or_default());
     if OTHER_FORMATS.iter().any(|format| extension.eq_ignore_ascii_case(format)) {
         return Err(Error::Usage(format!(
             "the picture is SVG, which {name} is not; write a .svg, and convert it with a tool such as rsvg-convert"
-        )));
-    }
-    // Only plain files are opened, since opening a pipe has effects of its own.
-    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let reads_stdin = inputs.is_empty() || inputs.iter().any(|input| input == "-");
-    let stdin = reads_stdin.then(|| Handle::stdin().ok()).flatten();
-    let mut handles = inputs.iter().filter_map(|input| handle(input)).chain(stdin);
-    if handle(path).is_some_and(|output| handles.any(|input| input == output)) {
-        return Err(Error::Usage(format!(
-            "{name} is the input; write the picture to another file"
         )));
     }
     Ok(())

@@ -5,8 +5,22 @@
 
 use std::fmt::{self, Display};
 
+use clap::ValueEnum;
+
+use super::render::Style;
 use crate::cli::question::QuestionFlags;
 use crate::proto::{Solution, Statistics, solution::Outcome};
+
+pub(super) const FORMULA_ADVICE: &str = "a spreadsheet would run this id as a formula; add \
+    --formula-ids keep to write ids as they are, or --formula-ids escape to put an apostrophe before such ids";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum FormulaIds {
+    /// Write it as it is, for a program to read
+    Keep,
+    /// Put an apostrophe before it, for a spreadsheet to open
+    Escape,
+}
 
 type Figure = fn(&Statistics) -> Option<serde_json::Value>;
 
@@ -29,21 +43,23 @@ fn figures(question: QuestionFlags) -> &'static [(&'static str, Figure)] {
 }
 
 pub(super) fn header(question: QuestionFlags) -> String {
-    let mut names = vec!["id", "moves"];
+    // DuckDB expects no quotes in a table whose first rows have none, and a late error has them.
+    let mut names = vec!["\"id\"", "moves"];
     names.extend(figures(question).iter().map(|(name, _)| name));
     names.extend(question.route.then_some("rolls"));
     names.join(",") + ",error\n"
 }
 
 /// Whatever the solution lacks is left empty.
-pub(super) fn row(solution: &Solution, question: QuestionFlags) -> impl Display {
+pub(super) fn row(solution: &Solution, style: Style) -> impl Display {
+    let (question, escapes_id) = (style.question, style.formula_ids == Some(FormulaIds::Escape));
     let (moves, error) = match &solution.outcome {
         Some(Outcome::Moves(moves)) => (Some(*moves), ""),
         Some(Outcome::Error(error)) => (None, &*error.message),
         None => (None, "the answer is of a kind that this release does not know"),
     };
     fmt::from_fn(move |f| {
-        write!(f, "{},{}", text(&solution.id), or_empty(moves))?;
+        write!(f, "{},{}", text(&solution.id, escapes_id), or_empty(moves))?;
         for (_, figure) in figures(question) {
             write!(f, ",{}", or_empty(solution.statistics.as_ref().and_then(figure)))?;
         }
@@ -52,7 +68,7 @@ pub(super) fn row(solution: &Solution, question: QuestionFlags) -> impl Display 
             let list = fmt::from_fn(|f| write!(f, "\"{rolls:?}\""));
             write!(f, ",{}", or_empty(moves.is_some().then_some(list)))?;
         }
-        write!(f, ",{}", text(error))
+        write!(f, ",{}", text(error, true))
     })
 }
 
@@ -60,12 +76,15 @@ fn or_empty(value: Option<impl Display>) -> impl Display {
     fmt::from_fn(move |f| value.as_ref().map_or(Ok(()), |value| value.fmt(f)))
 }
 
-/// An apostrophe keeps a spreadsheet from running the text as a formula.
-fn text(text: &str) -> impl Display {
-    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+/// Whether a spreadsheet would run the text.
+pub(super) fn is_formula(text: &str) -> bool {
+    let has_sign = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
         || text.starts_with(['\t', '\r']);
-    let guard = if is_formula && !is_number { "'" } else { "" };
+    has_sign && !text.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
+fn text(text: &str, escapes_formula: bool) -> impl Display {
+    let guard = if escapes_formula && is_formula(text) { "'" } else { "" };
     fmt::from_fn(move |f| match text {
         "" => Ok(()),
         _ => write!(f, "\"{guard}{}\"", text.replace('"', "\"\"")),

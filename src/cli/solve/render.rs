@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::fmt::{Display, Write};
 use std::sync::Arc;
+use std::vec;
 
 use clap::ValueEnum;
 
-use super::csv;
-use crate::cli::json;
+use super::csv::{self, FormulaIds};
 use crate::cli::question::{OWN_RULES_WARNING, QuestionFlags};
+use crate::cli::{Exit, json};
 use crate::input::File;
 use crate::proto::{Solution, solution::Outcome};
 
@@ -26,6 +27,7 @@ pub(super) enum Format {
 #[derive(Clone, Copy)]
 pub(super) struct Style {
     pub(super) format: Format,
+    pub(super) formula_ids: Option<FormulaIds>,
     pub(super) question: QuestionFlags,
 }
 
@@ -51,18 +53,25 @@ pub(super) enum Place {
         follows_flags: bool,
     },
     /// It is not a board, and goes no further.
-    Refused(Box<Solution>),
+    Refused {
+        solution: Box<Solution>,
+        hides_records: bool,
+    },
     Complaint(String),
 }
 
 impl Places {
     /// Takes and renders the places up to the first board for which no solution is left.
-    pub(super) fn render(&mut self, solutions: Vec<Solution>, style: Style) -> Lines {
-        let (mut lines, mut solutions, file) =
-            (Lines::default(), solutions.into_iter(), &self.file.name);
-        while let Some((line, place)) = self
-            .lines
-            .pop_front_if(|(_, place)| solutions.len() > 0 || !matches!(place, Place::Board { .. }))
+    pub(super) fn render(
+        &mut self,
+        solutions: &mut vec::IntoIter<Solution>,
+        style: Style,
+    ) -> Lines {
+        let (mut lines, file) = (Lines::default(), &self.file.name);
+        while lines.stop.is_none()
+            && let Some((line, place)) = self.lines.pop_front_if(|(_, place)| {
+                solutions.len() > 0 || !matches!(place, Place::Board { .. })
+            })
         {
             match place {
                 Place::Board { follows_flags } => {
@@ -73,7 +82,10 @@ impl Places {
                     }
                     lines.push(style, &solutions.next().expect("one is left"), file, line);
                 }
-                Place::Refused(solution) => lines.push(style, &solution, file, line),
+                Place::Refused { solution, hides_records } => {
+                    lines.push(style, &solution, file, line);
+                    lines.exit = lines.exit.max(Exit::after_bad_record(hides_records));
+                }
                 Place::Complaint(text) => lines.remark(file, line, text),
             }
         }
@@ -89,15 +101,24 @@ pub(super) struct Lines {
     pub(super) complaints: String,
     /// Only a run's first is shown.
     pub(super) warning: Option<String>,
+    pub(super) exit: Exit,
+    /// Why the run must end after these lines.
+    pub(super) stop: Option<String>,
 }
 
 impl Lines {
     fn push(&mut self, style: Style, solution: &Solution, file: &str, line: u64) {
+        if let (Format::Csv, None) = (style.format, style.formula_ids)
+            && csv::is_formula(&solution.id)
+        {
+            self.stop = Some(format!("{file}:{line}: {}", csv::FORMULA_ADVICE));
+            return;
+        }
         self.boards += 1;
         // Writing to a String cannot fail.
         let _ = match (style.format, &solution.outcome) {
             (Format::Json, _) => writeln!(self.output, "{}", json::solution(solution)),
-            (Format::Csv, _) => writeln!(self.output, "{}", csv::row(solution, style.question)),
+            (Format::Csv, _) => writeln!(self.output, "{}", csv::row(solution, style)),
             (Format::Moves, Some(Outcome::Moves(moves))) => writeln!(self.output, "{moves}"),
             (Format::Moves, _) => writeln!(self.output, "error"),
         };
@@ -113,6 +134,7 @@ impl Lines {
     }
 
     fn remark(&mut self, file: &str, line: u64, text: impl Display) {
+        self.exit = self.exit.max(Exit::FoundFault);
         self.complaints += &format!("{file}:{line}: {text}\n");
     }
 }
