@@ -7,11 +7,10 @@ with ladders.Client.local() as client:  # or ladders.Client("127.0.0.1:50051")
 `ladders.v1` has the generated messages and stub.
 """
 
-from ladders._answers import BAD, Answers, Means
-from ladders._arrays import Rules
+from ladders._answers import BAD, Answers, Means, Rules
 from ladders._async import AsyncClient
 from ladders._client import Client
-from ladders._errors import BadBoardsError, CallError, Error
+from ladders._errors import BadBoardsError, CallError, ClosedError, Error
 
 __all__ = [
     "BAD",
@@ -20,6 +19,7 @@ __all__ = [
     "BadBoardsError",
     "CallError",
     "Client",
+    "ClosedError",
     "Error",
     "Means",
     "Rules",

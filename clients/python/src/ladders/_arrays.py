@@ -1,142 +1,195 @@
-"""Arrays of boards as `SolveArray` calls, and lists of messages as `SolveBatch` calls."""
+"""Arrays of boards, and the arrays that their answers are written into."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ladders import _values
-from ladders._answers import Collector, check_count, too_old
-from ladders._solver import Deadline, Job, Request, Solver
+from ladders._answers import BAD, Answers, Means, Question
+from ladders._errors import BadBoardsError, CallError, check_reply
+from ladders._replicas import Code
+from ladders._session import Job, Session
+from ladders._values import CALL_BYTES, Boards
 from ladders.v1 import solver_pb2 as pb
 
-REASONS = 100
+if TYPE_CHECKING:
+    import ladders_local
+
+_REASONS = 100
 """How many bad boards one call explains."""
-
-# A few calls of this size fill a long link.
-_CALL_BYTES = 2 << 20
 _CALL_BOARDS = 100_000
-# Means and whole messages take far longer, and progress is reported only between calls.
+# Means take far longer, and progress is reported only between calls.
 _MEANS_CALL_SQUARES = 100_000
-_MESSAGES_CALL_BOARDS = 1000
-_OVERSHOOTS = ("stay", "win", "bounce")
+# Locally, a part is about two milliseconds of work.
+_PART_WORK = 2_000_000
+# The solver is asked whether it takes a larger board before any memory is taken for one.
+_SURELY_TAKEN_SQUARES = 1 << 20
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """How a board is played. The default is LeetCode 909."""
+async def solve(
+    session: Session, boards: Boards, squares: int | None, options: dict[str, Any]
+) -> NDArray[np.int32] | Means | Answers:
+    """Tracks come with their `squares`. The result is the simplest type that holds the answers."""
+    on_bad, progress = options.pop("on_bad", "raise"), options.pop("progress", None)
+    if on_bad not in ("raise", "mark"):
+        raise ValueError(f'on_bad is {on_bad!r}; use "raise" or "mark"')
+    boards, question, solver = _values.by_position(boards), Question(**options), session.solver
+    shape = _values.board_shape(boards, squares)
+    if len(boards) and (squares or shape[0] * shape[1]) > _SURELY_TAKEN_SQUARES:
+        empty = np.empty((0, *shape), np.int8)
+        await solver.run(session, [_Enquiry(empty, shape, squares, question, solver.is_local)])
+    job = ArrayJob(boards, shape, squares, question, solver.is_local)
+    job.marks = (Code.RESOURCE_EXHAUSTED,) if on_bad == "mark" else ()
+    session.progress, session.total = progress, len(boards)
+    await solver.run(session, [job])
+    if job.reasons and on_bad == "raise":
+        raise BadBoardsError(job.moves, dict(sorted(job.reasons.items())[:_REASONS]))
+    if not (question.routes or question.moves_left):
+        return Means(job.moves, *job.figures) if job.figures else job.moves
+    rolls = None
+    if question.routes:
+        longest = max([longest for _, longest in job.rolls.values()], default=0)
+        rolls = np.zeros((len(boards), longest), np.uint8)
+        await session.share([partial(job.spread, part, rolls) for part in job.rolls], rolls.size)
+    return Answers(job.moves, rolls, job.moves_left, *(job.figures or (None, None)))
 
-    die_sides: int = 6
-    start_off_board: bool = False
-    overshoot: Literal["stay", "win", "bounce"] = "stay"
-    chain_jumps: bool = False
 
-    def _message(self) -> pb.Rules:
-        if self.overshoot not in _OVERSHOOTS:
-            raise ValueError(f"overshoot is {self.overshoot!r}; use one of {_OVERSHOOTS}")
-        if self.die_sides < 1:
-            raise ValueError(f"a die cannot have {self.die_sides} sides; use 1 to 100")
-        return pb.Rules(
-            die_sides=self.die_sides,
-            start_off_board=self.start_off_board,
-            overshoot=pb.Rules.Overshoot.Value(f"OVERSHOOT_{self.overshoot.upper()}"),
-            chain_jumps=self.chain_jumps,
-        )
+class ArrayJob(Job):
+    method = "SolveArray"
+    # The refusals that make bad boards, and do not fail the whole job.
+    marks: tuple[Code, ...] = ()
+    explains_all = False
 
-
-@dataclass(frozen=True)
-class Session:
-    """The calls of one method of the client, which share a deadline."""
-
-    solver: Solver
-    deadline: Deadline
-
-    def solve_array(
+    def __init__(
         self,
         boards: _values.Sliceable,
-        array: pb.BoardArray,
-        *,
-        marks_oversized: bool,
-        advance: Callable[[int], object] = int,
-        most_reasons: int = REASONS,
-        call_boards: int = _CALL_BOARDS,
-    ) -> tuple[Collector, dict[int, str]]:
-        """The answers, and the first reasons by index. `advance` is told of each part's size."""
-        are_tracks, total, reasons = array.HasField("track"), len(boards), dict[int, str]()
-        shape = (array.track.jumps, 2) if are_tracks else (array.grid.rows, array.grid.columns)
-        squares = array.track.squares if are_tracks else shape[0] * shape[1]
-        found = Collector(array, total, squares)
+        shape: tuple[int, int],
+        track_squares: int | None,
+        question: Question,
+        is_local: bool,
+    ) -> None:
+        self._boards, self._shape, self._track_squares = boards, shape, track_squares
+        self._question, self._is_local, count = question, is_local, len(boards)
+        values = shape[0] * shape[1]
+        self._squares = squares = track_squares or values
+        self._is_listed = isinstance(boards, list | tuple) or getattr(boards, "dtype", "") == "O"
+        passes = 1 + question.routes + question.moves_left + question.means * (4 + squares // 16)
+        self._board_work = passes * squares + values * (50 if self._is_listed else 0)
+        self.work = count * self._board_work
+        self.moves = np.empty(count, np.int32)
+        self.figures = (np.empty(count), np.empty(count)) if question.means else None
+        self.moves_left = np.empty((count, squares + 1), np.int32) if question.moves_left else None
+        # Each part's rolls, one board after another, and the length of its longest route.
+        self.rolls: dict[range, tuple[NDArray[np.uint8], int]] = {}
+        self.reasons: dict[int, str] = {}
 
-        def request(part: range) -> Request:
-            values = _values.take(boards, part, shape, are_tracks=are_tracks)
-            values = _values.narrow(values, squares if self.solver.copies_values else None)
-            array.value_bytes = values.itemsize
-            if are_tracks:
-                array.track.jumps = values.shape[1]
-            return Request(array.SerializeToString(), values)
-
-        def explain(new: dict[int, str]) -> None:
-            reasons.update(new)
-            if len(reasons) > most_reasons:
-                for index in sorted(reasons)[most_reasons:]:
-                    del reasons[index]
-
-        def receive(part: range, response: bytes) -> None:
-            solved = pb.SolutionArray.FromString(response)
-            found.add(part, solved)
-            explain({part[bad.index]: bad.error.message for bad in solved.errors})
-            advance(len(part))
-
-        def refuse(index: int, reason: str) -> None:
-            found.add_bad(index)
-            explain({index: reason})
-            advance(1)
-
-        value_bytes = _values.narrowest(-1, squares).itemsize
-        if array.include_mean:
-            call_boards = min(call_boards, _MEANS_CALL_SQUARES // max(squares, 1))
+    def parts(self) -> Iterator[range]:
+        question, squares, most = self._question, self._squares, _CALL_BOARDS
+        if self._is_local:
+            most = min(most, _PART_WORK // max(self._board_work, 1))
+        elif question.means:
+            most = min(most, _MEANS_CALL_SQUARES // max(squares, 1))
         # A route has at most a byte for each square, and the moves left have four.
-        if answer_bytes := (array.include_route + 4 * array.include_moves_left) * (squares + 1):
-            call_boards = min(call_boards, _CALL_BYTES // answer_bytes)
-        if are_tracks and not _values.is_block(boards):
-            parts = _cut((2 * value_bytes * len(track) for track in boards[:]), call_boards)
+        if not self._is_local and (question.routes or question.moves_left):
+            most = min(
+                most, CALL_BYTES // (question.routes + 4 * question.moves_left) // (squares + 1)
+            )
+        width, total = _values.narrowest(-1, squares).itemsize, len(self.moves)
+        if self._track_squares is not None and self._is_listed:
+            return _values.cut((2 * width * size for size in _values.lengths(self._boards)), most)
+        most = max(min(most, CALL_BYTES // (self._shape[0] * self._shape[1] * width)), 1)
+        return (range(first, min(first + most, total)) for first in range(0, total, most))
+
+    def _take(self, part: range) -> _values.Integers:
+        are_tracks = self._track_squares is not None
+        values = _values.take(self._boards, part, self._shape, are_tracks=are_tracks)
+        return _values.narrow(values, None if self._is_local else self._squares)
+
+    def request(self, part: range) -> bytes:
+        values, question = self._take(part), self._question
+        array = pb.BoardArray(
+            value_bytes=values.itemsize,
+            rules=question.rules_message(),
+            include_mean=question.means,
+            include_route=question.routes,
+            include_moves_left=question.moves_left,
+        )
+        if self._track_squares is None:
+            array.grid.rows, array.grid.columns = self._shape
         else:
-            size = max(min(_CALL_BYTES // (shape[0] * shape[1] * value_bytes), call_boards), 1)
-            parts = (range(first, min(first + size, total)) for first in range(0, total, size))
-        job = Job("SolveArray", parts, request, receive, refuse if marks_oversized else None)
-        self.solver.run(job, self.deadline)
-        return found, dict(sorted(reasons.items()))
+            array.track.squares, array.track.jumps = self._track_squares, values.shape[1]
+        field = _values.bytes_field(pb.BoardArray.VALUES_FIELD_NUMBER, values)
+        return b"".join([array.SerializeToString(), *field])
 
-    def solve_messages(self, boards: Sequence[pb.Board]) -> list[pb.Solution]:
-        solutions = [pb.Solution()] * len(boards)
+    def receive(self, part: range, response: bytes) -> Sequence[range]:
+        solved, targets = pb.SolutionArray.FromString(response), self._targets(part)
+        names = "moves", "mean_moves", "standard_deviation", "moves_left"
+        for name, target in zip(names, targets, strict=True):
+            if target is not None:
+                found = getattr(solved, name)
+                check_reply(**{name: (len(found), target.nbytes)})
+                target.reshape(-1)[:] = np.frombuffer(found, target.dtype.newbyteorder("<"))
+        moves, starts = targets[0], list[int]()
+        if self.explains_all and len(solved.errors) == _REASONS:
+            starts = (part.start + np.flatnonzero(moves == BAD)[_REASONS::_REASONS]).tolist()
+        rolls = None
+        if self._question.routes:
+            rolls = np.frombuffer(solved.rolls, np.uint8)
+            check_reply(rolls=(len(rolls), int(moves.clip(0).sum())))
+        answered, *rest = map(range, [part.start, *starts], [*starts, part.stop])
+        if rest and rolls is not None:
+            rolls = rolls[: moves[: len(answered)].clip(0).sum()]
+        self._keep(answered, rolls, [(bad.index, bad.error.message) for bad in solved.errors])
+        return rest
 
-        def request(part: range) -> Request:
-            return Request(pb.BoardBatch(boards=boards[part.start : part.stop]).SerializeToString())
+    def solve_locally(self, part: range, engine: "ladders_local.Job") -> None:
+        values, question = self._take(part), self._question
+        asked = values.itemsize, self._track_squares, question.rules, question.routes
+        most_reasons = len(part) if self.explains_all else _REASONS
+        found = engine.solve_array(values.view(np.uint8), asked, self._targets(part), most_reasons)
+        self._keep(part, *found)
 
-        def receive(part: range, response: bytes) -> None:
-            solved = pb.SolutionBatch.FromString(response).solutions
-            check_count(len(solved), part)
-            for board, solution in zip(boards[part.start : part.stop], solved, strict=True):
-                is_answered = solution.HasField("statistics") or solution.HasField("error")
-                if board.include_mean and not is_answered:
-                    raise too_old("means alone")
-            solutions[part.start : part.stop] = solved
+    def refuse(self, part: range, error: CallError) -> None:
+        if error.code not in self.marks:
+            raise error
+        for target, bad in zip(self._targets(part), (BAD, np.nan, np.nan, BAD), strict=True):
+            if target is not None:
+                target[:] = bad
+        self.reasons.update(dict.fromkeys(part, error.message))
 
-        def refuse(index: int, reason: str) -> None:
-            error = pb.BoardError(code=pb.BoardError.CODE_TOO_LARGE, message=reason)
-            solutions[index] = pb.Solution(id=boards[index].id, error=error)
+    def spread(self, part: range, rolls: NDArray[np.uint8]) -> None:
+        """Copies a part's rolls to the starts of their rows."""
+        moves, rows = self.moves[part.start : part.stop], rolls[part.start : part.stop]
+        if self._is_local:
+            import ladders_local
 
-        parts = _cut((board.ByteSize() for board in boards), _MESSAGES_CALL_BOARDS)
-        self.solver.run(Job("SolveBatch", parts, request, receive, refuse), self.deadline)
-        return solutions
+            ladders_local.spread_rolls(self.rolls[part][0], moves, rows)
+        else:
+            rows[np.arange(rows.shape[1], dtype=np.int32) < moves[:, None]] = self.rolls[part][0]
+
+    def _targets(self, part: range) -> tuple[NDArray[np.int32], Any, Any, Any]:
+        place, left = slice(part.start, part.stop), self.moves_left
+        mean, deviation = (each[place] for each in self.figures) if self.figures else (None, None)
+        return self.moves[place], mean, deviation, None if left is None else left[place]
+
+    def _keep(
+        self, part: range, rolls: NDArray[np.uint8] | None, reasons: list[tuple[int, str]]
+    ) -> None:
+        if rolls is not None:
+            self.rolls[part] = rolls, int(self.moves[part.start : part.stop].max(initial=0))
+        # Unless all are wanted, those that cannot be among the first hundred are dropped.
+        if reasons and (self.explains_all or not self._are_enough_before(part.start)):
+            self.reasons.update({part[index]: reason for index, reason in reasons})
+
+    def _are_enough_before(self, first: int) -> bool:
+        return sum(index < first for index in list(self.reasons)) >= _REASONS
 
 
-def _cut(sizes: Iterable[int], most_boards: int) -> Iterator[range]:
-    """Parts that fit a call even if every board is padded to the largest in its part."""
-    first = end = largest = 0
-    for end, size in enumerate(sizes, 1):
-        largest = max(largest, size)
-        if end - first > 1 and (end - first > most_boards or (end - first) * largest > _CALL_BYTES):
-            yield range(first, end - 1)
-            first, largest = end - 1, size
-    if first < end:
-        yield range(first, end)
+class _Enquiry(ArrayJob):
+    """An array with no boards, which is refused if its shape is past a limit."""
+
+    def parts(self) -> Iterator[range]:
+        return iter([range(0)])

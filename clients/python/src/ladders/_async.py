@@ -1,47 +1,52 @@
-"""The client for asyncio. Each method runs that of `Client` on a thread of its own."""
+"""The client for asyncio."""
 
 import asyncio
-import copy
-import threading
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future
-from functools import partial
-from typing import Any, Literal, Self, TypedDict, Unpack, overload
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import Any, Literal, Self, TypeVar, Unpack, overload
 
-import grpc
 import numpy as np
 from numpy.typing import NDArray
 
+from ladders import _arrays, _client, _messages
 from ladders._answers import Answers, Means
-from ladders._client import Client, ColumnOptions, GameOptions, Options
+from ladders._client import ColumnOptions, GameOptions, Options, ParquetOptions, Path, with_arrow
+from ladders._session import Session, Solver
 from ladders._values import Boards
 from ladders.v1 import solver_pb2 as pb
 
-
-class _Connection(TypedDict, total=False):
-    tls: bool | grpc.ChannelCredentials
-    timeout: float | None
-    retry_for: float
-    token: str | None
-    options: Mapping[str, Any] | Iterable[tuple[str, Any]]
+T = TypeVar("T")
 
 
-class AsyncClient:
+class _LoopSession(Session):
+    def __init__(self, solver: Solver) -> None:
+        super().__init__(solver)
+        self._loop, self._has_news = asyncio.get_running_loop(), asyncio.Event()
+
+    def post(self, news: object) -> None:
+        super().post(news)
+        # The loop may have been closed since the call was cancelled.
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._has_news.set)
+
+    async def _next(self, seconds: float) -> object:
+        if self._inbox.empty():
+            self._has_news.clear()
+            timer = self._loop.call_later(min(seconds, 3600), self._has_news.set)
+            try:
+                await self._has_news.wait()
+            finally:
+                timer.cancel()
+        else:
+            await asyncio.sleep(0)
+        return None if self._inbox.empty() else self._inbox.get()
+
+
+class AsyncClient(_client.BaseClient):
     """It has the arguments and the methods of `Client`, and the methods are awaited.
 
     Cancelling a task stops its work. `progress` is called on the event loop.
     """
-
-    def __init__(
-        self, addresses: str | Sequence[str] = "127.0.0.1:50051", **connection: Unpack[_Connection]
-    ) -> None:
-        self._client = Client(addresses, **connection)
-
-    @classmethod
-    def local(cls, *, workers: int | None = None, timeout: float | None = None) -> Self:
-        client = cls.__new__(cls)
-        client._client = Client.local(workers=workers, timeout=timeout)
-        return client
 
     async def __aenter__(self) -> Self:
         return self
@@ -50,7 +55,7 @@ class AsyncClient:
         await self.close()
 
     async def close(self) -> None:
-        await self._run("close")
+        self._solver.close()
 
     @overload
     async def solve_grids(
@@ -80,7 +85,7 @@ class AsyncClient:
         **options: Unpack[Options],
     ) -> Answers: ...
     async def solve_grids(self, boards: Boards, **options: Any) -> Any:
-        return await self._run("solve_grids", boards, **options)
+        return await self._run(_arrays.solve, boards, None, options)
 
     @overload
     async def solve_tracks(
@@ -117,41 +122,31 @@ class AsyncClient:
         **options: Unpack[Options],
     ) -> Answers: ...
     async def solve_tracks(self, jumps: Boards, squares: int, **options: Any) -> Any:
-        return await self._run("solve_tracks", jumps, squares, **options)
+        return await self._run(_arrays.solve, jumps, squares, options)
 
     async def solve_column(self, column: Any, **options: Unpack[ColumnOptions]) -> Any:  # noqa: ANN401
-        return await self._run("solve_column", column, **options)
+        return await self._run(with_arrow("ladders._columns").solve, column, options)
+
+    async def solve_parquet(
+        self, source: Path, target: Path, **options: Unpack[ParquetOptions]
+    ) -> int:
+        return int(await self._run(with_arrow("ladders._parquet").solve, source, target, options))
 
     async def solve_messages(self, boards: Sequence[pb.Board]) -> list[pb.Solution]:
-        solutions: list[pb.Solution] = await self._run("solve_messages", boards)
-        return solutions
+        return await self._run(_messages.solve, boards)
 
     async def analyze_grid(self, board: Boards, **options: Unpack[GameOptions]) -> pb.Analysis:
-        analysis: pb.Analysis = await self._run("analyze_grid", board, **options)
-        return analysis
+        return await self._run(_messages.analyze, board, None, options)
 
     async def analyze_track(
         self, jumps: Boards, squares: int, **options: Unpack[GameOptions]
     ) -> pb.Analysis:
-        analysis: pb.Analysis = await self._run("analyze_track", jumps, squares, **options)
-        return analysis
+        return await self._run(_messages.analyze, jumps, squares, options)
 
-    async def _run(self, method: str, *arguments: object, **options: Any) -> Any:  # noqa: ANN401
-        # The copy shares the connections, and can be stopped by itself.
-        client, result = copy.copy(self._client), Future[Any]()
-        client._abandoned = abandoned = threading.Event()
-        if progress := options.get("progress"):
-            options["progress"] = partial(asyncio.get_running_loop().call_soon_threadsafe, progress)
-
-        def work() -> None:
-            try:
-                result.set_result(getattr(client, method)(*arguments, **options))
-            except BaseException as error:
-                result.set_exception(error)
-
-        result.set_running_or_notify_cancel()
-        threading.Thread(target=work, name="ladders").start()
-        try:
-            return await asyncio.wrap_future(result)
-        finally:
-            abandoned.set()
+    async def _run(self, method: Callable[..., Awaitable[T]], *arguments: object) -> T:
+        if self._solver.is_local:
+            # Short work never waits, so a run of such calls would keep the loop to itself.
+            await asyncio.sleep(0)
+        session = _LoopSession(self._solver)
+        with session:
+            return await method(session, *arguments)

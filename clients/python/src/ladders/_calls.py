@@ -2,22 +2,20 @@
 
 import math
 import os
-import queue
-import signal
-import threading
+import re
 import time
-from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import grpc
 
-from ladders import _values
 from ladders._errors import CallError
-from ladders._replicas import FIRST_PAUSE, Code, Replica
-from ladders._solver import Deadline, Job, Request
-from ladders.v1 import solver_pb2 as pb
+from ladders._replicas import Code, Replica
+from ladders._session import Job, Session, Solver
+from ladders._threads import STARTER
 
 # A proxy that loses its replica says one of the last three.
 _TRANSIENT = {Code.UNAVAILABLE, Code.CANCELLED, Code.INTERNAL, Code.UNKNOWN}
@@ -25,139 +23,143 @@ _TRANSIENT = {Code.UNAVAILABLE, Code.CANCELLED, Code.INTERNAL, Code.UNKNOWN}
 _USUAL_CALLS, _CALLS_A_REPLICA = 8, 2
 # On a slow link, more calls at once would only keep a ping waiting until it timed out.
 _QUICK_CALL_SECONDS = 5.0
-
+# Enough to sort a column's rows faster than a server answers them.
+_WORKERS = 2
 
 # A forked child must never close or free its parent's channels, whose locks may be held.
 _inherited: list[list[Replica]] = []
 
 
-class Calls:
-    copies_values = True
+@dataclass(eq=False)
+class _Call:
+    replica: Replica
+    # A health check has none.
+    task: tuple[Job, range] | None
+    began: float
+    future: "grpc.Future[bytes] | None" = None
+
+    def start(self, session: Session) -> None:
+        try:
+            if session.is_over:
+                return
+            if self.task:
+                job, part = self.task
+                self.future = self.replica.call(job.method, job.request(part))
+            else:
+                self.future = self.replica.probe()
+            self.future.add_done_callback(lambda _: session.post(self))
+        except BaseException as error:
+            session.post(error)
+
+
+class Calls(Solver):
+    is_local = False
 
     def __init__(
         self,
-        addresses: Sequence[str],
-        tls: bool | grpc.ChannelCredentials,
-        token: str | None,
-        options: Mapping[str, Any],
-        retry_for: float,
+        addresses: str | Sequence[str],
+        *,
+        tls: bool | grpc.ChannelCredentials = False,
+        timeout: float | None = None,
+        retry_for: float = 20.0,
+        token: str | None = None,
+        options: Mapping[str, Any] | Iterable[tuple[str, Any]] = (),
     ) -> None:
-        self._addresses, self._tls, self._options = list(addresses), tls, options
-        self._metadata = None if token is None else (("authorization", f"Bearer {token}"),)
-        self._retry_for = retry_for
-        self._process, self._channels = os.getpid(), list[Replica]()
+        super().__init__(_WORKERS, timeout)
+        self._addresses = [addresses] if isinstance(addresses, str) else list(addresses)
+        if not addresses or any(each.startswith(("http:", "https:")) for each in self._addresses):
+            raise ValueError("give at least one address like 127.0.0.1:50051, with no scheme")
+        self._token = token and token.strip()
+        if self._token is not None and not re.fullmatch(r"[!-~]+", self._token):
+            raise ValueError("a token is printable ASCII with no spaces; give only the token")
+        self._tls, self._options, self._retry_for = tls, dict(options), retry_for
+        self._process, self._replicas = os.getpid(), list[Replica]()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_channels": []}
-
-    def _own_replicas(self) -> list[Replica]:
-        if self._process != os.getpid():
-            _inherited.append(self._channels)
-            self._process, self._channels = os.getpid(), []
-        return self._channels
+        return super().__getstate__() | {"_replicas": []}
 
     def _connect(self) -> list[Replica]:
-        if not self._own_replicas():
-            credentials = grpc.ssl_channel_credentials() if self._tls is True else self._tls or None
-            self._channels = [Replica(each, credentials, self._options) for each in self._addresses]
-        return self._channels
+        """This process's channels. A closed client makes no new ones."""
+        with STARTER.lock:
+            if self._process != os.getpid():
+                _inherited.append(self._replicas)
+                self._process, self._replicas = os.getpid(), []
+            if not self._replicas and not self.is_closed:
+                tls = grpc.ssl_channel_credentials() if self._tls is True else self._tls or None
+                settings = tls, self._token, self._options
+                self._replicas = [Replica(address, *settings) for address in self._addresses]
+            return self._replicas
 
     def close(self) -> None:
-        for replica in self._own_replicas():
+        super().close()
+        for replica in self._connect():
             replica.channel.close()
 
-    def run(self, job: Job, deadline: Deadline) -> None:
+    async def run(self, session: Session, jobs: Sequence[Job]) -> None:
         """A part that is too large for the server is halved."""
-        replicas, path = self._connect(), f"/ladders.v1.Solver/{job.method}"
+        replicas, calls = self._connect(), set[_Call]()
         if all(replica.failure for replica in replicas):
             for replica in replicas:
                 replica.answered()
-        stubs: dict[Replica, Any] = {each: each.channel.unary_unary(path) for each in replicas}
-        fresh, again = iter(job.parts), deque[range]()
-        running: dict[grpc.Future[bytes], tuple[range, Replica, float]] = {}
-        probes: dict[grpc.Future[bytes], Replica] = {}
-        finished = queue.SimpleQueue[Any]()
-        give_up_at = math.inf
+
+        def begin(call: _Call) -> None:
+            calls.add(call)
+            STARTER.submit(partial(call.start, session))
+
+        fresh = ((job, part) for job in jobs for part in job.parts())
+        again, give_up_at = deque[tuple[Job, range]](), math.inf
         # Each quick call allows one more at once, and each slow one allows one fewer. A failure
         # halves the count, in case the server is full.
         allowed, most = len(replicas), max(_USUAL_CALLS, _CALLS_A_REPLICA * len(replicas))
-        part = next(fresh, None)
+        task, busy = next(fresh, None), list[Replica]()
         try:
-            while part is not None or running:
-                deadline.check()
-                now = time.monotonic()
-                for replica in replicas:
-                    if replica.is_due_a_probe(now) and replica not in probes.values():
-                        with _ctrl_c_postponed():
-                            probe = replica.probe()
-                            probes[probe] = replica
-                        probe.add_done_callback(finished.put)
+            while task or busy:
+                now, probed = time.monotonic(), [call.replica for call in calls if not call.task]
+                resting = [each for each in replicas if each.failure and each not in probed]
+                if due := next((each for each in resting if now >= each.rests_until), None):
+                    begin(_Call(due, None, now))
+                    continue
                 usable = [replica for replica in replicas if not replica.failure]
-                if part is not None and usable and len(running) < allowed:
-                    load = Counter(replica for _, replica, _ in running.values())
-                    replica = min(usable, key=load.__getitem__)
-                    request = _encode(job.request(part))
-                    with _ctrl_c_postponed():
-                        future = stubs[replica].future(request, metadata=self._metadata)
-                        running[future] = part, replica, now
-                    future.add_done_callback(finished.put)
-                    part = again.popleft() if again else next(fresh, None)
+                if task and usable and len(busy) < allowed:
+                    busy.append(min(usable, key=busy.count))
+                    begin(_Call(busy[-1], task, now))
+                    task = again.popleft() if again else next(fresh, None)
                     continue
-                if not running and not usable and (failure := replicas[0].failure):
+                wake_at = min([each.rests_until for each in resting], default=math.inf)
+                if not busy and replicas:
                     give_up_at = min(give_up_at, now + self._retry_for)
-                    if now >= give_up_at:
+                    if now >= give_up_at and (failure := replicas[0].failure):
                         raise failure
-                try:
-                    future = finished.get(timeout=FIRST_PAUSE)
-                except queue.Empty:
+                    # Another session may have brought a replica back just now.
+                    wake_at = min(wake_at, give_up_at) if resting or probed else now
+                call = await session.wait(wake_at)
+                if not (isinstance(call, _Call) and call.future and call in calls):
                     continue
-                code, now = future.code(), time.monotonic()
-                if future in probes:
-                    probes.pop(future).probed(code, now)
+                calls.remove(call)
+                code, now, replica = call.future.code(), time.monotonic(), call.replica
+                if not call.task:
+                    replica.probed(code, now)
                     continue
-                ended, replica, began = running.pop(future)
+                busy.remove(replica)
+                (job, part), rest = call.task, list[range]()
                 if code == Code.OK:
-                    job.receive(ended, future.result())
+                    rest += job.receive(part, call.future.result())
                     replica.answered()
-                    allowed += 1 if now - began < _QUICK_CALL_SECONDS else -1
+                    allowed += 1 if now - call.began < _QUICK_CALL_SECONDS else -1
                     allowed, give_up_at = min(max(allowed, len(replicas)), most), math.inf
-                elif code == Code.RESOURCE_EXHAUSTED and len(ended) > 1:
-                    again.extend([ended[: len(ended) // 2], ended[len(ended) // 2 :]])
-                elif code == Code.RESOURCE_EXHAUSTED and job.refuse:
-                    job.refuse(ended.start, future.details() or "")
-                elif code in _TRANSIENT and (now < give_up_at or running):
-                    again.append(ended)
-                    replica.failed(CallError(code, future.details() or ""), now)
+                elif code == Code.RESOURCE_EXHAUSTED and len(part) > 1:
+                    rest += part[: len(part) // 2], part[len(part) // 2 :]
+                elif code in _TRANSIENT and (now < give_up_at or busy):
+                    rest.append(part)
+                    replica.failed(CallError(code, call.future.details() or ""), now)
                     give_up_at = min(give_up_at, now + self._retry_for)
                     allowed = max(allowed // 2, len(replicas))
                 else:
-                    raise CallError(code, future.details() or "")
-                if part is None and again:
-                    part = again.popleft()
+                    job.refuse(part, CallError(code, call.future.details() or ""))
+                again.extend((job, each) for each in rest)
+                session.advance(len(part) - sum(map(len, rest)))
+                task = task or (again.popleft() if again else None)
         finally:
-            for unfinished in [*running, *probes]:
-                unfinished.cancel()
-
-
-@contextmanager
-def _ctrl_c_postponed() -> Iterator[None]:
-    """A call that is interrupted as it starts cannot be cancelled, and its channel may hang."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    presses = list[int]()
-    signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        if presses:
-            handler(signal.SIGINT, None)
-
-
-def _encode(request: Request) -> bytes:
-    if request.values is None:
-        return request.message
-    field = _values.bytes_field(pb.BoardArray.VALUES_FIELD_NUMBER, request.values)
-    return b"".join([request.message, *field])
+            # The starter takes its tasks in order, so these have all begun by then, or never will.
+            if calls:
+                STARTER.submit(lambda: [call.future.cancel() for call in calls if call.future])

@@ -1,122 +1,176 @@
-"""From a column of boards to a table of answers."""
+"""From a column of boards to a table of answers, a piece at a time and without copying it."""
 
-from collections.abc import Callable
-from functools import partial
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-import grpc
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from ladders import _shapes
-from ladders._answers import BAD
-from ladders._arrays import REASONS, Session
-from ladders._errors import CallError, Error
-from ladders._table import Table
-from ladders.v1 import solver_pb2 as pb
+from ladders import _lists, _rows, _values
+from ladders._answers import Question
+from ladders._arrays import ArrayJob
+from ladders._replicas import Code
+from ladders._session import Session
+from ladders._table import Places, tabulate
+
+# Smaller chunks are joined, and larger ones are cut.
+_LEAST_ROWS, _MOST_ROWS, _MOST_JOINED_BYTES = 16_384, 131_072, 16 << 20
+# Python objects are converted this many rows at a time, so an odd row slows only its neighbours.
+_OBJECT_ROWS = 2048
+_PIECES_A_WORKER = 8
+_WANTED = "each row must be a list of cells or rows, or a struct of cells and columns"
 
 
-def solve(
-    session: Session,
-    column: Any,  # noqa: ANN401
-    question: pb.BoardArray,
-    progress: Callable[[int, int], object] | None,
-) -> pa.Table:
-    _shapes.check(column)
-    work = _Work(session, question, len(column), progress)
-    for places, boards in _shapes.blocks(column):
-        if isinstance(boards, _shapes.Examples):
-            work.explain(boards)
-        elif isinstance(boards, list):
-            work.solve_odd(places, boards)
+async def solve(session: Session, column: Any, options: dict[str, Any]) -> pa.Table:  # noqa: ANN401
+    is_series = type(column).__name__ == "Series"
+    if not (is_series or isinstance(column, pa.Array | pa.ChunkedArray | np.ndarray | list)):
+        raise _values.wrong_container(column, "the column", "an Arrow, pandas or Polars column")
+    session.progress, session.total = options.pop("progress", None), len(column)
+    return await answer(session, column, Question(**options))
+
+
+async def answer(session: Session, column: Any, question: Question) -> pa.Table:  # noqa: ANN401
+    solver, tables = session.solver, [tabulate(0, question, [], {}, None)]
+    waiting = (_Piece(rows, question, solver.is_local) for rows in _pieces(column))
+    while pieces := list(islice(waiting, _PIECES_A_WORKER * solver.workers)):
+        work = sum(piece.work for piece in pieces)
+        await session.share([piece.sort for piece in pieces], work)
+        await solver.run(session, [job for piece in pieces for _, job in piece.blocks])
+        await session.share([piece.finish for piece in pieces], work)
+        tables += [piece.table for piece in pieces]
+    return pa.concat_tables(tables[1:] or tables)
+
+
+def _pieces(column: Any) -> Iterator[pa.ChunkedArray | list[Any]]:  # noqa: ANN401
+    is_arrow = isinstance(column, pa.Array | pa.ChunkedArray)
+    if hasattr(column, "to_arrow"):
+        column = column.to_arrow()
+    elif not is_arrow and isinstance(getattr(column, "dtype", None), np.dtype | None):
+        rows = column.to_numpy() if hasattr(column, "iloc") else column
+        if len(rows) and all(isinstance(row, str | bytes | int) for row in rows):
+            kind = "string" if isinstance(rows[0], str) else type(rows[0]).__name__
+            raise TypeError(f"the column holds {kind}; {_WANTED}")
+        yield from (list(rows[at : at + _OBJECT_ROWS]) for at in range(0, len(rows), _OBJECT_ROWS))
+        return
+    elif not is_arrow:
+        column = pa.array(column)
+    if not (_lists.holds_boards(column.type) or pa.types.is_null(column.type) or not len(column)):
+        raise TypeError(f"the column holds {column.type}; {_WANTED}")
+    joined, rows, size = list[pa.Array](), 0, 0
+    for chunk in getattr(column, "chunks", [column]):
+        for first in range(0, len(chunk), _MOST_ROWS):
+            joined.append(chunk.slice(first, _MOST_ROWS))
+            rows, size = rows + len(joined[-1]), size + joined[-1].nbytes
+            if rows >= _LEAST_ROWS or size >= _MOST_JOINED_BYTES:
+                yield pa.chunked_array(joined)
+                joined, rows, size = [], 0, 0
+    if joined:
+        yield pa.chunked_array(joined)
+
+
+@dataclass(frozen=True)
+class _Grids:
+    """Boards of one shape that lie anywhere among a column's cells. Indexing gathers some."""
+
+    cells: NDArray[Any]
+    starts: NDArray[Any]
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, which: slice) -> NDArray[Any]:
+        starts, size = self.starts[which], math.prod(self.shape)
+        if starts[-1] - starts[0] == size * (len(starts) - 1):
+            cells = self.cells[starts[0] : starts[-1] + size]
         else:
-            work.solve_grids(places, boards)
-    if work.done != len(column):
-        raise Error(f"{work.done} of the column's {len(column)} rows were answered; this is a bug")
-    return work.table.finish()
+            cells = np.lib.stride_tricks.sliding_window_view(self.cells, size)[starts]
+        whole = cells.astype(np.int32) if cells.dtype.kind == "f" else cells
+        return whole.reshape(-1, *self.shape)
 
 
-class _Work:
+class _Piece:
+    """Consecutive rows, which one worker sorts into blocks of boards of one shape."""
+
     def __init__(
-        self,
-        session: Session,
-        question: pb.BoardArray,
-        total: int,
-        progress: Callable[[int, int], object] | None,
+        self, rows: pa.ChunkedArray | list[Any], question: Question, is_local: bool
     ) -> None:
-        self._session, self._question = session, question
-        self._total, self._progress = total, progress
-        self.table, self.done = Table(total, question), 0
+        self._rows, self._question, self._is_local = rows, question, is_local
+        # The size of a Python object is not known until it is read.
+        self.work = math.inf if isinstance(rows, list) else 100 * len(rows) + rows.nbytes
+        self.blocks, self._reasons = list[tuple[Places, ArrayJob]](), dict[int, str]()
+        self._nulls: Places | None = None
+        self.table: pa.Table = None
 
-    def solve_grids(self, places: _shapes.Places, grids: _shapes.Grids) -> None:
-        array = pb.BoardArray(grid=pb.GridShape(rows=grids.shape[0], columns=grids.shape[1]))
-        array.MergeFrom(self._question)
-        solve = partial(self._session.solve_array, marks_oversized=True, most_reasons=len(grids))
-        try:
-            found, reasons = solve(grids, array, advance=self._advance)
-        except CallError as error:
-            # The shape is past a limit, or too small for the rules. Other rows may still be good.
-            if error.code != grpc.StatusCode.INVALID_ARGUMENT:
-                raise
-            self.table.add_reasons(places, [error.message])
-            self._advance(len(grids))
-            return
-        unexplained = [
-            at for at in np.flatnonzero(found.moves == BAD).tolist() if at not in reasons
-        ]
-        if unexplained:
-            bad = _shapes.Grids(grids.cells, grids.starts[unexplained], grids.shape)
-            _, more = solve(bad, array, call_boards=REASONS)
-            reasons.update((unexplained[index], reason) for index, reason in more.items())
-        rows = self._rows(places)
-        self.table.add_answers(places, found)
-        self.table.add_reasons([rows[index] for index in reasons], reasons.values())
+    def sort(self) -> int:
+        """Returns the count of rows that are no boards, and so are done."""
+        rows = self._rows
+        if not isinstance(rows, list):
+            rows = rows.chunk(0) if rows.num_chunks == 1 else pa.concat_arrays(rows.chunks)
+        elif _suits_arrow(rows):
+            with suppress(pa.ArrowException, OverflowError):
+                converted = pa.array(rows, from_pandas=True)
+                rows = converted if _lists.holds_boards(converted.type) else rows
+        if isinstance(rows, list):
+            self._sort_objects(enumerate(rows))
+        elif pa.types.is_null(rows.type):
+            self._nulls = slice(None)
+        else:
+            self._sort_arrow(rows)
+        return len(rows) - sum(len(job.moves) for _, job in self.blocks)
 
-    def explain(self, examples: _shapes.Examples) -> None:
-        messages = [pb.Board(rules=self._question.rules, matrix=each) for each in examples.boards]
-        solutions = self._session.solve_messages(messages)
-        for places, solution in zip(examples.places, solutions, strict=True):
-            self.table.add_reasons(places, [solution.error.message])
-            self._advance(len(self._rows(places)))
+    def finish(self) -> None:
+        found = self.blocks, self._reasons, self._nulls
+        self.table = tabulate(len(self._rows), self._question, *found)
 
-    def solve_odd(self, places: _shapes.Places, boards: list[Any]) -> None:
-        solutions, rows = self._solve_messages(boards), self._rows(places)
-        bad = [index for index, solution in enumerate(solutions) if solution.HasField("error")]
-        reasons = [solutions[index].error.message for index in bad]
-        self.table.add_reasons([rows[index] for index in bad], reasons)
-        # The others have whole numbers of some unusual type, and are grids after all.
-        good = {
-            int(rows[index]): np.array(_shapes.as_rows(boards[index]), np.int32)
-            for index, solution in enumerate(solutions)
-            if not solution.HasField("error")
-        }
-        self._advance(len(rows) - len(good))
-        for block in _shapes.by_shape(good):
-            self.solve_grids(*block)
+    def _sort_arrow(self, boards: pa.Array) -> None:
+        kinds, cells, starts, self._reasons = _lists.survey(boards)
+        for places in _groups(kinds):
+            kind = int(kinds[places][0])
+            if kind == _lists.IRREGULAR:
+                odd = np.arange(len(boards))[places].tolist()
+                self._sort_objects((row, boards[row].as_py()) for row in odd)
+            elif kind == _lists.NULL:
+                self._nulls = places
+            elif kind > 0:
+                shape = divmod(kind, 1 << 32)
+                self._add(places, _Grids(cells, starts[places], shape), shape)
 
-    def _solve_messages(self, boards: list[Any]) -> list[pb.Solution]:
-        """Messages can carry nulls, text and uneven rows, and their answers say what is wrong."""
-        messages = [pb.Board(rules=self._question.rules) for _ in boards]
-        for message, board in zip(messages, map(_shapes.as_rows, boards), strict=True):
-            if _shapes.is_flat(board):
-                # Its length is not a square number, so its cells do not matter.
-                message.grid.MergeFrom(pb.Grid(cells=[-1] * len(board)))
-            elif isinstance(board, list):
-                message.matrix.extend(_as_json(board))
-        return self._session.solve_messages(messages)
+    def _sort_objects(self, rows: Iterator[tuple[int, Any]]) -> None:
+        alike = defaultdict[Any, dict[int, _values.Integers]](dict)
+        for number, row in rows:
+            is_grid = type(row) is np.ndarray and row.ndim == 2 and row.dtype.kind == "i"
+            found = row if is_grid and row.size else _rows.read(row)
+            if isinstance(found, str):
+                self._reasons[number] = found
+            else:
+                alike[found.shape][number] = found
+        for shape, grids in alike.items():
+            self._add(np.array([*grids]), np.stack([*grids.values()]), shape)
 
-    def _rows(self, places: _shapes.Places) -> Any:  # noqa: ANN401
-        return range(self._total)[places] if isinstance(places, slice) else places
-
-    def _advance(self, boards: int) -> None:
-        self.done += boards
-        if self._progress and boards:
-            self._progress(self.done, self._total)
+    def _add(self, places: Places, grids: _values.Sliceable, shape: tuple[int, int]) -> None:
+        job = ArrayJob(grids, shape, None, self._question, self._is_local)
+        # A shape may be past a limit, or too small for the rules. Other rows may still be good.
+        job.marks, job.explains_all = (Code.RESOURCE_EXHAUSTED, Code.INVALID_ARGUMENT), True
+        self.blocks.append((places, job))
 
 
-def _as_json(value: Any, depth: int = 0) -> Any:  # noqa: ANN401
-    """A matrix takes only what JSON does. Anything else is as bad a cell as a string is."""
-    if isinstance(value, list):
-        return [_as_json(item, depth + 1) for item in value] if depth < 2 else []
-    is_number = isinstance(value, float) or (isinstance(value, int) and abs(value) < 1e300)
-    return value if value is None or is_number else ""
+def _suits_arrow(rows: list[Any]) -> bool:
+    """Arrow would read under a mask, and would put a set in some order."""
+    cells = [row.get("cells") if type(row) is dict else row for row in rows]
+    return set not in set(map(type, cells)) and not _values.has_masks(cells)
+
+
+def _groups(keys: NDArray[np.int64]) -> list[Places]:
+    if keys.min() == keys.max():
+        return [slice(None)]
+    encoded = pa.array(keys).dictionary_encode()
+    # NumPy sorts narrow integers in linear time.
+    codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
+    return [*np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])]

@@ -21,6 +21,10 @@ class CallError(Error):
         return f"{self.code.name}: {self.message}"
 
 
+class ClosedError(Error):
+    """The client was closed before the call, or during it."""
+
+
 class BadBoardsError(Error, ValueError):
     """Some boards are bad. `moves` has every answer, and `reasons` the first hundred by index."""
 
@@ -34,3 +38,15 @@ class BadBoardsError(Error, ValueError):
         lines = [f"  boards[{index}]: {reason}" for index, reason in self.reasons.items()][:3]
         head = f'{count} of {len(self.moves)} boards are bad; on_bad="mark" gives them -2 instead'
         return "\n".join([head, *lines])
+
+
+def check_reply(**counts: tuple[int, int]) -> None:
+    """Takes each field's size in a reply, and the size that was asked for.
+
+    A server ignores a question that it does not know, so its answer is simply missing.
+    """
+    for field, (found, asked) in counts.items():
+        if found != asked:
+            message = f"the reply's {field} has the size {found}, and not {asked}"
+            advice = "the server may be too old for this question, so upgrade it"
+            raise CallError(grpc.StatusCode.UNIMPLEMENTED, f"{message}; {advice}")

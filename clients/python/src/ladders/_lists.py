@@ -1,56 +1,54 @@
 """Finds each board's shape and first bad cell in an Arrow column, from its offsets and buffers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from google.protobuf.struct_pb2 import NULL_VALUE, ListValue, Value
 from numpy.typing import NDArray
+
+from ladders._rows import bad_cell
 
 # Cells are looked through this many at a time, so that no scratch array is large.
 _STEP = 1 << 20
 
 IRREGULAR = -1
 """The kind of a row that must be looked at by itself, such as one with uneven rows."""
-_NULL = -2
-# Below this, the kind numbers an example in which one cell is missing.
-_FIRST_EXAMPLE = -3
+NULL = -2
+_EXPLAINED = -3
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(NamedTuple):
     """Rows of one kind get one treatment. A good board's kind is `rows << 32 | columns`."""
 
     kinds: NDArray[np.int64]
     cells: NDArray[Any]
     starts: NDArray[Any]
-    # The good kind, the place of the missing cell, and whether that is NaN and not null.
-    examples: NDArray[np.int64]
-
-    def shape(self, row: int) -> tuple[int, int]:
-        return divmod(int(self.kinds[row]), 1 << 32)
-
-    def example(self, row: int) -> ListValue | None:
-        """A board that is bad for the same reason as every row of this row's kind."""
-        if self.kinds[row] == _NULL:
-            return None
-        kind, place, is_nan = self.examples[_FIRST_EXAMPLE - self.kinds[row]].tolist()
-        height, width = divmod(kind, 1 << 32)
-        plain = Value(list_value=ListValue(values=[Value(number_value=-1)] * width))
-        board = ListValue(values=[plain] * height)
-        missing = Value(number_value=np.nan) if is_nan else Value(null_value=NULL_VALUE)
-        board.values[place // width].list_value.values[place % width].CopyFrom(missing)
-        return board
+    # Why each row that lacks a whole number in some cell is bad.
+    reasons: dict[int, str]
 
 
 def is_list(kind: pa.DataType) -> bool:
     return "list" in str(kind).partition("<")[0]
 
 
+def holds_boards(kind: pa.DataType) -> bool:
+    """Whether it is a list, or a struct as the schema's `Grid` is."""
+    if not pa.types.is_struct(kind):
+        return is_list(kind)
+    names = {field.name for field in kind}
+    return {"cells"} <= names <= {"cells", "columns"} and is_list(kind.field("cells").type)
+
+
 def survey(boards: pa.Array) -> Survey:
+    columns = None
+    if pa.types.is_struct(boards.type):
+        fields = dict(zip([field.name for field in boards.type], boards.flatten(), strict=True))
+        boards = fields["cells"]
+        if "columns" in fields:
+            given = fields["columns"].cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            columns = np.nan_to_num(given)
     offsets, cells = _open(boards)
     heights = np.diff(offsets).astype(np.int64)
     if is_list(cells.type):
@@ -60,16 +58,27 @@ def survey(boards: pa.Array) -> Survey:
             kinds[_owners(offsets, nulls)] = IRREGULAR
         offsets = inner[offsets]
     else:
-        sides = np.sqrt(heights).astype(np.int64)
-        kinds = np.where((sides * sides == heights) & (sides > 0), sides << 32 | sides, IRREGULAR)
+        kinds = _flat_kinds(heights, columns)
+    if columns is not None:
+        kinds[(columns != 0) & (columns != kinds & 0xFFFF_FFFF)] = IRREGULAR
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         dtype = np.dtype(cells.type.to_pandas_dtype())
         values = np.frombuffer(cells.buffers()[1] or b"", dtype)[cells.offset :][: len(cells)]
     else:
         values, kinds[:] = np.empty(0), IRREGULAR
     for nulls in _nulls(boards):
-        kinds[nulls] = _NULL
-    return Survey(kinds, values, offsets[:-1], _mark_missing(kinds, offsets, cells, values))
+        kinds[nulls] = NULL
+    return Survey(kinds, values, offsets[:-1], _explain_missing(kinds, offsets, cells, values))
+
+
+def _flat_kinds(lengths: NDArray[np.int64], columns: NDArray[Any] | None) -> NDArray[np.int64]:
+    heights = widths = np.sqrt(lengths).astype(np.int64)
+    if columns is not None:
+        widths = np.where(columns > 0, columns.clip(1, 1 << 31).astype(np.int64), widths)
+        heights = np.where(columns > 0, lengths // widths.clip(1), heights)
+    return np.where(
+        (heights * widths == lengths) & (lengths > 0), heights << 32 | widths, IRREGULAR
+    )
 
 
 def _open(lists: pa.Array) -> tuple[NDArray[Any], pa.Array]:
@@ -124,19 +133,18 @@ def _not_whole(values: NDArray[Any]) -> Iterator[NDArray[np.intp]]:
         yield first + places
 
 
-def _mark_missing(
+def _explain_missing(
     kinds: NDArray[np.int64], offsets: NDArray[Any], cells: pa.Array, values: NDArray[Any]
-) -> NDArray[np.int64]:
-    """Boards of one shape that first lack the same cell share a kind. Returns the examples."""
-    examples = dict[tuple[int, ...], int]()
-    for is_nan, flaws in enumerate([_nulls(cells), _not_whole(values)]):
+) -> dict[int, str]:
+    reasons = dict[int, str]()
+    for are_null, flaws in (True, _nulls(cells)), (False, _not_whole(values)):
         for places in flaws:
             rows, firsts = np.unique(_owners(offsets, places), return_index=True)
             is_new = kinds[rows] >= 0
             rows, places = rows[is_new], places[firsts][is_new]
-            keys = zip(kinds[rows].tolist(), (places - offsets[rows]).tolist(), strict=True)
-            numbers = [examples.setdefault((*key, is_nan), len(examples)) for key in keys]
-            kinds[rows] = _FIRST_EXAMPLE - np.array(numbers, np.int64)
-            if is_nan:
-                kinds[rows[~np.isnan(values[places])]] = IRREGULAR
-    return np.array(list(examples), np.int64)
+            found = rows, kinds[rows], places - offsets[rows], values[places]
+            for row, kind, place, value in zip(*(each.tolist() for each in found), strict=True):
+                height, width = divmod(kind, 1 << 32)
+                reasons[row] = bad_cell(place, width, height * width, None if are_null else value)
+            kinds[rows] = _EXPLAINED
+    return reasons

@@ -11,7 +11,7 @@ import grpc
 from ladders._errors import CallError
 
 Code = grpc.StatusCode
-FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _PROBE_TIMEOUT = 5.0
 _NO_ANSWER = {Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED, Code.CANCELLED}
 _OPTIONS: dict[str, Any] = {
@@ -52,12 +52,17 @@ class Replica:
     """
 
     def __init__(
-        self, address: str, credentials: grpc.ChannelCredentials | None, chosen: Mapping[str, Any]
+        self,
+        address: str,
+        credentials: grpc.ChannelCredentials | None,
+        token: str | None,
+        chosen: Mapping[str, Any],
     ) -> None:
         # grpcio would send even loopback addresses through `http_proxy`.
         proxy = {"grpc.enable_http_proxy": int(not _is_loopback(address))}
         options = list({**_OPTIONS, **proxy, **chosen}.items())
         self._address = address
+        self._metadata = None if token is None else (("authorization", f"Bearer {token}"),)
         self.channel = (
             grpc.secure_channel(address, credentials, options)
             if credentials
@@ -66,7 +71,7 @@ class Replica:
         # Why it is out of use, or None while it is in use.
         self.failure: CallError | None = None
         self._failing_since: float | None = None
-        self._rests_until = 0.0
+        self.rests_until = 0.0
 
     def answered(self) -> None:
         self.failure = self._failing_since = None
@@ -75,12 +80,14 @@ class Replica:
         if self._failing_since is None:
             _log.warning("%s: %s; retrying", self._address, failure)
         self.failure, self._failing_since = failure, self._failing_since or now
-        pause = min(max(now - self._failing_since, FIRST_PAUSE), _LONGEST_PAUSE)
+        pause = min(max(now - self._failing_since, _FIRST_PAUSE), _LONGEST_PAUSE)
         # Jitter keeps the clients of one dead server from all returning at once.
-        self._rests_until = now + pause * random.uniform(0.5, 1)
+        self.rests_until = now + pause * random.uniform(0.5, 1)
 
-    def is_due_a_probe(self, now: float) -> bool:
-        return self.failure is not None and now >= self._rests_until
+    def call(self, method: str, request: bytes) -> "grpc.Future[bytes]":
+        stub: Any = self.channel.unary_unary(f"/ladders.v1.Solver/{method}")
+        future: grpc.Future[bytes] = stub.future(request, metadata=self._metadata)
+        return future
 
     def probe(self) -> "grpc.Future[bytes]":
         check: Any = self.channel.unary_unary("/grpc.health.v1.Health/Check")
