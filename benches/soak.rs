@@ -34,6 +34,9 @@ fn main() {
             if section("limit", "loads under --max-memory 512MiB, beside a live stream") {
                 limit().await;
             }
+            if section("frames", "slow boards in tiny frames, beside a live stream") {
+                tiny_frames().await;
+            }
             if section("sharing", "who is served beside clients that hold on") {
                 sharing().await;
             }
@@ -61,7 +64,12 @@ fn main() {
 
 /// Returns how many calls and connections were ended.
 async fn under_the_limit(name: &str, load: impl AsyncFnOnce(&Server)) -> f64 {
-    let (server, began) = (Server::start(&LIMITED), Instant::now());
+    under(512, name, load).await
+}
+
+async fn under(mebibytes: u32, name: &str, load: impl AsyncFnOnce(&Server)) -> f64 {
+    let server = Server::start(&["--max-memory", &format!("{mebibytes}MiB")]);
+    let began = Instant::now();
     let longest = beside_a_live_stream(&server, load(&server)).await;
     let took = began.elapsed();
     sleep(Duration::from_secs(6)).await;
@@ -72,7 +80,7 @@ async fn under_the_limit(name: &str, load: impl AsyncFnOnce(&Server)) -> f64 {
         "{name}: {took:.0?}, peak {peak:.0} MiB, longest wait {longest:.0?}, {idle:.0} MiB after 6 s; \
          ended {calls} calls and {connections} connections"
     );
-    assert!(peak < overload::LIMIT_MIB);
+    assert!(peak < mebibytes.into());
     calls + connections
 }
 
@@ -94,6 +102,10 @@ async fn honest() {
     .await;
     ended += under_the_limit("our client at 1 Mbit/s", async |server| {
         over_a_slow_link(server, 1_000_000, 60_000).await;
+    })
+    .await;
+    ended += under(128, "240 clients with 1 MB arrays, under 128 MiB", async |server| {
+        overload::honest_arrays(server, 20, overload::most_squares(server).await).await;
     })
     .await;
     assert_eq!(ended, 0.0);
@@ -146,13 +158,36 @@ async fn limit() {
         println!("at most {} retries", overload::distant_batches(server).await);
     })
     .await;
-    under_the_limit("the costliest messages, four at once", async |server| {
-        for (name, method, request) in overload::costliest_messages() {
-            overload::send_at_once(server, 4, method, request).await;
-            println!("  {name}: peak so far {:.0} MiB", server.process.memory("VmHWM"));
+    under(1024, "the costliest messages, four at once, under 1 GiB", async |server| {
+        for costly in overload::costliest_messages() {
+            overload::send_at_once(server, 4, &costly).await;
+            println!("  {}: peak so far {:.0} MiB", costly.name, server.process.memory("VmHWM"));
         }
     })
     .await;
+}
+
+async fn tiny_frames() {
+    under_the_limit("600 streams under 512 MiB", async |server| {
+        let _crowd = overload::tiny_frames_of_slow_boards(server, 600).await;
+        sleep(Duration::from_secs(15)).await;
+    })
+    .await;
+
+    let (server, mut readings_over) = (Server::start(&["--max-memory", "128MiB"]), 0);
+    let longest = beside_a_live_stream(&server, async {
+        let _crowd = overload::tiny_frames_of_slow_boards(&server, 160).await;
+        for _ in 0..1500 {
+            sleep(Duration::from_millis(10)).await;
+            readings_over += u32::from(server.process.memory("VmRSS") > 128.0);
+        }
+    })
+    .await;
+    println!(
+        "160 streams under 128 MiB: peak {:.0} MiB, over the limit for {} ms, longest wait {longest:.0?}",
+        server.process.memory("VmHWM"),
+        10 * readings_over
+    );
 }
 
 async fn timed(work: impl Future) -> Duration {

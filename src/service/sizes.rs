@@ -1,11 +1,11 @@
 //! How the memory limit is shared out, so that the defaults fit in it.
 //!
 //! Every share may be full at once, and the process is still below the point where calls are ended.
-//! The program and its call slots come first. The largest board gets most of what is left, and the
-//! bytes in flight and the stream windows get the rest.
+//! The program and its call slots come first. Then the largest board, the bytes in flight and the
+//! stream windows are each made as large as fits, in that order.
 
+use super::overload::most_held;
 use crate::engine::cost::{board_bytes, loading_bytes};
-use crate::game::DEFAULT_MAX_SQUARES;
 
 /// HTTP/2 lets a client send this much before it has heard the server's settings.
 pub(super) const LEAST_WINDOW: usize = 64 << 10;
@@ -18,6 +18,9 @@ const LIMIT_A_CALL: usize = 512 << 10;
 const LEAST_A_WORKER: usize = 256 << 10;
 const LEAST_LIMIT: usize = 32 << 20;
 const LARGEST_MESSAGE: usize = 16 << 20;
+/// There are bytes in flight for at least this many of the largest message. A response then has five
+/// bytes for each square of the largest board, which its route and its moves left can take.
+const MESSAGES_IN_FLIGHT: usize = 10;
 /// The most that one board's `Solution` can take. Every server allows a response of this size.
 pub(super) const SOLUTION_BYTES: usize = 4 << 20;
 
@@ -58,37 +61,43 @@ pub(super) fn calls(limit: usize) -> u32 {
     (limit / LIMIT_A_CALL).clamp(1, 1024) as u32
 }
 
-/// What is left for the largest board, the bytes in flight and wider windows.
-fn spare(limit: usize) -> usize {
-    let slots = calls(limit) as usize * (CALL_BYTES + LEAST_WINDOW);
-    let work = ordinary_work(limit) + costly_work(limit) / 7 * 2;
-    near_limit(limit).saturating_sub(PROGRAM_BYTES + slots + work)
+/// What is left below [`near_limit`] when every share is full and every call has the least window.
+fn spare(limit: usize, board: usize, in_flight: usize) -> Option<usize> {
+    let [requests, decompressed, responses] = rooms(in_flight);
+    let shares = [
+        PROGRAM_BYTES,
+        calls(limit) as usize * (CALL_BYTES + LEAST_WINDOW),
+        most_held(requests, board),
+        most_held(decompressed, board),
+        most_held(responses, largest_response(in_flight)),
+        answer_shares(in_flight),
+        ordinary_work(limit),
+        most_held(costly_work(limit), board_bytes(board, board as u32)),
+    ];
+    near_limit(limit).checked_sub(shares.iter().sum())
+}
+
+/// The largest of 512 even steps up to `most` that fits, or else the first step.
+fn largest_that_fits(most: usize, fits: impl Fn(usize) -> bool) -> usize {
+    let steps = (1..=512).map(|steps| most / 512 * steps);
+    steps.take_while(|&size| fits(size)).last().unwrap_or(most / 512)
 }
 
 /// The default for both the message size and the squares, since a cell takes a byte.
 pub(super) fn largest_board(limit: usize) -> usize {
-    let room = spare(limit).saturating_sub(2 * SOLUTION_BYTES) / 4 * 3;
-    let sizes = (1..=LARGEST_MESSAGE >> 14).map(|steps| steps << 14);
-    sizes.take_while(|&size| costliest(size) <= room).last().unwrap_or(LEAST_WINDOW)
+    let fits = |board| spare(limit, board, MESSAGES_IN_FLIGHT * board).is_some();
+    largest_that_fits(LARGEST_MESSAGE, fits)
 }
 
-fn costliest(size: usize) -> usize {
-    board_bytes(size, DEFAULT_MAX_SQUARES.min(size as u32))
-}
-
-fn spare_beside_work(limit: usize) -> usize {
-    let work = costliest(largest_board(limit)).max(costly_work(limit) / 7 * 5);
-    spare(limit).saturating_sub(work)
-}
-
-/// A quarter is held back, since a message may be larger than its room.
 pub(super) fn bytes_in_flight(limit: usize) -> usize {
-    (spare_beside_work(limit) / 8 * 5).min(limit / 4)
+    let board = largest_board(limit);
+    let most = largest_that_fits(limit / 4, |bytes| spare(limit, board, bytes).is_some());
+    most.max(MESSAGES_IN_FLIGHT * board)
 }
 
 pub(crate) fn stream_window(limit: usize, open_calls: u32) -> u32 {
-    let wider = spare_beside_work(limit).saturating_sub(bytes_in_flight(limit) / 5 * 8);
-    let all = (calls(limit) as usize * LEAST_WINDOW + wider).min(limit / 4);
+    let spare = spare(limit, largest_board(limit), bytes_in_flight(limit)).unwrap_or(0);
+    let all = (calls(limit) as usize * LEAST_WINDOW + spare).min(limit / 4);
     (all / open_calls.max(1) as usize).clamp(LEAST_WINDOW, 4 << 20) as u32
 }
 
@@ -120,7 +129,7 @@ impl Needs {
 
 #[test]
 fn all_the_shares_together_fit_below_the_point_where_calls_are_ended() {
-    use super::{Config, overload::most_held};
+    use crate::{game::DEFAULT_MAX_SQUARES, service::Config};
 
     for mebibytes in (32..2500).chain([1 << 14, 1 << 15, 1 << 20]) {
         let (limit, config) = (mebibytes << 20, Config::with_max_memory(mebibytes << 20));

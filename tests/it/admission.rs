@@ -25,7 +25,7 @@ async fn distant_uploads_wait_their_turn_and_none_fails() {
 async fn smaller_calls_pass_batches_that_wait_for_workers() {
     let server = Server::start(&[
         "--max-bytes-in-flight",
-        "128MiB",
+        "172MiB",
         "--workers",
         "1",
         "--stall-timeout",
@@ -46,14 +46,13 @@ async fn a_holder_is_ended_for_those_who_wait(holder: Holder) {
     let (_senders, receivers) = crowds::hold(&server, holder).await;
     time_upload(&server, 4_000_000).await;
     time_upload(&server, 16_000_000).await;
-    assert!(server.log_line("ended a slow call").contains("peer=127.0.0.1:"));
+    assert!(server.log_line("ended a call").contains("peer=127.0.0.1:"));
     let mut endings: Vec<_> =
         receivers.into_iter().map(|receiver| Box::pin(receiver.rest::<()>())).collect();
     let ((_, status), ..) = select_all(&mut endings).await;
-    assert!(
-        status.code() == Code::Unavailable && status.message().contains("others waited"),
-        "{status}"
-    );
+    // A call that is ended inside a large answer is reset, which carries no words.
+    let reason = if matches!(holder, Holder::StopsReading) { "refused" } else { "others waited" };
+    assert!(status.code() == Code::Unavailable && status.message().contains(reason), "{status}");
 }
 
 #[tokio::test]

@@ -69,7 +69,7 @@ async fn a_stream_that_never_reads_costs_one_long_route_however_much_memory_ther
 }
 
 /// Each route is 400 kB, so a few fill the room for responses.
-const LITTLE_ROOM: [&str; 4] = ["--max-bytes-in-flight", "2MiB", "--workers", "4"];
+const LITTLE_ROOM: [&str; 4] = ["--max-bytes-in-flight", "3MiB", "--workers", "4"];
 
 async fn ten_streams_of_eight_routes(connection: &Connection) -> Vec<Receiver> {
     let mut receivers = Vec::new();

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use ladders::proto::Solution;
+use ladders::proto::{
+    Board, BoardArray, BoardBatch, Rules, Solution, TrackShape, board_array::Shape,
+};
 use tokio::time::sleep;
 use tonic::Code;
 
-use crate::support::boards::{grid, moves, named, slow_search, track};
-use crate::support::overload::{self, LIMITED, beside_a_live_stream, wait_until_shed};
-use crate::support::process::{Server, run};
+use crate::support::boards::{grid, moves, named, slow_search, track, with_route};
+use crate::support::overload::{self, LIMITED, ROOMY, beside_a_live_stream, wait_until_shed};
+use crate::support::process::{Server, eventually, run};
 use crate::support::raw::{Connection, message};
 
 const ANSWERS: &str = r#"ladders_bytes_in_flight{kind="answers"}"#;
@@ -35,11 +37,86 @@ async fn honest_crowds_are_only_slowed() {
 }
 
 #[tokio::test]
+async fn a_crowd_of_arrays_loses_nothing_beside_the_largest_boards() {
+    let server = stays_under(128, async |server| {
+        overload::honest_arrays(server, 2, overload::most_squares(server).await).await;
+    })
+    .await;
+    assert_eq!(server.metric("ladders_shed_total"), 0.0);
+}
+
+/// Each bad board still has its row of moves left, so these 1,200 bytes ask for 240 MB.
+#[tokio::test]
+async fn the_answers_to_bad_boards_count_too() {
+    stays_under(64, async |server| {
+        let array = BoardArray {
+            shape: Some(Shape::Track(TrackShape { squares: 100_000, jumps: 1 })),
+            value_bytes: 1,
+            values: [3, 0].repeat(600).into(),
+            include_moves_left: true,
+            ..BoardArray::default()
+        };
+        let status = server.client().await.solve_array(array).await.unwrap_err();
+        assert_eq!(status.code(), Code::ResourceExhausted, "{status}");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_slow_batch_reserves_no_more_than_its_boards_can_produce() {
+    let server = Server::start(&LIMITED);
+    let rules = Some(Rules { die_sides: 5, ..Rules::default() });
+    let quick = vec![named("x".repeat(1000), track(9, &[])); 2000];
+    let boards = [quick, vec![Board { rules, ..track(5_000_000, &[]) }; 25_000]].concat();
+    let (mut slow, _receiver) =
+        Connection::open(server.address).await.call("SolveBatch", &[]).await;
+    slow.send(message(&BoardBatch { boards })).await;
+    slow.finish();
+    server.wait_for_metric(ANSWERS, |held| held > 2e6).await;
+
+    let routes = BoardBatch { boards: vec![with_route(grid(&[-1; 100], 0)); 10_000] };
+    let solutions = server.client().await.solve_batch(routes).await.unwrap().into_inner().solutions;
+    assert_eq!(Vec::from_iter(solutions.iter().map(|each| each.route.len())), [17; 10_000]);
+    assert_eq!(server.metric(r#"ladders_open_calls{method="SolveBatch"}"#), 1.0);
+}
+
+#[tokio::test]
+async fn a_crowd_of_tiny_frames_is_cut_and_its_neighbour_is_not() {
+    let server = Server::start(&["--max-memory", "128MiB"]);
+    beside_a_live_stream(&server, async {
+        let _crowd = overload::tiny_frames_of_slow_boards(&server, 160).await;
+        wait_until_shed(&server, Duration::from_secs(1)).await;
+        eventually("the memory to be freed", || {
+            (server.process.memory("VmRSS") < 128.0).then_some(())
+        });
+    })
+    .await;
+}
+
+/// Each route is 3 MB, and the server has room for two.
+#[test]
+fn the_command_does_not_stall_its_own_calls() {
+    let server = Server::start(&["--max-memory", "128MiB", "--stall-timeout", "2s"]);
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("tracks.jsonl");
+    std::fs::write(&file, "{\"track\":{\"squares\":1500000}}\n".repeat(4)).unwrap();
+    let flags = ["solve", "--route", "--output", "csv", "--server", &server.url()];
+    let output = run(&[&flags[..], &[file.to_str().unwrap(); 6]].concat(), "");
+    assert_eq!(
+        (output.code, output.stdout.matches(",250000,").count()),
+        (0, 24),
+        "{}",
+        output.stderr
+    );
+    assert_eq!(server.metric("ladders_shed_total"), 0.0);
+}
+
+#[tokio::test]
 async fn unread_streams_of_long_routes() {
     stays_under(256, async |server| {
         let _streams = overload::unread_routes(server, 80, 10).await;
         // Made and kept, these would be 320 MB.
-        server.wait_for_metric(ANSWERS, |held| held > 3e7).await;
+        server.wait_for_metric(ANSWERS, |held| held > 8e6).await;
         sleep(Duration::from_secs(2)).await;
     })
     .await;
@@ -58,9 +135,9 @@ async fn stalled_streams_of_nine_byte_messages() {
 
 #[tokio::test]
 async fn the_costliest_messages_on_every_worker() {
-    let server = stays_under(512, async |server| {
-        for (_, method, request) in overload::costliest_messages() {
-            overload::send_at_once(server, 2, method, request).await;
+    let server = stays_under(1024, async |server| {
+        for costly in overload::costliest_messages() {
+            overload::send_at_once(server, 2, &costly).await;
         }
     })
     .await;
@@ -88,7 +165,7 @@ async fn an_unread_response_is_freed_for_a_call_that_waits_and_is_not_ok() {
     server.wait_for_metric(ANSWERS, |held| held > 1.9e7).await;
     overload::large_batch(&server).await;
     server.wait_for_metric(ANSWERS, |held| held < 2e5).await;
-    assert!(server.log_line("ended a slow call").contains("memory"));
+    assert!(server.log_line("ended a call").contains("memory"));
     assert_eq!(unread.count().await, (0, Code::Unavailable));
     server.wait_until_idle().await;
     for status in ["OK", "UNAVAILABLE"] {
@@ -102,7 +179,7 @@ async fn an_unread_response_is_freed_for_a_call_that_waits_and_is_not_ok() {
 
 #[tokio::test]
 async fn finished_answers_do_not_wait_for_a_later_boards_memory() {
-    let server = Server::start(&LIMITED);
+    let server = Server::start(&ROOMY);
     let _analysis = overload::long_analysis(&server).await;
     let (mut sender, mut receiver) = Connection::open(server.address).await.stream().await;
     sender.send([message(&track(9, &[])).repeat(2000), message(&slow_search())].concat()).await;

@@ -51,6 +51,12 @@ fn only_the_right_certificates_get_through() {
     let own = write(folder.path(), "own.pem", params.self_signed(&own_key).unwrap().pem());
     let own_key = write(folder.path(), "own.key", own_key.serialize_pem());
     let self_signed = Server::start(&["--tls-cert", &own, "--tls-key", &own_key]);
+    let [(old, _), (new, new_key)] = ["old", "new"].map(|name| {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let key = write(folder.path(), &format!("{name}.key"), made.signing_key.serialize_pem());
+        (write(folder.path(), &format!("{name}.pem"), made.cert.pem()), key)
+    });
+    let replaced = Server::start(&["--tls-cert", &new, "--tls-key", &new_key]);
     let plain = Server::start(&[]);
 
     let (http, https, trusting) =
@@ -63,6 +69,8 @@ fn only_the_right_certificates_get_through() {
         (&open, "https://localhost", &trusting, Some("does not list this address")),
         (&plain, https, &trusting, Some("does not speak TLS; use an http:// URL")),
         (&self_signed, https, &["--tls-ca", &own], Some("CA:FALSE")),
+        (&replaced, https, &["--tls-ca", &new], None),
+        (&replaced, https, &["--tls-ca", &old], Some("replaced, get the new one")),
         (&strict, https, &presenting(&cert, &key), None),
         (&strict, http, &[], Some("speaks TLS")),
         (&strict, https, &trusting, Some("failed after 0 boards")),

@@ -17,7 +17,7 @@ use super::raw::{Connection, Receiver, compress, field, frame, message};
 const GZIP: [(&str, &str); 1] = [("grpc-encoding", "gzip")];
 
 /// Room that these crowds fill. The default follows from the machine's memory.
-pub const ROOM: [&str; 2] = ["--max-bytes-in-flight", "384MiB"];
+pub const ROOM: [&str; 2] = ["--max-bytes-in-flight", "512MiB"];
 
 /// As many of `board` as make 4 MB.
 pub fn batch_of(board: Board) -> BoardBatch {

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use futures_util::future::join_all;
 use ladders::proto::{
-    Board, BoardArray, BoardBatch, Game, GridShape, Rules, SolutionBatch, board_array::Shape,
+    Board, BoardArray, BoardBatch, Game, GridShape, Rules, Solution, SolutionArray, SolutionBatch,
+    board_array::Shape, solution::Outcome,
 };
 use prost::Message;
 use tokio::sync::oneshot;
@@ -21,8 +22,9 @@ use super::process::{PATIENCE, Server};
 use super::raw::{Connection, Receiver, Sender, compress, field, frame, message};
 use super::relay::Relay;
 
-pub const LIMIT_MIB: f64 = 512.0;
 pub const LIMITED: [&str; 2] = ["--max-memory", "512MiB"];
+/// The smallest round limit that takes the largest boards.
+pub const ROOMY: [&str; 2] = ["--max-memory", "1GiB"];
 
 /// Runs `load` beside a stream that must get every answer. Returns that stream's longest wait.
 pub async fn beside_a_live_stream(server: &Server, load: impl Future<Output = ()>) -> Duration {
@@ -99,6 +101,23 @@ pub async fn stalled_streams(
     open_streams(server, 100, each).await.into_iter().map(write).collect()
 }
 
+/// Streams on connections of their own, which send a slow board in each frame, as Go does, and read
+/// their answers. A task ends only if the server ends its stream.
+pub async fn tiny_frames_of_slow_boards(server: &Server, streams: usize) -> JoinSet<()> {
+    let rules = Some(Rules { die_sides: 5, ..Rules::default() });
+    let board = Bytes::from(message(&Board { rules, ..track(1_000_000, &[]) }));
+    let exchange = |(mut sender, receiver): (Sender, Receiver)| {
+        let board = board.clone();
+        let write = async move {
+            while sender.send(board.clone()).await {
+                tokio::task::coop::consume_budget().await;
+            }
+        };
+        async { drop(tokio::join!(write, receiver.rest::<()>())) }
+    };
+    open_streams(server, streams, 1).await.into_iter().map(exchange).collect()
+}
+
 /// Until the server has made room, and has then had nobody more to end for `quiet`.
 pub async fn wait_until_shed(server: &Server, quiet: Duration) {
     server.wait_for_metric("ladders_shed_total", |shed| shed > 0.0).await;
@@ -138,6 +157,48 @@ pub async fn distant_batches(server: &Server) -> usize {
 pub async fn honest_batches(server: &Server, clients: usize, rounds: usize) {
     let batch = BoardBatch { boards: vec![grid(&[-1; 100], 0); 10_000] };
     send_batches(server.address, clients, rounds, &batch).join_all().await;
+}
+
+/// An array of blank grids with a byte a cell.
+pub fn blank_grids(boards: usize, side: u32) -> BoardArray {
+    BoardArray {
+        shape: Some(Shape::Grid(GridShape { rows: side, columns: side })),
+        value_bytes: 1,
+        values: vec![0xff; boards * (side * side) as usize].into(),
+        ..BoardArray::default()
+    }
+}
+
+/// 240 clients that each send an array of 1 MB `rounds` times, 100 of them for the moves left. Two
+/// more send the costliest board of `squares`. None may fail.
+pub async fn honest_arrays(server: &Server, rounds: usize, squares: u32) {
+    let side = (squares - 64).isqrt();
+    let largest =
+        BoardArray { include_route: true, include_moves_left: true, ..blank_grids(1, side) };
+    let ordinary =
+        |index| BoardArray { include_moves_left: index < 100, ..blank_grids(10_000, 10) };
+    let arrays = (0..240).map(|index| (ordinary(index), 10_000, 100));
+    let client = |(array, boards, squares): (BoardArray, usize, u32)| {
+        let (address, request) = (server.address, Bytes::from(message(&array)));
+        async move {
+            let connection = Connection::open(address).await;
+            for _ in 0..rounds {
+                let (replies, status) =
+                    connection.exchange::<SolutionArray>("SolveArray", &[], request.clone()).await;
+                assert_eq!(status.code(), Code::Ok, "{status}");
+                assert!(replies[0].moves == plain_moves(squares).to_le_bytes().repeat(boards));
+            }
+        }
+    };
+    let largest = [(); 2].map(|()| (largest.clone(), 1, side * side));
+    JoinSet::from_iter(arrays.chain(largest).map(client)).join_all().await;
+}
+
+/// The server's limit on squares, as it tells a client who passes it.
+pub async fn most_squares(server: &Server) -> u32 {
+    let status = server.client().await.solve(track(u32::MAX, &[])).await.unwrap_err();
+    let (_, limit) = status.message().split_once("the limit is ").unwrap();
+    limit.split(|mark: char| !mark.is_ascii_digit()).next().unwrap().parse().unwrap()
 }
 
 /// Streams on connections of their own, which send as fast as they may and read all the while.
@@ -181,8 +242,16 @@ pub async fn large_batch(server: &Server) {
     assert_eq!(replies.first().map(|reply| reply.solutions.len()), Some(5), "{status}");
 }
 
-/// The messages of up to 16 MiB that take the most memory, each with its name and its method.
-pub fn costliest_messages() -> Vec<(&'static str, &'static str, Vec<u8>)> {
+pub struct Costly {
+    pub name: &'static str,
+    method: &'static str,
+    request: Bytes,
+    /// The fewest moves, or words of the board's error.
+    answer: Result<i32, &'static str>,
+}
+
+/// The messages of up to 16 MiB that take the most memory.
+pub fn costliest_messages() -> [Costly; 9] {
     const CELLS: usize = 4095 * 4095;
     let with_route = |layout: Vec<u8>| [layout, vec![0x30, 1]].concat();
     // A packed 4 is a jump to square 2. An unknown field sends the board to the general decoder.
@@ -192,33 +261,54 @@ pub fn costliest_messages() -> Vec<(&'static str, &'static str, Vec<u8>)> {
     let ladders = Vec::from_iter((1..1_350_000).map(|index| (12 * index, 12 * index + 1)));
     let long_track = Board { rules: Some(every_square), ..track(1 << 24, &ladders) };
     let column = matrix([[-1]]).encode_to_vec();
-    let array = BoardArray {
-        shape: Some(Shape::Grid(GridShape { rows: 4095, columns: 4095 })),
-        value_bytes: 1,
-        values: vec![2; CELLS].into(),
-        ..BoardArray::default()
-    };
-    vec![
-        ("a jump in every cell", "SolveStream", frame(0, &with_route(jumps))),
-        ("the same, unusually encoded", "Solve", frame(0, &unusual)),
-        ("the same, compressed", "SolveStream", compress("zstd", &unusual)),
-        ("the same, compressed for a unary call", "Solve", compress("zstd", &unusual)),
-        ("the longest route", "SolveStream", frame(0, &with_route(long_track.encode_to_vec()))),
-        ("empty jumps", "Solve", frame(0, &field(3, &field(2, b"").repeat(8_388_000)))),
-        ("one column", "Solve", frame(0, &field(4, &column[2..].repeat(1_118_000)))),
-        ("an array", "SolveArray", message(&array)),
-        ("an analysis", "Analyze", frame(0, &field(1, &unusual))),
+    let array = BoardArray { values: vec![2; CELLS].into(), ..blank_grids(0, 4095) };
+    let longest_route = frame(0, &with_route(long_track.encode_to_vec()));
+    let empty_jumps = frame(0, &field(3, &field(2, b"").repeat(8_388_000)));
+    let one_column = frame(0, &field(4, &column[2..].repeat(1_118_000)));
+    [
+        ("a jump in every cell", "SolveStream", frame(0, &with_route(jumps)), Ok(-1)),
+        ("the same, unusually encoded", "Solve", frame(0, &unusual), Ok(-1)),
+        ("the same, compressed", "SolveStream", compress("zstd", &unusual), Ok(-1)),
+        ("the same, compressed for a unary call", "Solve", compress("zstd", &unusual), Ok(-1)),
+        ("the longest route", "SolveStream", longest_route, Err("the route of 15427216 moves")),
+        ("empty jumps", "Solve", empty_jumps, Err("no squares")),
+        ("one column", "Solve", one_column, Ok(plain_moves(1_118_000))),
+        ("an array", "SolveArray", message(&array), Ok(-1)),
+        ("an analysis", "Analyze", frame(0, &field(1, &unusual)), Err("squares")),
     ]
+    .map(|(name, method, request, answer)| Costly {
+        name,
+        method,
+        request: request.into(),
+        answer,
+    })
 }
 
-/// Sends the message on `calls` connections at once. Each is answered, if only with a board's error.
-pub async fn send_at_once(server: &Server, calls: usize, method: &str, request: Vec<u8>) {
-    let request = Bytes::from(request);
+/// Sends the message on `calls` connections at once, and checks each answer.
+pub async fn send_at_once(server: &Server, calls: usize, costly: &Costly) {
+    let Costly { name, method, request, answer } = costly;
     let call = async |_| {
-        let (connection, zstd) =
-            (Connection::open(server.address).await, ("grpc-encoding", "zstd"));
-        let (_, status) = connection.exchange::<()>(method, &[zstd], request.clone()).await;
-        assert!(matches!(status.code(), Code::Ok | Code::InvalidArgument), "{status}");
+        let connection = Connection::open(server.address).await;
+        let (headers, request) = ([("grpc-encoding", "zstd")], request.clone());
+        let (outcome, status) = if *method == "SolveArray" {
+            let (replies, status) =
+                connection.exchange::<SolutionArray>(method, &headers, request).await;
+            let moves = replies.first().and_then(|reply| reply.moves.first_chunk().copied());
+            (moves.map(|moves| Outcome::Moves(i32::from_le_bytes(moves))), status)
+        } else {
+            let (mut replies, status) =
+                connection.exchange::<Solution>(method, &headers, request).await;
+            (replies.pop().and_then(|reply| reply.outcome), status)
+        };
+        let is_right = match (&outcome, answer) {
+            (Some(Outcome::Moves(moves)), Ok(expected)) => moves == expected,
+            (Some(Outcome::Error(error)), Err(words)) => error.message.contains(words),
+            (None, Err(words)) => {
+                status.code() == Code::InvalidArgument && status.message().contains(words)
+            }
+            _ => false,
+        };
+        assert!(is_right, "{name}: {outcome:?}, {status}");
     };
     join_all((0..calls).map(call)).await;
 }
@@ -237,13 +327,7 @@ pub async fn long_analysis(server: &Server) -> (Sender, Receiver) {
 }
 
 pub async fn means_of_a_blank_grid(server: &Server) {
-    let array = BoardArray {
-        shape: Some(Shape::Grid(GridShape { rows: 50, columns: 50 })),
-        value_bytes: 1,
-        values: vec![0xff; 2500].into(),
-        include_mean: true,
-        ..BoardArray::default()
-    };
+    let array = BoardArray { include_mean: true, ..blank_grids(1, 50) };
     assert_eq!(
         server.client().await.solve_array(array).await.unwrap().get_ref().mean_moves.len(),
         8

@@ -105,6 +105,14 @@ impl Drop for Process {
     }
 }
 
+/// The back ends that this processor has, as the command lists them when it refuses a name.
+pub fn backends() -> Vec<String> {
+    let output = command(&[]).arg("solve").env("LADDERS_BACKEND", "avx-512").output().unwrap();
+    let refusal = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(2) && refusal.contains("\"avx-512\""), "{refusal}");
+    refusal.trim_end().split_once("use one of ").unwrap().1.split(", ").map(Into::into).collect()
+}
+
 pub struct Server {
     pub process: Process,
     pub address: SocketAddr,
@@ -114,6 +122,13 @@ pub struct Server {
 impl Server {
     pub fn start(flags: &[&str]) -> Self {
         Self::from_command(command(&[]).arg("serve").args(flags))
+    }
+
+    /// One for each back end that this processor has.
+    pub fn on_each_backend() -> Vec<Self> {
+        let start =
+            |name| Self::from_command(command(&[]).arg("serve").env("LADDERS_BACKEND", name));
+        backends().into_iter().map(start).collect()
     }
 
     /// Linux only.

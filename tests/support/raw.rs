@@ -155,7 +155,11 @@ impl Receiver {
 
     /// The next reply, or the status that ended the call, even if that is OK.
     pub async fn next<T: Message + Default>(&mut self) -> Result<T, Status> {
-        let broken = |error: h2::Error| Status::unknown(format!("broken transport: {error}"));
+        let broken = |error: h2::Error| match error.reason() {
+            // Every gRPC library reports this reset so.
+            Some(h2::Reason::REFUSED_STREAM) => Status::unavailable("the stream was refused"),
+            _ => Status::unknown(format!("broken transport: {error}")),
+        };
         loop {
             if let Some(mut length) = self.buffer.get(1..5)
                 && let end = 5 + length.get_u32() as usize
@@ -174,10 +178,9 @@ impl Receiver {
                     .take()
                     .or_else(|| Status::from_header_map(&trailers?))
                     .unwrap();
-                // Only a call that is ended to free its memory may be cut inside a message.
                 assert!(
-                    self.buffer.is_empty() || status.message().contains("others waited"),
-                    "{status}"
+                    self.buffer.is_empty(),
+                    "grpc-go takes a cut message for INTERNAL: {status}"
                 );
                 return Err(status);
             };

@@ -46,16 +46,18 @@ pub(in crate::service) struct Reservation<O> {
 }
 
 /// The most that is ever granted of a room, if no claim is for more than `largest`.
-#[cfg(test)]
 pub(in crate::service) fn most_held(room: usize, largest: usize) -> usize {
-    let admission = Admission::<()>::new(room);
-    let Ledger { ordered, express, .. } = &*admission.0.lock();
+    let [ordered, express] = shares(room);
     ordered.room.max(largest) + express.room
+}
+
+fn shares(room: usize) -> [Share; 2] {
+    [5, 2].map(|sevenths| Share { room: room / 7 * sevenths, held: 0 })
 }
 
 impl<O> Admission<O> {
     pub(super) fn new(limit: usize) -> Arc<Self> {
-        let [ordered, express] = [5, 2].map(|parts| Share { room: limit / 7 * parts, held: 0 });
+        let [ordered, express] = shares(limit);
         let (claims, waiting) = Default::default();
         Arc::new(Self(Mutex::new(Ledger { ordered, express, claims, waiting })))
     }

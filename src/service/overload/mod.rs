@@ -18,7 +18,6 @@ use std::sync::Arc;
 
 pub(super) use account::{Account, Reservation};
 pub(super) use activity::{Activity, Held, Holding, Labels};
-#[cfg(test)]
 pub(super) use admission::most_held;
 pub(super) use capacity::{Capacity, Room, SMALL_BYTES};
 pub(crate) use peer::Peer;
