@@ -441,3 +441,14 @@ fn the_command_reports_in_words_or_in_json() {
         assert_eq!(run(&["analyze", "--players=2"], board).code, 0);
     }
 }
+
+#[test]
+fn a_jump_on_the_first_square_that_is_not_taken_is_mentioned() {
+    let mentions = |flags: &[&str], jumps| {
+        let output = run(&[&["analyze", "--squares=100"], flags].concat(), jumps);
+        assert_eq!(output.code, 0, "{output:?}");
+        output.stdout.contains("--start-off-board")
+    };
+    assert!(mentions(&[], "1 38"));
+    assert!(!mentions(&[], "2 38") && !mentions(&["--start-off-board"], "1 38"));
+}

@@ -1,6 +1,7 @@
-//! `SolveArray` against the oracle and against `SolveBatch`, on both back ends.
+//! `SolveArray` against the oracle and against `SolveBatch`, on several back ends.
 
 use fastrand::Rng;
+use futures_util::future::join_all;
 use ladders::proto::{self, BoardArray, BoardBatch, GridShape, SolutionArray, TrackShape};
 use ladders::proto::{board_array::Shape, board_error::Code, solution::Outcome};
 use prost::Message;
@@ -131,12 +132,17 @@ async fn every_shape_width_and_rule_matches_the_oracle_and_a_batch() {
 
 #[tokio::test]
 async fn every_route_and_every_move_left_matches_the_oracle() {
-    let servers = [Server::start(&[]), Server::start(&["--portable"])];
-    let mut clients = [servers[0].client().await, servers[1].client().await];
+    let servers = Server::on_each_backend();
+    let mut clients = join_all(servers.iter().map(Server::client)).await;
     let mut rng = Rng::with_seed(2);
     for case in 0..240 {
-        let (mut array, _, games) = random_case(&mut rng);
+        let (mut array, mut boards, games) = random_case(&mut rng);
         (array.include_route, array.include_moves_left) = (case % 3 != 0, case % 3 != 1);
+        // Boards that ask for a route share their groups with boards that do not.
+        boards.iter_mut().for_each(|board| board.include_route = rng.u8(..4) > 0);
+        let routes = Vec::from_iter(games.iter().zip(&boards).map(|(game, board)| {
+            game.as_ref().filter(|_| board.include_route).and_then(Game::route).unwrap_or_default()
+        }));
         let squares = match array.shape.unwrap() {
             Shape::Grid(grid) => grid.rows * grid.columns,
             Shape::Track(track) => track.squares,
@@ -158,6 +164,13 @@ async fn every_route_and_every_move_left_matches_the_oracle() {
             let found = (moves(&solved), &solved.rolls[..], integers(&solved.moves_left));
             let expected = (fewest.clone(), &rolls[..], moves_left.clone());
             assert!(found == expected, "{:?} {:?}", array.shape, array.rules);
+
+            let batch = client.solve_batch(BoardBatch { boards: boards.clone() }).await.unwrap();
+            let found = batch.into_inner().solutions.into_iter().map(|solution| {
+                let moves = solution.route.into_iter();
+                Vec::from_iter(moves.map(|step| (step.roll, step.landed_on, step.ended_on)))
+            });
+            assert!(found.eq(routes.iter().cloned()), "{:?} {:?}", array.shape, array.rules);
         }
     }
 }

@@ -89,6 +89,31 @@ fn a_finite_figure_survives_squares_whose_own_would_overflow() {
     }
 }
 
+const DEVIATION_OF_16_000_BY_COIN: f64 = 34.452_687_185_777;
+
+fn coin() -> Rules {
+    let mut rules = Rules::default();
+    rules.die_sides = 2;
+    rules
+}
+
+#[test]
+fn a_long_plain_track_keeps_nine_digits_of_its_deviation() {
+    assert_close(of(16_000, [], coin()).standard_deviation, DEVIATION_OF_16_000_BY_COIN, 1e-10);
+}
+
+/// The first one that is tossed leads to the long plain track, which adds a variance of 2. Only 400
+/// twos in a row lead to a gate, from which only 45 more win.
+#[test]
+fn a_rarely_reached_square_with_a_huge_mean_costs_the_deviation_no_digits() {
+    let (gate, top) = (801, 891);
+    let (plain, last) = (top + 1, top + 16_000);
+    let ones = (2..top).step_by(2).map(|one| (one, if one < gate { plain } else { gate }));
+    let found = of(last, ones.chain([(top, last)]), coin());
+    let expected = (2.0 + DEVIATION_OF_16_000_BY_COIN.powi(2)).sqrt();
+    assert_close(found.standard_deviation, expected, 1e-10);
+}
+
 #[test]
 fn games_with_no_chance_in_them() {
     let mut rules = Rules::default();

@@ -53,7 +53,7 @@ fn rules_in_words(game: &Game, board: &Board, id: &str) -> Vec<String> {
     ];
     let start_jump = board.jumps().find(|&(source, _)| source == 1 && !rules.start_off_board);
     lines.extend(start_jump.map(|(_, target)| {
-        format!("  The ladder from 1 to {target} is not taken at the start; --start-off-board lets a first throw reach it.")
+        format!("  The jump from 1 to {target} is not taken at the start; --start-off-board lets a first throw reach it.")
     }));
     let highest = game.dice.max(1) * rules.die_sides;
     lines.extend(
