@@ -28,7 +28,8 @@ fn other_meaning(Grid { cells, columns }: &Grid, is_shape_given: bool) -> Option
         return are_rows_boards.then(|| shape_advice(columns));
     }
     let own_places = cells.iter().zip(1..).filter(|&(&cell, place)| cell == place).count();
-    if columns == 2 && !is_shape_given {
+    let are_rows_jumps = columns == 2 && cells.chunks(2).any(|ends| ends.first() != ends.last());
+    if are_rows_jumps && !is_shape_given {
         Some("this looks like a list of jumps; if it is, add --squares N".into())
     } else if squares > columns.max(4) && 2 * own_places > squares {
         let advice = format!("if it does, write it as one row and use --shape 1x{squares}");

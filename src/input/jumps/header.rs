@@ -7,8 +7,8 @@ use crate::input::{excerpt, numbers, row};
 
 /// A longer line is not split into fields, which would take far more memory than its text.
 pub(super) const MAX_ROW_BYTES: usize = 64 << 10;
-const ROW_OR_COMMENT: &str = "this line may be a comment or a row; to keep the row, put its first \
-    field in quotes, and otherwise remove the line";
+const ROW_OR_COMMENT: &str = "this line starts with `#`, so it may be a comment or a row; to keep \
+    the row, put its first field in quotes, and otherwise remove the line";
 
 #[derive(Default)]
 pub(super) struct Header {

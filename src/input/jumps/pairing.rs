@@ -15,7 +15,7 @@ use crate::input::excerpt;
 
 const MAX_DEPTH: usize = 64;
 /// The most tokens that any rule looks at.
-const LOOKAHEAD: usize = 6;
+const LOOKAHEAD: usize = 7;
 /// A long run of numbers is paired this many at a time.
 const LOOSE_BATCH: usize = 1024;
 

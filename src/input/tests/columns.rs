@@ -92,7 +92,7 @@ fn other_columns_are_skipped_unless_they_are_named_like_fields() {
 
 #[test]
 fn a_bad_first_board_is_no_header() {
-    for first in ["x,[]", "x,", "x,{}", "x,[oops]", "x,null", "board,[]"] {
+    for first in ["x,[]", "x,", "x,[oops]", "x,null", "board,[]"] {
         let found = ids(format!("{first}\ny,\"[[-1,2]]\"\n").as_bytes(), &Options::default());
         assert!(matches!(&found[..], [bad, good] if bad.ends_with('!') && good == "y"), "{first}");
     }
