@@ -6,7 +6,7 @@ mod harness;
 use std::process::Command;
 use std::time::Duration;
 
-use harness::support::{process::Server, relay::Relay};
+use harness::support::{process::Server, process::backends, relay::Relay};
 use harness::{python, section};
 
 fn run(command: &mut Command) {
@@ -20,11 +20,22 @@ fn main() {
     let server = Server::start(&[]);
     let address = server.address.to_string();
     if section("processors", "CPU time a board on one core, against numba") {
-        // A back end that this processor lacks gives way to its fastest.
-        for backend in ["avx512", "pdep", "avx2", "portable"] {
+        for backend in backends() {
             println!("{backend}:");
             run(python("one_core.py").env("LADDERS_BACKEND", backend));
         }
+    }
+    if section("small", "CPU time a call of classic boards, against numba") {
+        run(&mut python("small_calls.py"));
+    }
+    if section("async", "CPU time a call of five boards, 64 at once, against a generated client") {
+        run(python("async_calls.py").arg(&address));
+    }
+    if section("serial", "the share of the CPU time that only the calling thread can do") {
+        run(&mut python("serial.py"));
+    }
+    if section("parquet", "CPU time a row, by pyarrow and solve_column and by solve_parquet") {
+        run(&mut python("parquet_files.py"));
     }
     if section("python", "boards a second, from a NumPy array to its answers") {
         for name in ["classic", "leetcode", "deep"] {

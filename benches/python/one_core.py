@@ -16,7 +16,14 @@ def main() -> None:
         assert (client.solve_grids(boards) == search()).all()
         compare(name, len(boards), search, partial(client.solve_grids, boards))
     for name in "classic", "leetcode":
-        boards = arrays[name][:20_000]
+        # For these two, the baseline still finds only the moves.
+        boards = arrays[name]
+        search = partial(baselines.on_one_core, baselines.fewest_moves, boards)
+        routes = partial(client.solve_grids, boards, routes=True)
+        compare(f"{name}, routes", len(boards), search, routes)
+        moves_left = partial(client.solve_grids, boards, moves_left=True)
+        compare(f"{name}, moves left", len(boards), search, moves_left)
+        boards = boards[:20_000]
         means = partial(baselines.on_one_core, baselines.means, boards)
         baselines.check_means(means(), client.solve_grids(boards, means=True))
         ours = partial(client.solve_grids, boards, means=True)

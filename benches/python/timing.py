@@ -16,4 +16,4 @@ def compare(name: str, boards: int, baseline: Run, ours: Run) -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     rounds = [(nanoseconds(baseline), nanoseconds(ours)) for _ in range(9)]
     theirs, mine = sorted(rounds, key=lambda times: times[0] / times[1])[4]
-    print(f"{name:20}{theirs:8.0f} ns against {mine:7.0f} ns: {theirs / mine:.2f}x")
+    print(f"{name:22}{theirs:8.0f} ns against {mine:7.0f} ns: {theirs / mine:.2f}x")

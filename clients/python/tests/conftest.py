@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
@@ -62,3 +63,21 @@ def client(request: pytest.FixtureRequest, serve: Serve) -> Iterator[ladders.Cli
     else:
         with ladders.Client(serve().address, timeout=120) as client:
             yield client
+
+
+def wait_until_this_process_rests() -> None:
+    give_up_at = time.monotonic() + 60
+    while True:
+        before = time.process_time()
+        time.sleep(0.2)
+        if time.process_time() - before < 0.02:
+            return
+        assert time.monotonic() < give_up_at, "the work was never stopped"
+
+
+def run_python(program: str) -> str:
+    ran = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=120
+    )
+    assert ran.returncode == 0, ran.stderr
+    return ran.stdout

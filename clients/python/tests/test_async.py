@@ -1,13 +1,11 @@
 """The client for asyncio, and threads that outlive the main one."""
 
 import asyncio
-import subprocess
-import sys
 import threading
 
 import ladders
 import pytest
-from conftest import Serve
+from conftest import Serve, run_python, wait_until_this_process_rests
 from ladders.v1 import solver_pb2 as pb
 from test_calls import ENDLESS, SLOW
 
@@ -41,7 +39,7 @@ def test_every_method_is_there_to_be_awaited(awaited: ladders.AsyncClient) -> No
 
     asyncio.run(use())
     public = [
-        {name for name in vars(kind) if name[0] != "_"}
+        {name for name in dir(kind) if name[0] != "_"}
         for kind in (ladders.Client, ladders.AsyncClient)
     ]
     assert public[0] == public[1]
@@ -57,10 +55,33 @@ def test_cancelling_a_task_stops_its_work_alone(awaited: ladders.AsyncClient) ->
         assert (await awaited.solve_grids([BOARD])).tolist() == [1]
 
     asyncio.run(cancel())
-    for thread in threading.enumerate():
-        if thread.name == "ladders":
-            thread.join(60)
-            assert not thread.is_alive()
+    wait_until_this_process_rests()
+
+
+def test_pending_calls_hold_no_threads(serve: Serve) -> None:
+    server = serve()
+    server.kill()
+
+    async def wait() -> int:
+        async with ladders.AsyncClient(server.address, retry_for=60) as client:
+            calls = [asyncio.create_task(client.solve_grids([BOARD])) for _ in range(600)]
+            await asyncio.sleep(1)
+            assert not any(call.done() for call in calls)
+            threads = threading.active_count()
+        await asyncio.gather(*calls, return_exceptions=True)
+        return threads
+
+    before = threading.active_count()
+    assert asyncio.run(wait()) <= before + 4
+
+
+def test_short_local_work_starts_no_thread() -> None:
+    program = f"""
+import asyncio, threading, ladders
+print(ladders.Client.local().solve_grids([{BOARD}] * 100).sum())
+print(asyncio.run(ladders.AsyncClient.local().solve_grids([{BOARD}])), threading.active_count())
+"""
+    assert run_python(program) == "100\n[1] 1\n"
 
 
 def test_the_local_client_works_after_the_main_thread_has_ended() -> None:
@@ -68,11 +89,8 @@ def test_the_local_client_works_after_the_main_thread_has_ended() -> None:
 import asyncio, threading, ladders
 def late():
     threading.main_thread().join()
-    print(ladders.Client.local().solve_grids([{BOARD}]))
+    print(ladders.Client.local().solve_grids([{BOARD}] * 100_000)[:1])
     print(asyncio.run(ladders.AsyncClient.local().solve_grids([{BOARD}])))
 threading.Thread(target=late).start()
 """
-    ran = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, timeout=120
-    )
-    assert ran.stdout == "[1]\n[1]\n", ran.stderr
+    assert run_python(program) == "[1]\n[1]\n"

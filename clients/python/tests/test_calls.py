@@ -4,14 +4,17 @@ import os
 import signal
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import grpc
 import ladders
 import numpy as np
 import pytest
 from conftest import Serve
+from google.protobuf.message import Message
 from ladders.v1 import solver_pb2 as pb
 from ladders.v1.solver_pb2_grpc import SolverStub
 
@@ -87,16 +90,18 @@ def test_ctrl_c_cancels_a_call_that_is_starting(
 
     # grpcio starts a thread once the first call is on its way, and before it returns that call.
     def start_and_interrupt(thread: threading.Thread) -> None:
-        monkeypatch.undo()
         start(thread)
-        server.wait_for("ladders_open_calls", lambda calls: calls > 0)
-        signal.raise_signal(signal.SIGINT)
+        if thread.name != "ladders":
+            monkeypatch.undo()
+            server.wait_for("ladders_open_calls", lambda calls: calls > 0)
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.3)
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with ladders.Client(server.address, timeout=120) as client:
         monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
         with pytest.raises(KeyboardInterrupt):
-            client.solve_tracks(ENDLESS, 16_000_000, rules=SLOW)
+            client.solve_tracks(ENDLESS, 1_000_000, rules=SLOW)
         server.wait_for("ladders_open_calls", lambda calls: calls == 0)
 
 
@@ -163,3 +168,30 @@ def test_the_generated_stub_and_the_errors(serve: Serve) -> None:
         ladders.Client(address).analyze_grid([[0]])
     assert isinstance(refused.value, ladders.CallError)
     assert refused.value.code == grpc.StatusCode.INVALID_ARGUMENT and refused.value.message
+
+
+def test_a_reply_that_lacks_what_was_asked_is_an_error() -> None:
+    """This server gives only the moves, as an older one does if it does not know a question."""
+    replies = {
+        "SolveArray": pb.SolutionArray(moves=np.array([2], "<i4").tobytes()),
+        "SolveBatch": pb.SolutionBatch(solutions=[pb.Solution(moves=2)]),
+    }
+
+    def answering(reply: Message) -> Any:  # noqa: ANN401
+        return grpc.unary_unary_rpc_method_handler(lambda *_: reply.SerializeToString())
+
+    handlers = {method: answering(reply) for method, reply in replies.items()}
+    service = grpc.method_handlers_generic_handler("ladders.v1.Solver", handlers)
+    server = grpc.server(ThreadPoolExecutor(1), [service])
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    with ladders.Client(f"127.0.0.1:{port}") as client:
+        assert client.solve_tracks([[]], 9).tolist() == [2]
+        asked: list[Any] = [{"means": True}, {"routes": True}, {"moves_left": True}]
+        for options in asked:
+            with pytest.raises(ladders.CallError, match="UNIMPLEMENTED.*too old"):
+                client.solve_tracks([[]], 9, **options)
+        for board in pb.Board(include_route=True), pb.Board(include_mean=True):
+            with pytest.raises(ladders.CallError, match="UNIMPLEMENTED.*too old"):
+                client.solve_messages([board])
+    server.stop(None).wait()

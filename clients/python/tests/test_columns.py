@@ -126,3 +126,37 @@ def test_rows_that_lack_a_cell_each_name_their_own(client: ladders.Client) -> No
         reasons[row] = f"row {row % 2 + 1}, column {row % 4 + 1}: {name}"
     check(client.solve_column(pa.array(cells.tolist())), moves, reasons)
     check(client.solve_column(pl.Series(cells)[9:]), moves[9:], reasons[9:])
+
+
+@pytest.mark.parametrize("good", [1, 511, 512, 513, 2047, 2048, 2049])
+def test_one_odd_row_fails_alone_wherever_it_stands(client: ladders.Client, good: int) -> None:
+    for odd, reason in ("n/a", "no layout"), (7, "no layout"), ({1, 2}, "no layout"):
+        rows: list[Any] = [[[-1, -1], [-1, 3]]] * good
+        check(
+            client.solve_column(pd.Series([*rows, odd])),
+            [*[1] * good, None],
+            [*[None] * good, reason],
+        )
+        check(client.solve_column([odd, *rows]), [None, *[1] * good], [reason, *[None] * good])
+
+
+def test_a_masked_cell_is_never_read(client: ladders.Client) -> None:
+    masked = np.ma.masked_equal([[-1, -1], [-1, 3]], 3)
+    for board in masked, list(masked), [[-1, -1], [-1, np.ma.masked]], {"cells": masked.ravel()}:
+        check(client.solve_column([board, [[-1]]]), [None, 0], ["null", None])
+    for boards in masked[None], [masked], [list(masked)]:
+        with pytest.raises(ValueError, match="masked"):
+            client.solve_grids(boards)
+
+
+def test_a_struct_of_cells_and_columns(client: ladders.Client) -> None:
+    grid = random_grids(1, 4, 9)[0]
+    rows = [
+        {"cells": grid.ravel().tolist(), "columns": 9},
+        {"cells": [-1] * 100, "columns": None},
+        {"cells": [-1] * 10, "columns": 3},
+        None,
+    ]
+    for column in rows, pa.array(rows), pd.Series(rows), pl.Series(rows):
+        reasons = [None, None, "do not fill rows of 3", "no layout"]
+        check(client.solve_column(column), [fewest_moves(grid), 17, None, None], reasons)

@@ -8,13 +8,16 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import grpc
 import ladders
 import numpy as np
 import pytest
-from conftest import Serve
+from conftest import Serve, run_python, wait_until_this_process_rests
 from ladders.v1 import solver_pb2 as pb
 
 BOARDS = np.full((30_000, 10, 10), -1, np.int8)
@@ -91,7 +94,7 @@ def test_local_work_stops_on_a_timeout_and_on_ctrl_c() -> None:
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         ladders.Client.local().solve_tracks(tracks, 16_000_000, rules=slow)
-    assert not any(thread.name.startswith("ladders") for thread in threading.enumerate())
+    wait_until_this_process_rests()
 
 
 def test_local_reads_arrays_in_place() -> None:
@@ -102,7 +105,52 @@ def test_local_reads_arrays_in_place() -> None:
     tracemalloc.stop()
 
 
-def test_local_says_what_to_install(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setitem(sys.modules, "ladders_local", None)
-    with pytest.raises(ImportError, match="pip install"):
-        ladders.Client.local()
+def test_local_says_what_to_install() -> None:
+    program = (
+        "import sys; sys.modules['ladders_local'] = None; import ladders; ladders.Client.local()"
+    )
+    with pytest.raises(AssertionError, match="ImportError: .*pip install"):
+        run_python(program)
+
+
+def test_a_misspelt_back_end_is_an_error(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("LADDERS_BACKEND", "avx-512")
+    with pytest.raises(AssertionError, match="LADDERS_BACKEND is .* use one of portable"):
+        run_python("import ladders; ladders.Client.local()")
+
+
+def test_signal_handlers_are_left_alone(
+    client: ladders.Client, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """Even putting Python's own handler back would replace a native one, such as Polars has."""
+    monkeypatch.delattr(signal, "signal")
+    assert total_moves(client) == 17 * len(BOARDS)
+
+
+def test_concurrent_first_calls_make_one_channel(
+    serve: Serve, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    made, make = list[grpc.Channel](), grpc.insecure_channel
+
+    def make_slowly(address: str, options: list[tuple[str, Any]]) -> grpc.Channel:
+        time.sleep(0.1)
+        made.append(make(address, options))
+        return made[-1]
+
+    monkeypatch.setattr(grpc, "insecure_channel", make_slowly)
+    with ladders.Client(serve().address) as client, ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(total_moves, [client] * 8)) == {17 * len(BOARDS)}
+    assert len(made) == 1
+
+
+def test_a_board_past_a_limit_is_refused_before_memory_is_taken(client: ladders.Client) -> None:
+    tracemalloc.start()
+    with pytest.raises(ladders.CallError, match="the limit is 20000"):
+        client.analyze_grid(np.broadcast_to(np.int8(-1), (3000, 3000)))
+    with pytest.raises(ladders.CallError, match="the limit is"):
+        client.solve_grids(np.broadcast_to(np.int8(-1), (2, 20_000, 20_000)))
+    with pytest.raises(ladders.CallError, match="the limit is"):
+        client.solve_tracks([[]] * 100, 4_000_000_000, moves_left=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1e6

@@ -57,8 +57,7 @@ def _client(flags: argparse.Namespace) -> ladders.Client:
     tls = is_secure and grpc.ssl_channel_credentials(*(f and f.read_bytes() for f in files))
     token = None
     if flags.token_file:
-        lines = map(str.strip, flags.token_file.read_text("utf-8-sig").splitlines())
-        token = next((line for line in lines if line and not line.startswith("#")), "")
+        token = flags.token_file.read_text("utf-8-sig").strip().partition("\n")[0]
     addresses = [re.sub(r"^https?://|/$", "", url) for url in flags.server]
     return ladders.Client(addresses, tls=tls, token=token, retry_for=flags.retry_for)
 

@@ -11,6 +11,8 @@ from ladders.v1 import solver_pb2 as pb
 BAD = -2
 """The moves of a bad board. Those of a board that cannot be won are -1."""
 
+Moves = NDArray[np.int32]
+
 _OVERSHOOTS = ("stay", "win", "bounce")
 _RuleFields = tuple[int, bool, int, bool]
 

@@ -3,14 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Any, Literal, Self, TypeVar, Unpack, overload
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, Self, TypeVar, Unpack, overload
 
 from ladders import _arrays, _client, _messages
-from ladders._answers import Answers, Means
-from ladders._client import ColumnOptions, GameOptions, Options, ParquetOptions, Path, with_arrow
+from ladders._answers import Answers, Means, Moves
+from ladders._client import Path, with_arrow
+from ladders._options import ForColumn, ForGame, ForLeft, ForMeans, ForMoves, ForParquet, ForRoutes
 from ladders._session import Session, Solver
 from ladders._values import Boards
 from ladders.v1 import solver_pb2 as pb
@@ -58,88 +56,49 @@ class AsyncClient(_client.BaseClient):
         self._solver.close()
 
     @overload
-    async def solve_grids(
-        self, boards: Boards, *, means: Literal[False] = False, **options: Unpack[Options]
-    ) -> NDArray[np.int32]: ...
+    async def solve_grids(self, boards: Boards, **options: Unpack[ForMoves]) -> Moves: ...
     @overload
-    async def solve_grids(
-        self, boards: Boards, *, means: Literal[True], **options: Unpack[Options]
-    ) -> Means: ...
+    async def solve_grids(self, boards: Boards, **options: Unpack[ForMeans]) -> Means: ...
     @overload
-    async def solve_grids(
-        self,
-        boards: Boards,
-        *,
-        routes: Literal[True],
-        means: bool = False,
-        moves_left: bool = False,
-        **options: Unpack[Options],
-    ) -> Answers: ...
+    async def solve_grids(self, boards: Boards, **options: Unpack[ForRoutes]) -> Answers: ...
     @overload
-    async def solve_grids(
-        self,
-        boards: Boards,
-        *,
-        moves_left: Literal[True],
-        means: bool = False,
-        **options: Unpack[Options],
-    ) -> Answers: ...
+    async def solve_grids(self, boards: Boards, **options: Unpack[ForLeft]) -> Answers: ...
     async def solve_grids(self, boards: Boards, **options: Any) -> Any:
         return await self._run(_arrays.solve, boards, None, options)
 
     @overload
     async def solve_tracks(
-        self,
-        jumps: Boards,
-        squares: int,
-        *,
-        means: Literal[False] = False,
-        **options: Unpack[Options],
-    ) -> NDArray[np.int32]: ...
+        self, jumps: Boards, squares: int, **options: Unpack[ForMoves]
+    ) -> Moves: ...
     @overload
     async def solve_tracks(
-        self, jumps: Boards, squares: int, *, means: Literal[True], **options: Unpack[Options]
+        self, jumps: Boards, squares: int, **options: Unpack[ForMeans]
     ) -> Means: ...
     @overload
     async def solve_tracks(
-        self,
-        jumps: Boards,
-        squares: int,
-        *,
-        routes: Literal[True],
-        means: bool = False,
-        moves_left: bool = False,
-        **options: Unpack[Options],
+        self, jumps: Boards, squares: int, **options: Unpack[ForRoutes]
     ) -> Answers: ...
     @overload
     async def solve_tracks(
-        self,
-        jumps: Boards,
-        squares: int,
-        *,
-        moves_left: Literal[True],
-        means: bool = False,
-        **options: Unpack[Options],
+        self, jumps: Boards, squares: int, **options: Unpack[ForLeft]
     ) -> Answers: ...
     async def solve_tracks(self, jumps: Boards, squares: int, **options: Any) -> Any:
         return await self._run(_arrays.solve, jumps, squares, options)
 
-    async def solve_column(self, column: Any, **options: Unpack[ColumnOptions]) -> Any:  # noqa: ANN401
+    async def solve_column(self, column: Any, **options: Unpack[ForColumn]) -> Any:  # noqa: ANN401
         return await self._run(with_arrow("ladders._columns").solve, column, options)
 
-    async def solve_parquet(
-        self, source: Path, target: Path, **options: Unpack[ParquetOptions]
-    ) -> int:
+    async def solve_parquet(self, source: Path, target: Path, **options: Unpack[ForParquet]) -> int:
         return int(await self._run(with_arrow("ladders._parquet").solve, source, target, options))
 
     async def solve_messages(self, boards: Sequence[pb.Board]) -> list[pb.Solution]:
         return await self._run(_messages.solve, boards)
 
-    async def analyze_grid(self, board: Boards, **options: Unpack[GameOptions]) -> pb.Analysis:
+    async def analyze_grid(self, board: Boards, **options: Unpack[ForGame]) -> pb.Analysis:
         return await self._run(_messages.analyze, board, None, options)
 
     async def analyze_track(
-        self, jumps: Boards, squares: int, **options: Unpack[GameOptions]
+        self, jumps: Boards, squares: int, **options: Unpack[ForGame]
     ) -> pb.Analysis:
         return await self._run(_messages.analyze, jumps, squares, options)
 

@@ -36,7 +36,8 @@ class _Call:
     # A health check has none.
     task: tuple[Job, range] | None
     began: float
-    future: "grpc.Future[bytes] | None" = None
+    # grpcio has no public type for a future that is also a call.
+    future: Any = None
 
     def start(self, session: Session) -> None:
         try:

@@ -1,57 +1,28 @@
 """The client."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from importlib import import_module
-from typing import Any, Literal, Self, TypedDict, Unpack, overload
-
-import grpc
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, Self, Unpack, overload
 
 from ladders import _arrays, _messages
-from ladders._answers import Answers, Means, Rules
+from ladders._answers import Answers, Means, Moves
 from ladders._calls import Calls
-from ladders._session import Progress, Session, Solver
+from ladders._options import (
+    Connection,
+    ForColumn,
+    ForGame,
+    ForLeft,
+    ForMeans,
+    ForMoves,
+    ForParquet,
+    ForRoutes,
+)
+from ladders._session import Session, Solver
 from ladders._values import Boards
 from ladders.v1 import solver_pb2 as pb
 
 Path = str | os.PathLike[str]
-
-
-class Connection(TypedDict, total=False):
-    tls: bool | grpc.ChannelCredentials
-    timeout: float | None
-    retry_for: float
-    token: str | None
-    options: Mapping[str, Any] | Iterable[tuple[str, Any]]
-
-
-class Options(TypedDict, total=False):
-    rules: Rules
-    on_bad: Literal["raise", "mark"]
-    progress: Progress
-
-
-class ColumnOptions(TypedDict, total=False):
-    rules: Rules | None
-    means: bool
-    routes: bool
-    moves_left: bool
-    progress: Progress | None
-
-
-class ParquetOptions(ColumnOptions, total=False):
-    column: str | None
-    ignore_unknown_fields: bool
-
-
-class GameOptions(TypedDict, total=False):
-    rules: Rules
-    players: int
-    dice: int
-    side_weights: Iterable[float]
-    highest_throws_again: bool
 
 
 class BaseClient:
@@ -100,33 +71,14 @@ class Client(BaseClient):
         self._solver.close()
 
     @overload
-    def solve_grids(
-        self, boards: Boards, *, means: Literal[False] = False, **options: Unpack[Options]
-    ) -> NDArray[np.int32]: ...
+    def solve_grids(self, boards: Boards, **options: Unpack[ForMoves]) -> Moves: ...
     @overload
-    def solve_grids(
-        self, boards: Boards, *, means: Literal[True], **options: Unpack[Options]
-    ) -> Means: ...
+    def solve_grids(self, boards: Boards, **options: Unpack[ForMeans]) -> Means: ...
     @overload
-    def solve_grids(
-        self,
-        boards: Boards,
-        *,
-        routes: Literal[True],
-        means: bool = False,
-        moves_left: bool = False,
-        **options: Unpack[Options],
-    ) -> Answers: ...
+    def solve_grids(self, boards: Boards, **options: Unpack[ForRoutes]) -> Answers: ...
     @overload
-    def solve_grids(
-        self,
-        boards: Boards,
-        *,
-        moves_left: Literal[True],
-        means: bool = False,
-        **options: Unpack[Options],
-    ) -> Answers: ...
-    def solve_grids(self, boards: Boards, **options: Any) -> NDArray[np.int32] | Means | Answers:
+    def solve_grids(self, boards: Boards, **options: Unpack[ForLeft]) -> Answers: ...
+    def solve_grids(self, boards: Boards, **options: Any) -> Moves | Means | Answers:
         """The fewest moves for each of `[n, rows, columns]` boards, laid out as on LeetCode.
 
         With `means`, it returns `Means`, which say how long each game lasts with a fair die. With
@@ -136,46 +88,20 @@ class Client(BaseClient):
         return Session(self._solver).block_on(_arrays.solve, boards, None, options)
 
     @overload
-    def solve_tracks(
-        self,
-        jumps: Boards,
-        squares: int,
-        *,
-        means: Literal[False] = False,
-        **options: Unpack[Options],
-    ) -> NDArray[np.int32]: ...
+    def solve_tracks(self, jumps: Boards, squares: int, **options: Unpack[ForMoves]) -> Moves: ...
+    @overload
+    def solve_tracks(self, jumps: Boards, squares: int, **options: Unpack[ForMeans]) -> Means: ...
     @overload
     def solve_tracks(
-        self, jumps: Boards, squares: int, *, means: Literal[True], **options: Unpack[Options]
-    ) -> Means: ...
-    @overload
-    def solve_tracks(
-        self,
-        jumps: Boards,
-        squares: int,
-        *,
-        routes: Literal[True],
-        means: bool = False,
-        moves_left: bool = False,
-        **options: Unpack[Options],
+        self, jumps: Boards, squares: int, **options: Unpack[ForRoutes]
     ) -> Answers: ...
     @overload
-    def solve_tracks(
-        self,
-        jumps: Boards,
-        squares: int,
-        *,
-        moves_left: Literal[True],
-        means: bool = False,
-        **options: Unpack[Options],
-    ) -> Answers: ...
-    def solve_tracks(
-        self, jumps: Boards, squares: int, **options: Any
-    ) -> NDArray[np.int32] | Means | Answers:
+    def solve_tracks(self, jumps: Boards, squares: int, **options: Unpack[ForLeft]) -> Answers: ...
+    def solve_tracks(self, jumps: Boards, squares: int, **options: Any) -> Moves | Means | Answers:
         """As `solve_grids`, for `[n, jumps, 2]` sources and targets. A pair of zeros is padding."""
         return Session(self._solver).block_on(_arrays.solve, jumps, squares, options)
 
-    def solve_column(self, column: Any, **options: Unpack[ColumnOptions]) -> Any:  # noqa: ANN401
+    def solve_column(self, column: Any, **options: Unpack[ForColumn]) -> Any:  # noqa: ANN401
         """A `pyarrow.Table` with a row for each row of a column from Arrow, pandas or Polars.
 
         A row is a nested list, a flat list of a square board's cells, or a struct of `cells` and
@@ -185,7 +111,7 @@ class Client(BaseClient):
         """
         return Session(self._solver).block_on(with_arrow("ladders._columns").solve, column, options)
 
-    def solve_parquet(self, source: Path, target: Path, **options: Unpack[ParquetOptions]) -> int:
+    def solve_parquet(self, source: Path, target: Path, **options: Unpack[ForParquet]) -> int:
         """Copies a Parquet file with `solve_column`'s answers added. Returns the count of bad rows.
 
         The target appears whole or not at all, and may be the source. `column` names the boards.
@@ -197,12 +123,10 @@ class Client(BaseClient):
         """For what arrays cannot carry, such as medians. A bad board gets `Solution.error`."""
         return Session(self._solver).block_on(_messages.solve, boards)
 
-    def analyze_grid(self, board: Boards, **options: Unpack[GameOptions]) -> pb.Analysis:
+    def analyze_grid(self, board: Boards, **options: Unpack[ForGame]) -> pb.Analysis:
         """How one `[rows, columns]` board plays. The schema describes the options and result."""
         return Session(self._solver).block_on(_messages.analyze, board, None, options)
 
-    def analyze_track(
-        self, jumps: Boards, squares: int, **options: Unpack[GameOptions]
-    ) -> pb.Analysis:
+    def analyze_track(self, jumps: Boards, squares: int, **options: Unpack[ForGame]) -> pb.Analysis:
         """The same for one board's `[jumps, 2]` sources and targets."""
         return Session(self._solver).block_on(_messages.analyze, jumps, squares, options)

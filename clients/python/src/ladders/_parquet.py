@@ -42,7 +42,7 @@ async def solve(session: Session, source: Path, target: Path, options: dict[str,
 
 
 class _Copy:
-    """The workers read and write it. The lock keeps it from being abandoned in the middle of that."""
+    """The workers read and write it, under a lock so that it is never abandoned meanwhile."""
 
     def __init__(self, source: Path, target: Path, added: pa.Schema) -> None:
         self._source, self._target, self._added = source, target, added
