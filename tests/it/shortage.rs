@@ -81,8 +81,17 @@ async fn a_slow_batch_reserves_no_more_than_its_boards_can_produce() {
 }
 
 #[tokio::test]
-async fn a_crowd_of_tiny_frames_is_cut_and_its_neighbour_is_not() {
+async fn a_crowd_of_tiny_frames_is_cut_and_its_neighbours_are_not() {
     let server = Server::start(&["--max-memory", "128MiB"]);
+    // This one rests between its boards, so it is the longest stalled of all.
+    let (mut sender, mut receiver) = Connection::open(server.address).await.stream().await;
+    let mut use_the_resting_stream = async || {
+        sender.send(message(&grid(&[-1; 400], 0)).repeat(10_000)).await;
+        for _ in 0..10_000 {
+            assert_eq!(moves(&receiver.solution().await), 67);
+        }
+    };
+    use_the_resting_stream().await;
     beside_a_live_stream(&server, async {
         let _crowd = overload::tiny_frames_of_slow_boards(&server, 160).await;
         wait_until_shed(&server, Duration::from_secs(1)).await;
@@ -91,6 +100,7 @@ async fn a_crowd_of_tiny_frames_is_cut_and_its_neighbour_is_not() {
         });
     })
     .await;
+    use_the_resting_stream().await;
 }
 
 /// Each route is 3 MB, and the server has room for two.

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::activity::{Activity, Holding};
-use super::{capacity::Capacity, peer::Peer};
+use super::{SMALL_BYTES, capacity::Capacity, peer::Peer};
 
 /// What h2 keeps for each frame that has not been read.
 const BYTES_A_FRAME: usize = 250;
@@ -80,7 +80,8 @@ impl ConnectionUsage {
         all
     }
 
+    /// A connection that holds little is spared, as a call is.
     pub(super) fn must_close_to_free(&self) -> bool {
-        !self.has_moving_call && self.stuck_bytes > self.own_bytes
+        !self.has_moving_call && self.stuck_bytes > self.own_bytes.max(SMALL_BYTES)
     }
 }
