@@ -60,6 +60,8 @@ impl Jumps {
     /// then come in the order that they are kept in. Returns whether every cell was valid.
     #[inline(always)]
     pub(super) fn fill_in_order(&mut self, squares: u32, cells: &[[i16; 32]]) -> bool {
+        /// Copying a few targets too many costs less than a loop whose end cannot be predicted.
+        const AT_ONCE: usize = 8;
         self.reset(squares);
         self.make_room(squares as usize);
         self.by_square.extend_from_slice(cells.as_flattened());
@@ -70,15 +72,17 @@ impl Jumps {
             flaws |= sources
                 & (vector.simd_lt(splat(1)) | vector.simd_gt(splat(squares as i16))).to_bitmask();
             self.sources.set_word(index, sources);
-            let targets = &mut self.targets[count..][..sources.count_ones() as usize];
-            count += targets.len();
-            if let Ok(all) = <&mut [u32; 32]>::try_from(&mut *targets) {
-                all.iter_mut().zip(block).for_each(|(target, &cell)| *target = cell as u32);
+            let (targets, found) = (&mut self.targets[count..], sources.count_ones() as usize);
+            count += found;
+            if found == block.len() {
+                targets.iter_mut().zip(block).for_each(|(target, &cell)| *target = cell as u32);
                 continue;
             }
-            for target in targets {
-                *target = block[sources.trailing_zeros() as usize % 32] as u32;
-                sources &= sources - 1;
+            for some in &mut targets.as_chunks_mut::<AT_ONCE>().0[..found.div_ceil(AT_ONCE)] {
+                for target in some {
+                    *target = block[sources.trailing_zeros() as usize % 32] as u32;
+                    sources &= sources.wrapping_sub(1);
+                }
             }
         }
         flaws == 0

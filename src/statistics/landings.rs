@@ -60,10 +60,14 @@ impl Landings {
             #[inline(always)]
             |backend| {
                 self.list_jumps(board, dice)?;
-                self.build();
-                // A pivot is the chance of not coming back to a jump, which is zero in a trap.
-                self.system.factor(1.0 / MAX_MAGNIFICATION, backend)?;
-                self.find_changes(backend);
+                // Where the width is a constant, the compiler unrolls every loop. These widths are
+                // those of a printed game's jumps.
+                match self.ends.len() / LANES {
+                    4 => self.solve_system(4, backend),
+                    5 => self.solve_system(5, backend),
+                    6 => self.solve_system(6, backend),
+                    width => self.solve_system(width, backend),
+                }?;
                 self.figures_from((board.squares() - board.start()) as usize)
             },
         )
@@ -115,16 +119,25 @@ impl Landings {
         Some(())
     }
 
+    /// `width` is the count of vectors in a row.
     #[inline(always)]
-    fn build(&mut self) {
+    fn solve_system(&mut self, width: usize, backend: Backend) -> Option<()> {
+        self.build(width);
+        // A pivot is the chance of not coming back to a jump, which is zero in a trap.
+        self.system.factor(width, 1.0 / MAX_MAGNIFICATION, backend)?;
+        self.find_changes(width, backend);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn build(&mut self, width: usize) {
         let Self { blank, ends, columns, system, timings, .. } = self;
-        system.width = ends.len() / LANES;
-        system.entries.resize(ends.len() * system.width, [0.0; _]);
-        timings.resize(system.entries.len(), [0.0; _]);
-        let (width, length) = (system.width, blank.turns.len());
-        let (entries, ends) = (&mut system.entries[..], &ends[..]);
-        let timings = &mut timings[..entries.len()];
-        for (block, columns) in columns.as_chunks::<LANES>().0.iter().enumerate() {
+        let (size, length) = (LANES * width * width, blank.turns.len());
+        system.entries.resize(size, [0.0; _]);
+        timings.resize(size, [0.0; _]);
+        let (entries, timings) = (&mut system.entries[..size], &mut timings[..size]);
+        let ends = &ends[..LANES * width];
+        for (block, columns) in columns.as_chunks::<LANES>().0[..width].iter().enumerate() {
             // Slices of one length share their bounds checks.
             let column = |lane: usize| &blank.landings[columns[lane]..][..length];
             let columns = [column(0), column(1), column(2), column(3)];
@@ -148,10 +161,10 @@ impl Landings {
     }
 
     #[inline(always)]
-    fn find_changes(&mut self, backend: Backend) {
+    fn find_changes(&mut self, width: usize, backend: Backend) {
         let Self { blank, ends, system, timings, changes: [first, second], .. } = self;
-        first.resize(system.width, [0.0; _]);
-        second.resize(system.width, [0.0; _]);
+        first.resize(width, [0.0; _]);
+        second.resize(width, [0.0; _]);
         let (turns, changes) = (&blank.turns[..], first.as_flattened_mut().iter_mut());
         for ((first, second), &[source, target]) in
             changes.zip(second.as_flattened_mut()).zip(&*ends)
@@ -159,14 +172,13 @@ impl Landings {
             [*first, *second] =
                 (f64x2::from_array(turns[target]) - f64x2::from_array(turns[source])).to_array();
         }
-        system.solve(first, backend);
-        let width = system.width;
-        for (block, changes) in second.iter_mut().enumerate() {
-            let rows = rows_of(timings, block, width);
+        system.solve(&mut first[..width], backend);
+        for (block, changes) in second[..width].iter_mut().enumerate() {
+            let rows = rows_of(&timings[..LANES * width * width], block, width);
             let cross_terms = add_products([0.0; _], rows, 0..width, &first[..width], backend);
             changes.iter_mut().zip(cross_terms).for_each(|(change, term)| *change += 2.0 * term);
         }
-        system.solve(second, backend);
+        system.solve(&mut second[..width], backend);
     }
 
     /// The means of `T` and of `T(T - 1)`.

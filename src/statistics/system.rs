@@ -15,7 +15,6 @@ pub(super) struct System {
     /// `A` by rows, each `width` vectors long. Factoring leaves the multipliers to the left of the
     /// diagonal, each diagonal block's inverse on it, and the solved rows to its right.
     pub(super) entries: Vec<Doubles>,
-    pub(super) width: usize,
     /// Where the rows start that one block changes.
     changing: Vec<usize>,
 }
@@ -23,11 +22,16 @@ pub(super) struct System {
 impl System {
     /// Fails if a pivot is less than `least_pivot`.
     #[inline(always)]
-    pub(super) fn factor(&mut self, least_pivot: f64, backend: Backend) -> Option<()> {
-        let width = self.width;
+    pub(super) fn factor(
+        &mut self,
+        width: usize,
+        least_pivot: f64,
+        backend: Backend,
+    ) -> Option<()> {
+        let entries = &mut self.entries[..LANES * width * width];
         self.changing.resize(LANES * width, 0);
         for block in 0..width {
-            let (own, lower) = self.entries[block * LANES * width..].split_at_mut(LANES * width);
+            let (own, lower) = entries[block * LANES * width..].split_at_mut(LANES * width);
             let (upper, lower_two) = own.split_at_mut(2 * width);
             let ((a, b), (c, d)) = (upper.split_at_mut(width), lower_two.split_at_mut(width));
             let length = width - block;
@@ -61,9 +65,9 @@ impl System {
     /// Turns `b` into `x`, once the system is factored.
     #[inline(always)]
     pub(super) fn solve(&self, values: &mut [Doubles], backend: Backend) {
-        let width = self.width;
-        let values = &mut values[..width];
-        let rows = |block: usize| rows_of(&self.entries, block, width);
+        let width = values.len();
+        let entries = &self.entries[..LANES * width * width];
+        let rows = |block: usize| rows_of(entries, block, width);
         for block in 0..width {
             let rows = rows(block);
             let known = add_products(values[block], rows, 0..block, values, backend);
@@ -111,27 +115,40 @@ fn invert(
     least_pivot: f64,
     backend: Backend,
 ) -> Option<[Doubles; LANES]> {
-    let pivots = [
-        clear::<0>(&mut rows, backend),
-        clear::<1>(&mut rows, backend),
-        clear::<2>(&mut rows, backend),
-        clear::<3>(&mut rows, backend),
-    ];
-    pivots.iter().all(|&pivot| pivot >= least_pivot).then_some(rows)
+    clear_two::<0>(&mut rows, least_pivot, backend)?;
+    clear_two::<2>(&mut rows, least_pivot, backend)?;
+    Some(rows)
 }
 
-/// Clears one column, and returns its pivot. Constant indices keep the block in registers.
+/// Clears two columns with one division, for which everything else must wait. Constant indices keep
+/// the block in registers.
 #[inline(always)]
-fn clear<const COLUMN: usize>(rows: &mut [Doubles; LANES], backend: Backend) -> f64 {
-    let (pivot, mut own) = (1.0 - rows[COLUMN][COLUMN], rows[COLUMN]);
-    own[COLUMN] = 1.0;
-    let solved = backend.add_product([-0.0; _], own, [1.0 / pivot; _]);
+fn clear_two<const FIRST: usize>(
+    rows: &mut [Doubles; LANES],
+    least_pivot: f64,
+    backend: Backend,
+) -> Option<()> {
+    let replace_two = |row: &mut Doubles, [one, other]: [f64; 2]| {
+        [std::mem::replace(&mut row[FIRST], one), std::mem::replace(&mut row[FIRST + 1], other)]
+    };
+    let add_two = |sums, [one, other]: [Doubles; 2], factors: [f64; 2]| {
+        let sums = backend.add_product(sums, one, [factors[0]; _]);
+        backend.add_product(sums, other, [factors[1]; _])
+    };
+    let mut own = [rows[FIRST], rows[FIRST + 1]];
+    let [a, b] = replace_two(&mut own[0], [1.0, 0.0]);
+    let [c, d] = replace_two(&mut own[1], [0.0, 1.0]);
+    let (pivot, determinant) = (1.0 - a, (1.0 - a) * (1.0 - d) - b * c);
+    let solve = |factors| {
+        backend.add_product([-0.0; _], add_two([-0.0; _], own, factors), [1.0 / determinant; _])
+    };
+    let solved = [solve([1.0 - d, b]), solve([c, 1.0 - a])];
     for row in &mut *rows {
-        let multiplier = std::mem::take(&mut row[COLUMN]);
-        *row = backend.add_product(*row, solved, [multiplier; _]);
+        let multipliers = replace_two(row, [0.0; 2]);
+        *row = add_two(*row, solved, multipliers);
     }
-    rows[COLUMN] = solved;
-    pivot
+    [rows[FIRST], rows[FIRST + 1]] = solved;
+    (pivot >= least_pivot && determinant >= least_pivot * pivot).then_some(())
 }
 
 /// Adds each of `vectors`, times its factor, to `sums`.

@@ -114,8 +114,14 @@ fn a_list_of_jumps_that_does_not_add_up_says_where() {
         ("to,from\n22 3 9\n4", "2: the row has 3 fields"),
         ("step[4] = +9; step[19] = -12", "signed distance"),
         ("4 +9\n19 -12", "signed distance"),
-        ("colour,from,to\n#ff0000,3,22\ngreen,17,4", "2: this line starts with `#`, so it may be a comment or a row"),
-        ("# colour,from,to\n#ff0000,3,22\ngreen,17,4", "2: this line starts with `#`, so it may be a comment or a row"),
+        (
+            "colour,from,to\n#ff0000,3,22\ngreen,17,4",
+            "2: this line starts with `#`, so it may be a comment or a row",
+        ),
+        (
+            "# colour,from,to\n#ff0000,3,22\ngreen,17,4",
+            "2: this line starts with `#`, so it may be a comment or a row",
+        ),
         ("from,to\n# to,from\n3,22", "2: this comment may be a second header"),
         ("# to,from\n22 -> 3", "the header in the comment above"),
         ("# top bottom\n17 4", "may be a ladder or a snake"),
