@@ -29,7 +29,10 @@ fn main() {
         run(&mut python("small_calls.py"));
     }
     if section("async", "CPU time a call of five boards, 64 at once, against a generated client") {
-        run(python("async_calls.py").arg(&address));
+        for cores in ["1", "2"] {
+            println!("with the client on {cores} of the cores:");
+            run(python("async_calls.py").args([&address, cores]));
+        }
     }
     if section("serial", "the share of the CPU time that only the calling thread can do") {
         run(&mut python("serial.py"));

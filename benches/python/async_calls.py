@@ -1,6 +1,7 @@
 """CPU time a call for `AsyncClient`, beside a generated `grpc.aio` client, as in a web handler."""
 
 import asyncio
+import os
 import sys
 import time
 from collections.abc import Awaitable, Callable
@@ -50,4 +51,5 @@ async def main(address: str) -> None:
 
 
 if __name__ == "__main__":
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-int(sys.argv[2]) :])
     asyncio.run(main(sys.argv[1]))

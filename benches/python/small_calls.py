@@ -6,13 +6,9 @@ from functools import partial
 import baselines
 import ladders
 from timing import compare
-from workloads import Boards, cells_by_square, workload
+from workloads import Boards, workload
 
-CELL_OF = cells_by_square(10)
-
-
-def by_numba(boards: Boards) -> object:
-    return baselines.fewest_moves(boards.reshape(len(boards), -1), CELL_OF)
+by_numba = partial(baselines.on_one_core, baselines.fewest_moves)
 
 
 def call_each(solve: Callable[[Boards], object], arrays: list[Boards]) -> None:

@@ -15,8 +15,9 @@ WORKLOADS = {
 
 
 def cells_by_square(side: int) -> NDArray[np.uint32]:
-    rows = np.arange(side * side, dtype=np.uint32).reshape(side, side)[::-1]
-    return np.concatenate([row[::-1] if index % 2 else row for index, row in enumerate(rows)])
+    rows = np.arange(side * side, dtype=np.uint32).reshape(side, side)[::-1].copy()
+    rows[1::2] = rows[1::2, ::-1]
+    return rows.ravel()
 
 
 def workload(name: str, count: int) -> Boards:

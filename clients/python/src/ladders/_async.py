@@ -1,6 +1,7 @@
 """The client for asyncio."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any, Self, TypeVar, Unpack, overload
@@ -9,7 +10,7 @@ from ladders import _arrays, _client, _messages
 from ladders._answers import Answers, Means, Moves
 from ladders._client import Path, with_arrow
 from ladders._options import ForColumn, ForGame, ForLeft, ForMeans, ForMoves, ForParquet, ForRoutes
-from ladders._session import Session, Solver
+from ladders._session import Session
 from ladders._values import Boards
 from ladders.v1 import solver_pb2 as pb
 
@@ -17,26 +18,30 @@ T = TypeVar("T")
 
 
 class _LoopSession(Session):
-    def __init__(self, solver: Solver) -> None:
-        super().__init__(solver)
-        self._loop, self._has_news = asyncio.get_running_loop(), asyncio.Event()
+    _waiter: asyncio.Future[None] | None = None
 
     def post(self, news: object) -> None:
         super().post(news)
-        # The loop may have been closed since the call was cancelled.
-        with suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(self._has_news.set)
+        if waiter := self._waiter:
+            # The loop may have been closed since the call was cancelled.
+            with suppress(RuntimeError):
+                waiter.get_loop().call_soon_threadsafe(self._wake)
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
 
     async def _next(self, seconds: float) -> object:
-        if self._inbox.empty():
-            self._has_news.clear()
-            timer = self._loop.call_later(min(seconds, 3600), self._has_news.set)
-            try:
-                await self._has_news.wait()
-            finally:
+        # The waiter is made before the inbox is looked at, so that no news can slip between.
+        loop = asyncio.get_running_loop()
+        self._waiter = loop.create_future()
+        seconds = seconds if self._inbox.empty() else 0
+        timer = loop.call_later(seconds, self._wake) if seconds < math.inf else None
+        try:
+            await self._waiter
+        finally:
+            if timer:
                 timer.cancel()
-        else:
-            await asyncio.sleep(0)
         return None if self._inbox.empty() else self._inbox.get()
 
 

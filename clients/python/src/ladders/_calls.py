@@ -14,7 +14,7 @@ import grpc
 
 from ladders._errors import CallError
 from ladders._replicas import Code, Replica
-from ladders._session import Job, Session, Solver
+from ladders._session import SHORT_WORK, Job, Session, Solver
 from ladders._threads import STARTER
 
 # A proxy that loses its replica says one of the last three.
@@ -36,6 +36,7 @@ class _Call:
     # A health check has none.
     task: tuple[Job, range] | None
     began: float
+    request: bytes = b""
     # grpcio has no public type for a future that is also a call.
     future: Any = None
 
@@ -45,7 +46,7 @@ class _Call:
                 return
             if self.task:
                 job, part = self.task
-                self.future = self.replica.call(job.method, job.request(part))
+                self.future = self.replica.call(job.method, self.request or job.request(part))
             else:
                 self.future = self.replica.probe()
             self.future.add_done_callback(lambda _: session.post(self))
@@ -105,6 +106,8 @@ class Calls(Solver):
 
         def begin(call: _Call) -> None:
             calls.add(call)
+            if call.task and call.task[0].work <= SHORT_WORK:
+                call.request = call.task[0].request(call.task[1])
             STARTER.submit(partial(call.start, session))
 
         fresh = ((job, part) for job in jobs for part in job.parts())

@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import random
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import grpc
@@ -68,6 +69,7 @@ class Replica:
             if credentials
             else grpc.insecure_channel(address, options)
         )
+        self._stub: Any = cache(self.channel.unary_unary)
         # Why it is out of use, or None while it is in use.
         self.failure: CallError | None = None
         self._failing_since: float | None = None
@@ -84,15 +86,11 @@ class Replica:
         # Jitter keeps the clients of one dead server from all returning at once.
         self.rests_until = now + pause * random.uniform(0.5, 1)
 
-    def call(self, method: str, request: bytes) -> "grpc.Future[bytes]":
-        stub: Any = self.channel.unary_unary(f"/ladders.v1.Solver/{method}")
-        future: grpc.Future[bytes] = stub.future(request, metadata=self._metadata)
-        return future
+    def call(self, method: str, request: bytes) -> Any:  # noqa: ANN401
+        return self._stub(f"/ladders.v1.Solver/{method}").future(request, metadata=self._metadata)
 
-    def probe(self) -> "grpc.Future[bytes]":
-        check: Any = self.channel.unary_unary("/grpc.health.v1.Health/Check")
-        future: grpc.Future[bytes] = check.future(b"", timeout=_PROBE_TIMEOUT)
-        return future
+    def probe(self) -> Any:  # noqa: ANN401
+        return self._stub("/grpc.health.v1.Health/Check").future(b"", timeout=_PROBE_TIMEOUT)
 
     def probed(self, code: grpc.StatusCode, now: float) -> None:
         """Any answer will do, even a refusal."""
