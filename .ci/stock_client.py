@@ -1,9 +1,13 @@
 """A stock grpcio client with no retries of its own, for `.ci/outside`."""
 
 import os
+import queue
 import signal
 import sys
 import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 import grpc
 from ladders.v1 import solver_pb2 as pb
@@ -60,6 +64,38 @@ def pause(target: str) -> None:
     next(solutions)
     time.sleep(50)
     assert 1 + sum(solution.moves == 2 for solution in solutions) == count
+
+
+def long_call(target: str) -> None:
+    """Makes ever larger calls, until one has taken over 30 s."""
+    solver, boards, took = connect(target), 200, 0.0
+    while took < 30:
+        began = time.monotonic()
+        reply = solver.SolveBatch(pb.BoardBatch(boards=[SLOW] * boards), timeout=600)
+        took = time.monotonic() - began
+        assert [solution.moves for solution in reply.solutions] == [15_999_999] * boards
+        boards = int(boards * 40 / took)
+
+
+def cut(target: str, ready: str) -> None:
+    """Keeps a stream on each of two replicas, until the one on a frozen replica is cut."""
+    options = [("grpc.use_local_subchannel_pool", 1)]
+    stubs = [SolverStub(grpc.insecure_channel(target, options)) for _ in range(2)]
+    codes, streams = queue.SimpleQueue[grpc.StatusCode](), list[Any]()
+
+    def boards() -> Iterator[pb.Board]:
+        yield SMALL
+        time.sleep(600)
+
+    for stub in stubs:
+        streams.append(stub.SolveStream(boards()))
+        assert next(streams[-1]).moves == 2
+        streams[-1].add_done_callback(lambda ended: codes.put(ended.code()))
+    Path(ready).touch()
+    assert codes.get(timeout=60) == grpc.StatusCode.UNAVAILABLE
+    assert sum(stream.running() for stream in streams) == 1
+    for stream in streams:
+        stream.cancel()
 
 
 if __name__ == "__main__":
