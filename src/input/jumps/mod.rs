@@ -7,6 +7,7 @@ mod found;
 mod header;
 mod lists;
 mod lone;
+mod loose;
 mod pairing;
 mod tokens;
 mod words;

@@ -6,11 +6,11 @@ use std::num::NonZeroU32;
 use std::rc::Rc;
 
 use super::found::{Found, Lone, MAX_KEPT, Pair};
+use super::loose::{self, Loose, unpaired};
 use super::tokens::Mark::{self, Link, Separator};
 use super::tokens::Token::{self, Close, Number, Open, Text, Words};
-use super::tokens::{self, AND};
 use super::words::{Kind, Phrase, Role, TARGET};
-use super::{Refusal, lone};
+use super::{Refusal, lone, tokens};
 use crate::input::excerpt;
 
 const MAX_DEPTH: usize = 64;
@@ -18,13 +18,6 @@ const MAX_DEPTH: usize = 64;
 const LOOKAHEAD: usize = 7;
 /// A long run of numbers is paired this many at a time.
 const LOOSE_BATCH: usize = 1024;
-
-/// A number that is not a named end, and the mark before it.
-struct Loose {
-    line: u32,
-    value: u32,
-    joint: Option<Mark>,
-}
 
 struct OpenBracket {
     line: u32,
@@ -57,10 +50,6 @@ pub(super) struct Pairing {
     brackets: Vec<OpenBracket>,
     /// Whether a `kind` field follows its jump's ends, as the first one shows.
     kind_fields_trail: Option<bool>,
-}
-
-fn unpaired(line: u32, value: u32) -> Result<(), Refusal> {
-    Err((line, format!("{value} belongs to no pair")))
 }
 
 impl Pairing {
@@ -330,27 +319,9 @@ impl Pairing {
         if let [Loose { line, value, .. }] = loose[..] {
             return self.add_lone(Lone { line, value, pairs_before: self.found.pairs.len(), name });
         }
-        let is_link = |number: &Loose| matches!(number.joint, Some(Link { .. }));
-        let has_links = loose.iter().any(is_link);
-        // Without links or a label to check, a run of numbers must show its pairs by its marks.
-        let is_checked = has_links || self.heading.kind().is_some();
-        if !is_checked && loose.len() > 3 && loose[1].joint == loose[2].joint {
-            let name = name.map(|name| format!(" after {name}")).unwrap_or_default();
-            let reason = format!("{} numbers in a row{name} do not show their pairs", loose.len());
-            return Err((loose[0].line, reason));
-        }
-        for pair in loose.chunks(2) {
-            let [first, second] = pair else { return unpaired(pair[0].line, pair[0].value) };
-            let is_together = (loose.len() == 2 || first.line == second.line || has_links)
-                && second.joint != Some(AND);
-            if !is_together || is_link(second) != has_links || is_link(first) {
-                return unpaired(first.line, first.value);
-            }
-            let is_backwards = second.joint == Some(Link { is_backwards: true });
-            let [source, target] = if is_backwards { [second, first] } else { [first, second] };
-            let ends = [source.value, target.value];
-            self.push(Pair { line: first.line, ends, is_linked: has_links, ..Pair::default() })?;
-        }
-        Ok(())
+        let is_labelled = self.heading.kind().is_some();
+        loose::pairs(&loose, name.as_deref(), is_labelled)?
+            .into_iter()
+            .try_for_each(|pair| self.push(pair))
     }
 }
