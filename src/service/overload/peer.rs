@@ -24,6 +24,10 @@ impl Peer {
         Self { address, close, is_full: false.into(), frame_table_bytes: 0.into() }
     }
 
+    pub(super) fn is_closed(&self) -> bool {
+        self.close.as_ref().is_some_and(CancellationToken::is_cancelled)
+    }
+
     pub(super) fn socket_bytes(&self) -> usize {
         usize::from(self.is_full.load(Relaxed)) * UNSENT_SOCKET_BYTES
     }

@@ -90,12 +90,15 @@ struct MemoryWatch {
 
 impl MemoryWatch {
     /// Returns the time until the next check.
-    fn check(&mut self, capacity: &Capacity, calls: Vec<Usage>) -> Duration {
+    fn check(&mut self, capacity: &Capacity, mut calls: Vec<Usage>) -> Duration {
         let config = &capacity.config;
         if !config.watches_process {
             return LONGEST_SLEEP;
         }
-        let (near, peers) = (sizes::near_limit(config.max_memory), capacity.connections.members());
+        let (near, mut peers) =
+            (sizes::near_limit(config.max_memory), capacity.connections.members());
+        peers.retain(|peer| !peer.is_closed());
+        calls.retain(|call| !call.activity.peer.is_closed());
         let connections = ConnectionUsage::of_each(&peers, &calls);
         let mut used = self.measure(&peers);
         if used > near {
@@ -106,13 +109,11 @@ impl MemoryWatch {
         self.freed.retain(|(time, _)| time.elapsed() < FREEING_TIME);
         let excess = used.saturating_sub(near + self.still_to_show(config.max_memory));
         if excess > 0 {
-            // Windows are counted as full, so the counts can come to more than there is.
+            // Windows that are counted as full go on filling, so what is counted must fit too.
             let counted: usize =
                 connections.values().map(|each| each.own_bytes + each.stuck_bytes).sum();
-            let scale = (counted as f64 / used as f64).max(1.0);
-            let freed =
-                free(capacity, (excess as f64 * scale) as usize, calls, &peers, &connections);
-            self.freed.push((Instant::now(), (freed as f64 / scale) as usize));
+            let needed = excess.max(counted.saturating_sub(near));
+            self.freed.push((Instant::now(), free(capacity, needed, calls, &peers, &connections)));
         }
         let time_to_fill =
             Duration::from_secs_f64(near.saturating_sub(used) as f64 / FASTEST_GROWTH);
@@ -152,13 +153,11 @@ fn free(
         let connection = &connections[&Arc::as_ptr(peer)];
         if freed >= needed {
             break;
-        } else if peer.close.as_ref().is_some_and(|close| close.is_cancelled()) {
+        } else if peer.is_closed() {
             continue;
         } else if connection.must_close_to_free() && close(capacity, peer) {
             freed += connection.own_bytes + connection.stuck_bytes;
-        } else if let Some(call) =
-            call.filter(|call| !call.is_ended && call.own_bytes > SMALL_BYTES)
-        {
+        } else if let Some(call) = call.filter(|call| call.own_bytes > SMALL_BYTES) {
             end(capacity, &call.activity, Shortage::Memory);
             freed += call.own_bytes;
         }

@@ -36,14 +36,22 @@ impl Usage {
         let frame_bytes = flow.frame_bytes.filter(|_| !flow.awaits_bytes);
         let window = frame_bytes.map_or(0, |_| capacity.config.stream_window as usize);
         let held = [Holding::SmallRequests, Holding::LargeRequests, Holding::Answers];
+        let own_bytes = window + held.map(|holding| activity.held(holding)).iter().sum::<usize>();
+        let is_ended = flow.ended_for.is_some();
         Self {
             stalled_for,
-            is_ended: flow.ended_for.is_some(),
+            is_ended,
             is_held_up: frame_bytes.is_some(),
-            own_bytes: window + held.map(|holding| activity.held(holding)).iter().sum::<usize>(),
+            own_bytes: if is_ended { 0 } else { own_bytes },
             frame_table_bytes: frame_bytes.map_or(0, |size| window / size.max(1) * BYTES_A_FRAME),
             activity,
         }
+    }
+
+    /// Whether the call is a reason to keep its connection. One that holds mostly unread frames is
+    /// not, since its connection is where they are kept.
+    fn is_moving(&self) -> bool {
+        self.stalled_for.is_zero() && !self.is_ended && self.frame_table_bytes <= self.own_bytes
     }
 }
 
@@ -57,6 +65,7 @@ pub(super) struct ConnectionUsage {
     pub(super) frame_table_bytes: usize,
     pub(super) has_calls: bool,
     pub(super) has_moving_call: bool,
+    pub(super) has_ended_call: bool,
 }
 
 impl ConnectionUsage {
@@ -69,7 +78,8 @@ impl ConnectionUsage {
             connection.stuck_bytes += call.activity.held(Holding::AnswersInTransport);
             connection.frame_table_bytes += call.frame_table_bytes;
             connection.has_calls = true;
-            connection.has_moving_call |= call.stalled_for.is_zero() && !call.is_ended;
+            connection.has_moving_call |= call.is_moving();
+            connection.has_ended_call |= call.is_ended;
         }
         for peer in peers {
             let connection = all.entry(Arc::as_ptr(peer)).or_default();
@@ -80,8 +90,10 @@ impl ConnectionUsage {
         all
     }
 
-    /// A connection that holds little is spared, as a call is.
+    /// A connection that holds little is spared, as a call is. That stops once a call on it has
+    /// been ended, since its unread frames may have been far smaller than the ones that were seen.
     pub(super) fn must_close_to_free(&self) -> bool {
-        !self.has_moving_call && self.stuck_bytes > self.own_bytes.max(SMALL_BYTES)
+        let holds_little = self.stuck_bytes <= SMALL_BYTES && !self.has_ended_call;
+        !self.has_moving_call && !holds_little && self.stuck_bytes > self.own_bytes
     }
 }
