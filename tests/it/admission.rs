@@ -50,9 +50,10 @@ async fn a_holder_is_ended_for_those_who_wait(holder: Holder) {
     let mut endings: Vec<_> =
         receivers.into_iter().map(|receiver| Box::pin(receiver.rest::<()>())).collect();
     let ((_, status), ..) = select_all(&mut endings).await;
-    // A call that is ended inside a large answer is reset, which carries no words.
-    let reason = if matches!(holder, Holder::StopsReading) { "refused" } else { "others waited" };
-    assert!(status.code() == Code::Unavailable && status.message().contains(reason), "{status}");
+    assert!(
+        status.code() == Code::Unavailable && status.message().contains("others waited"),
+        "{status}"
+    );
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! The rules for overload, on a small server. The soak benchmark has the same loads at full size.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ladders::proto::{
     Board, BoardArray, BoardBatch, Rules, Solution, TrackShape, board_array::Shape,
@@ -10,7 +10,7 @@ use tonic::Code;
 
 use crate::support::boards::{grid, moves, named, slow_search, track, with_route};
 use crate::support::overload::{self, LIMITED, ROOMY, beside_a_live_stream, wait_until_shed};
-use crate::support::process::{Server, eventually, run};
+use crate::support::process::{PATIENCE, Server, eventually, run};
 use crate::support::raw::{Connection, message};
 
 const ANSWERS: &str = r#"ladders_bytes_in_flight{kind="answers"}"#;
@@ -130,6 +130,32 @@ async fn unread_streams_of_long_routes() {
         sleep(Duration::from_secs(2)).await;
     })
     .await;
+}
+
+/// Each ended stream keeps the rest of its route, and all of them would be 400 MB.
+#[tokio::test]
+async fn a_moving_call_does_not_shelter_the_unfinished_answers_on_its_connection() {
+    let server = Server::start(&[["--max-memory", "256MiB"], IMPATIENT].concat());
+    let connection = Connection::open(server.address).await;
+    let mut unread = Vec::new();
+    for _ in 0..100 {
+        let (mut sender, receiver) = connection.stream().await;
+        sender.send(message(&with_route(track(2_000_000, &[])))).await;
+        unread.push((sender, receiver));
+    }
+    let (mut sender, mut receiver) = connection.stream().await;
+    let began = Instant::now();
+    let status = loop {
+        assert!(began.elapsed() < PATIENCE, "the connection was never closed");
+        sender.send(message(&track(9, &[]))).await;
+        match receiver.next::<Solution>().await {
+            Ok(_) => assert!(server.process.memory("VmHWM") < 256.0),
+            Err(status) => break status,
+        }
+        sleep(Duration::from_millis(10)).await;
+    };
+    assert_eq!(status.code(), Code::Unavailable, "{status}");
+    assert_eq!(server.metric(r#"ladders_shed_total{kind="connection""#), 1.0);
 }
 
 #[tokio::test]

@@ -155,10 +155,10 @@ impl Receiver {
 
     /// The next reply, or the status that ended the call, even if that is OK.
     pub async fn next<T: Message + Default>(&mut self) -> Result<T, Status> {
-        let broken = |error: h2::Error| match error.reason() {
-            // Every gRPC library reports this reset so.
-            Some(h2::Reason::REFUSED_STREAM) => Status::unavailable("the stream was refused"),
-            _ => Status::unknown(format!("broken transport: {error}")),
+        let broken = |error: h2::Error| {
+            // Every gRPC library reports a lost connection so.
+            let code = if error.is_io() { Code::Unavailable } else { Code::Unknown };
+            Status::new(code, format!("broken transport: {error}"))
         };
         loop {
             if let Some(mut length) = self.buffer.get(1..5)

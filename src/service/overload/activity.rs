@@ -26,7 +26,7 @@ pub(in crate::service) struct Activity {
     pub(in crate::service) slot: Mutex<Option<OwnedSemaphorePermit>>,
     /// The log warns about a call only once.
     pub(super) is_reported: AtomicBool,
-    held: [AtomicUsize; 4],
+    held: [AtomicUsize; 5],
     flow: Mutex<Flow>,
 }
 
@@ -59,6 +59,8 @@ pub(in crate::service) enum Holding {
     Answers,
     /// Answers that h2 has taken but not yet written. Ending the call does not free them.
     AnswersInTransport,
+    /// The rest of the message that a call was sending when it was ended.
+    UnfinishedAnswer,
 }
 
 /// Bytes that count against a call until this is dropped.

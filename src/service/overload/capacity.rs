@@ -58,7 +58,9 @@ impl Capacity {
         let total = |holding| calls.iter().map(|call| call.held(holding)).sum::<usize>();
         Gauges {
             request_bytes: total(Holding::SmallRequests) + total(Holding::LargeRequests),
-            answer_bytes: total(Holding::Answers) + total(Holding::AnswersInTransport),
+            answer_bytes: total(Holding::Answers)
+                + total(Holding::AnswersInTransport)
+                + total(Holding::UnfinishedAnswer),
             connections: self.connections.members().len(),
             memory_limit: self.config.max_memory,
         }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::activity::{Activity, Holding};
 use super::{SMALL_BYTES, capacity::Capacity, peer::Peer};
+use crate::service::sizes::SOLUTION_BYTES;
 
 /// What h2 keeps for each frame that has not been read.
 const BYTES_A_FRAME: usize = 250;
@@ -63,6 +64,7 @@ pub(super) struct ConnectionUsage {
     /// What only closing it would free.
     pub(super) stuck_bytes: usize,
     pub(super) frame_table_bytes: usize,
+    pub(super) unfinished_bytes: usize,
     pub(super) has_calls: bool,
     pub(super) has_moving_call: bool,
     pub(super) has_ended_call: bool,
@@ -77,6 +79,7 @@ impl ConnectionUsage {
             connection.own_bytes += call.own_bytes;
             connection.stuck_bytes += call.activity.held(Holding::AnswersInTransport);
             connection.frame_table_bytes += call.frame_table_bytes;
+            connection.unfinished_bytes += call.activity.held(Holding::UnfinishedAnswer);
             connection.has_calls = true;
             connection.has_moving_call |= call.is_moving();
             connection.has_ended_call |= call.is_ended;
@@ -85,7 +88,7 @@ impl ConnectionUsage {
             let connection = all.entry(Arc::as_ptr(peer)).or_default();
             let table = connection.frame_table_bytes;
             let table = peer.frame_table_bytes.fetch_max(table, Relaxed).max(table);
-            connection.stuck_bytes += table + peer.socket_bytes();
+            connection.stuck_bytes += table + connection.unfinished_bytes + peer.socket_bytes();
         }
         all
     }
@@ -94,6 +97,8 @@ impl ConnectionUsage {
     /// been ended, since its unread frames may have been far smaller than the ones that were seen.
     pub(super) fn must_close_to_free(&self) -> bool {
         let holds_little = self.stuck_bytes <= SMALL_BYTES && !self.has_ended_call;
-        !self.has_moving_call && !holds_little && self.stuck_bytes > self.own_bytes
+        // Otherwise one moving call could shelter any number of unfinished answers.
+        let is_in_use = self.has_moving_call && self.unfinished_bytes <= SOLUTION_BYTES;
+        !is_in_use && !holds_little && self.stuck_bytes > self.own_bytes
     }
 }

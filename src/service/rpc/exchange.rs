@@ -177,7 +177,10 @@ async fn send_rest(
         tokio::select! {
             () = outbox.taken() => {}
             error = call.stopped() => {
-                outbox.clear();
+                // Every client reports a lost connection as UNAVAILABLE.
+                if !outbox.clear() && error.code() == Code::Unavailable {
+                    overload::close(&call.account.capacity, &call.account.activity.peer);
+                }
                 result = Err(error);
                 break;
             }
@@ -211,17 +214,13 @@ fn respond(
     outbox: Arc<Outbox>,
     end: impl Future<Output = Result<(), CallError>> + Send + 'static,
 ) -> Response<Body> {
-    let data = outbox.clone().pieces(call.clone()).map(|piece| Ok(Frame::data(piece)));
+    let data = outbox.pieces(call.clone()).map(|piece| Ok(Frame::data(piece)));
     // A cancel looks like a half-close on the request's side. Only this tells them apart.
     let stop_if_dropped = call.account.activity.stopped.clone().drop_guard();
     let trailers = async move {
         let (result, mut trailers) = (end.await, HeaderMap::new());
         call.record(result.as_ref().map(drop));
         stop_if_dropped.disarm();
-        if outbox.is_broken() {
-            // Clients take a status inside a message for INTERNAL, and this reset for UNAVAILABLE.
-            return Err(Status::from_error(h2::Error::from(h2::Reason::REFUSED_STREAM).into()));
-        }
         result.map_or_else(Status::from, |()| Status::ok("")).add_header(&mut trailers)?;
         Ok::<_, Status>(Frame::trailers(trailers))
     };

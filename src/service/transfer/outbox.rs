@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 
 use super::framing;
 use crate::service::overload::{Activity, Held, Holding, Reservation};
+use crate::service::sizes::SOLUTION_BYTES;
 
 /// The transport gets another piece only while it holds less than this.
 pub(in crate::service) const PIECE_BYTES: usize = 64 << 10;
@@ -34,7 +35,6 @@ struct Queue {
     held: Held,
     pieces_in_transport: usize,
     is_closed: bool,
-    is_broken: bool,
     /// Of the task that feeds the transport.
     waker: Option<Waker>,
 }
@@ -59,7 +59,6 @@ impl Outbox {
             held: activity.hold(Holding::Answers, 0),
             pieces_in_transport: 0,
             is_closed: false,
-            is_broken: false,
             waker: None,
         };
         Arc::new(Self { activity, queue: queue.into(), taken: Notify::new() })
@@ -92,24 +91,20 @@ impl Outbox {
         self.change(|queue| queue.is_closed = true);
     }
 
-    /// Frees the answers, except for the short end of a message that is partly sent. A message with
-    /// more than that to go is left [broken](Self::is_broken).
-    pub(in crate::service) fn clear(&self) {
+    /// Frees the answers, but keeps the rest of a message that is partly sent, because grpc-go takes
+    /// a status inside a message for `INTERNAL`. Returns false if that rest was too large to keep.
+    pub(in crate::service) fn clear(&self) -> bool {
         self.change(|queue| {
             let (first, sent) =
                 (queue.blocks.drain(..).next(), std::mem::take(&mut queue.sent_of_first));
-            let Some(Block { bytes, .. }) = first else { return };
-            match &bytes[sent..framing::end_of_message(&bytes, sent)] {
-                [] => {}
-                rest if rest.len() > PIECE_BYTES => queue.is_broken = true,
-                rest => queue.blocks.push_back(Block { bytes: rest.to_vec(), _reservation: None }),
+            let bytes = first.map(|block| block.bytes).unwrap_or_default();
+            let rest = &bytes[sent..framing::end_of_message(&bytes, sent)];
+            queue.held = self.activity.hold(Holding::UnfinishedAnswer, 0);
+            if (1..=SOLUTION_BYTES).contains(&rest.len()) {
+                queue.blocks.push_back(Block { bytes: rest.to_vec(), _reservation: None });
             }
-        });
-    }
-
-    /// Whether the response's data ends inside a message.
-    pub(in crate::service) fn is_broken(&self) -> bool {
-        self.queue.lock().is_broken
+            rest.len() <= SOLUTION_BYTES
+        })
     }
 
     /// The response's data, until the outbox is closed and empty. Each piece keeps `owner` alive.
@@ -142,9 +137,9 @@ impl Outbox {
         Poll::Ready(Some((piece, InTransport { outbox: self.clone(), held })))
     }
 
-    fn change(&self, change: impl FnOnce(&mut Queue)) {
+    fn change<T>(&self, change: impl FnOnce(&mut Queue) -> T) -> T {
         let mut queue = self.queue.lock();
-        change(&mut queue);
+        let result = change(&mut queue);
         queue.count();
         let has_unsent = !queue.blocks.is_empty() || queue.pieces_in_transport > 0;
         self.activity.update(|flow| flow.has_unsent_answers = has_unsent);
@@ -152,6 +147,7 @@ impl Outbox {
         if let Some(waker) = queue.waker.take_if(|_| has_news) {
             waker.wake();
         }
+        result
     }
 }
 
