@@ -65,7 +65,7 @@ impl Group {
             #[inline(always)]
             |backend| {
                 let (settings, mut added, mut goal) =
-                    (Settings { backend, ..settings }, 0, Goal::Moves);
+                    (Settings { backend, ..settings }, 0, Goal::MOVES);
                 for (index, puzzle) in puzzles.iter().enumerate() {
                     if index + WIDTH < boards.len() {
                         source.prefetch(boards.start + index + WIDTH);
@@ -74,7 +74,7 @@ impl Group {
                         && puzzle.wanted.figures != Figures::Statistics
                         && may_be_small(puzzle, || source.size(boards.start + index), settings)
                     {
-                        goal = goal.max(puzzle.wanted.goal());
+                        goal = goal.and(puzzle.wanted.goal());
                         added += usize::from(self.add(index, puzzle, loader, settings).is_ok());
                     }
                 }
@@ -111,7 +111,7 @@ impl Group {
         settings: Settings,
     ) -> Result<(), Declined> {
         // Only the searches in registers leave a trail for routes and moves left.
-        let needs_trail = puzzle.wanted.goal() != Goal::Moves;
+        let needs_trail = puzzle.wanted.goal() != Goal::MOVES;
         if needs_trail || !self.were_long {
             let added = self.registers.add(index, puzzle, loader, settings);
             if needs_trail || added.is_ok() {

@@ -75,7 +75,7 @@ impl Registers {
         }
         #[cfg(target_arch = "x86_64")]
         if let Some(group) = &mut self.pdep
-            && puzzle.wanted.goal() == Goal::Moves
+            && puzzle.wanted.goal() == Goal::MOVES
             && layout.most_squares() >= LEAST_SQUARES_BY_PDEP
         {
             self.most_moves = MOST_MOVES_BY_PDEP;
@@ -99,10 +99,10 @@ impl Registers {
         let is_long_track =
             matches!(puzzle.layout, Layout::Track { squares, .. } if squares > MOST_TRACK_SQUARES);
         match puzzle.wanted.goal() {
-            Goal::Moves if is_long_track => Err(Declined),
-            Goal::Moves => self.add_to_words(index, puzzle, loader, settings),
+            Goal::MOVES if is_long_track => Err(Declined),
+            Goal::MOVES => self.add_to_words(index, puzzle, loader, settings),
             // The sweep leaves no trail, so these are worth loading by a slower way too.
-            Goal::Routes | Goal::MovesLeft => self
+            _ => self
                 .add_to_words(index, puzzle, loader, settings)
                 .or_else(|_| self.add_loaded_to_words(index, puzzle, loader, settings)),
         }
@@ -182,9 +182,9 @@ impl Registers {
     ) -> Option<Details<'_>> {
         #[cfg(target_arch = "x86_64")]
         if let Some(group) = self.avx512.as_mut().filter(|_| Avx512Group::knows(puzzle.rules)) {
-            return Some(group.details(index, puzzle.wanted.moves_left, backend));
+            return Some(group.details(index, puzzle.wanted.goal(), backend));
         }
-        Some(self.words.as_mut()?.details(index, puzzle.wanted.moves_left, backend))
+        Some(self.words.as_mut()?.details(index, puzzle.wanted.goal(), backend))
     }
 }
 

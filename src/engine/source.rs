@@ -135,11 +135,7 @@ pub(crate) struct Wanted {
 impl Wanted {
     #[inline(always)]
     pub(super) fn goal(self) -> Goal {
-        match self {
-            Self { moves_left: true, .. } => Goal::MovesLeft,
-            Self { route: true, .. } => Goal::Routes,
-            _ => Goal::Moves,
-        }
+        Goal { route: self.route, moves_left: self.moves_left }
     }
 }
 

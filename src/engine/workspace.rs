@@ -167,10 +167,10 @@ impl Workspace {
         }
         let mut answer =
             Detailed { moves, route: None, moves_left: &[], statistics: statistics.as_ref() };
-        if puzzle.wanted.goal() != Goal::Moves {
+        if puzzle.wanted.goal() != Goal::MOVES {
             let Details { route, moves_left } =
                 self.group.details(place, puzzle, self.settings.backend).ok_or(Declined)?;
-            (answer.route, answer.moves_left) = (route.filter(|_| puzzle.wanted.route), moves_left);
+            (answer.route, answer.moves_left) = (route, moves_left);
         }
         sink.push(puzzle.id, Answer::Detailed(&answer));
         Ok(work)

@@ -8,8 +8,8 @@
 //!
 //! A level is one long chain of steps, so boards take turns, and the processor overlaps them.
 
-use super::small::{Order, PLANES, Small};
-use super::trail::{MAX_LEVELS, Trail};
+use super::small::{Order, Small};
+use super::trail::{Level, MAX_LEVELS, Trail};
 use crate::search::outcome::{Details, GroupMoves, WIDTH, each};
 use crate::vector::Backend;
 
@@ -32,16 +32,24 @@ pub(super) trait Sets: Copy {
     /// Whether the first roll can land on a square of `set`.
     fn has_first_roll(self, set: Self::Set, board: &Small) -> bool;
 
-    /// Writes the words that `board` uses, with square `s` as bit `s`.
-    fn write(self, set: Self::Set, board: &Small, words: &mut [u64; PLANES]);
+    /// Writes the words that `board` uses, as the set at `index`.
+    fn write(self, set: Self::Set, board: &Small, level: &mut Level, index: usize);
 }
 
-/// How much a search must find. Each goal includes those before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Goal {
-    Moves,
-    Routes,
-    MovesLeft,
+/// What a search must find besides the fewest moves.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Goal {
+    pub(crate) route: bool,
+    pub(crate) moves_left: bool,
+}
+
+impl Goal {
+    pub(crate) const MOVES: Self = Self { route: false, moves_left: false };
+
+    #[inline(always)]
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self { route: self.route | other.route, moves_left: self.moves_left | other.moves_left }
+    }
 }
 
 /// Boards that are searched together.
@@ -66,20 +74,15 @@ impl Lineup {
             winning[index] = sets.only(self.boards[index].squares);
         }
         match goal {
-            Goal::Moves => self.fewest_moves(sets, waiting, &mut winning),
-            Goal::Routes | Goal::MovesLeft => self.trace(sets, waiting, &mut winning, goal),
+            Goal::MOVES => self.fewest_moves(sets, waiting, &mut winning),
+            _ => self.trace(sets, waiting, &mut winning, goal),
         }
     }
 
     /// For a board that the last search answered, with a goal that includes what is asked here.
     #[inline(always)]
-    pub(super) fn details(
-        &mut self,
-        index: usize,
-        with_moves_left: bool,
-        backend: Backend,
-    ) -> Details<'_> {
-        self.trail.details(index, &self.boards[index], with_moves_left, backend)
+    pub(super) fn details(&mut self, index: usize, goal: Goal, backend: Backend) -> Details<'_> {
+        self.trail.details(index, &self.boards[index], goal, backend)
     }
 
     #[inline(always)]
@@ -117,21 +120,28 @@ impl Lineup {
         let (Self { boards, trail, .. }, mut waiting, mut level) = (self, taken, 0);
         trail.levels_short = [0; WIDTH];
         while waiting != 0 && level < MAX_LEVELS {
-            trail.make_room(level);
+            trail.make_room(level, goal);
             for index in each::<WIDTH>(waiting) {
                 let (board, before) = (&boards[index], winning[index]);
                 let landings = step(sets, board, &mut winning[index]);
-                sets.write(landings, board, &mut trail.landings[level][index]);
+                if goal.route {
+                    sets.write(landings, board, &mut trail.landings[level], index);
+                }
+                if goal.moves_left {
+                    sets.write(winning[index], board, &mut trail.winning[level], index);
+                }
                 let is_won = sets.has_first_roll(landings, board);
                 trail.levels_short[index] += u8::from(!is_won);
                 trail.levels[index] = level as u8 + 1;
-                let is_done =
-                    is_won & (goal == Goal::Routes) | sets.are_equal(before, winning[index]);
+                let is_done = is_won & !goal.moves_left | sets.are_equal(before, winning[index]);
                 waiting ^= u32::from(is_done) << index;
             }
             level += 1;
         }
-        trail.play_routes(boards, taken & !waiting)
+        if goal.route {
+            trail.play_routes(boards, taken & !waiting);
+        }
+        trail.fewest_moves(taken & !waiting)
     }
 }
 

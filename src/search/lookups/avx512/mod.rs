@@ -97,12 +97,7 @@ impl Avx512Group {
     }
 
     #[inline(always)]
-    pub(crate) fn details(
-        &mut self,
-        index: usize,
-        with_moves_left: bool,
-        backend: Backend,
-    ) -> Details<'_> {
-        self.lineup.details(index, with_moves_left, backend)
+    pub(crate) fn details(&mut self, index: usize, goal: Goal, backend: Backend) -> Details<'_> {
+        self.lineup.details(index, goal, backend)
     }
 }

@@ -8,6 +8,7 @@ use std::arch::x86_64::*;
 use crate::game::{Overshoot, Rules};
 use crate::search::lookups::levels::{Goal, Lineup, Sets};
 use crate::search::lookups::small::{PLANES, Plane, Small};
+use crate::search::lookups::trail::Level;
 use crate::search::outcome::GroupMoves;
 use crate::vector::avx512::{Avx512, load, splat, with_avx512};
 
@@ -69,9 +70,9 @@ impl Sets for Registers {
     }
 
     #[inline(always)]
-    fn write(self, set: __m512i, board: &Small, words: &mut [u64; PLANES]) {
-        for (word, own_bit) in words[..board.plane_count()].iter_mut().zip(self.own_bits) {
-            *word = with_avx512!(self.avx512, _mm512_test_epi8_mask, set, own_bit);
+    fn write(self, set: __m512i, board: &Small, level: &mut Level, index: usize) {
+        for (words, own_bit) in level[..board.plane_count()].iter_mut().zip(self.own_bits) {
+            words[index] = with_avx512!(self.avx512, _mm512_test_epi8_mask, set, own_bit);
         }
     }
 }

@@ -6,8 +6,8 @@ mod planes;
 mod rows;
 
 use super::levels::{Goal, Lineup, Sets};
-use super::small::{Order, PLANES, Plane, Small};
-use super::trail::a_roll_behind;
+use super::small::{Order, Plane, Small};
+use super::trail::Level;
 use crate::game::{Course, Overshoot, Rules, Shape};
 use crate::search::outcome::{Declined, Details, GroupMoves, WIDTH, each, require};
 use crate::vector::Backend;
@@ -103,13 +103,8 @@ impl WordsGroup {
 
     /// For a board that [`Self::solve`] has just answered, with a goal that includes what is asked.
     #[inline(always)]
-    pub(crate) fn details(
-        &mut self,
-        index: usize,
-        with_moves_left: bool,
-        backend: Backend,
-    ) -> Details<'_> {
-        self.lineup.details(index, with_moves_left, backend)
+    pub(crate) fn details(&mut self, index: usize, goal: Goal, backend: Backend) -> Details<'_> {
+        self.lineup.details(index, goal, backend)
     }
 
     /// Pads the boards to `W` planes first.
@@ -174,8 +169,10 @@ impl<const W: usize> Sets for Words<W> {
     }
 
     #[inline(always)]
-    fn write(self, set: [u64; W], _: &Small, words: &mut [u64; PLANES]) {
-        words[..W].copy_from_slice(&set);
+    fn write(self, set: [u64; W], _: &Small, level: &mut Level, index: usize) {
+        for (words, word) in level.iter_mut().zip(set) {
+            words[index] = word;
+        }
     }
 }
 
@@ -185,4 +182,23 @@ fn all_a_roll_behind<const W: usize>(mut set: [u64; W], sides: u32) -> [u64; W] 
         set[word] = a_roll_behind(set[word], if word + 1 < W { set[word + 1] } else { 0 }, sides);
     }
     set
+}
+
+/// The squares of one word that are one to `sides` behind any in that word or the next.
+#[inline(always)]
+fn a_roll_behind(word: u64, next: u64, sides: u32) -> u64 {
+    let mut behind = word >> 1;
+    if sides == 6 {
+        behind |= behind >> 1;
+        behind |= behind >> 2 | behind >> 4;
+    } else {
+        let mut rolls = 1;
+        while rolls < sides {
+            let more = rolls.min(sides - rolls);
+            (behind, rolls) = (behind | behind >> more, rolls + more);
+        }
+    }
+    // The next word's lowest square reaches farthest back into this one, and negating sets every
+    // bit from that square up.
+    behind | (next | next.wrapping_neg()) << (64 - sides)
 }
