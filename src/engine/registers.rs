@@ -182,7 +182,7 @@ impl Registers {
     ) -> Option<Details<'_>> {
         #[cfg(target_arch = "x86_64")]
         if let Some(group) = self.avx512.as_mut().filter(|_| Avx512Group::knows(puzzle.rules)) {
-            return Some(group.details(index, puzzle.wanted.goal(), backend));
+            return Some(group.details(index, puzzle.wanted.goal()));
         }
         Some(self.words.as_mut()?.details(index, puzzle.wanted.goal(), backend))
     }

@@ -11,7 +11,6 @@
 use super::small::{Order, Small};
 use super::trail::{Level, MAX_LEVELS, Trail};
 use crate::search::outcome::{Details, GroupMoves, WIDTH, each};
-use crate::vector::Backend;
 
 /// What the search needs from a vector unit. Each unit lays a set's squares out as suits it.
 pub(super) trait Sets: Copy {
@@ -80,9 +79,15 @@ impl Lineup {
     }
 
     /// For a board that the last search answered, with a goal that includes what is asked here.
+    /// `count_bits` adds each bit of a word to its own byte.
     #[inline(always)]
-    pub(super) fn details(&mut self, index: usize, goal: Goal, backend: Backend) -> Details<'_> {
-        self.trail.details(index, &self.boards[index], goal, backend)
+    pub(super) fn details(
+        &mut self,
+        index: usize,
+        goal: Goal,
+        count_bits: impl Fn(&mut [u8; 64], u64),
+    ) -> Details<'_> {
+        self.trail.details(index, &self.boards[index], goal, count_bits)
     }
 
     #[inline(always)]

@@ -8,7 +8,6 @@ use super::levels::Goal;
 use super::small::{PLANES, Small};
 use crate::game::{Course, Overshoot, Route};
 use crate::search::outcome::{Details, GroupMoves, WIDTH, each};
-use crate::vector::Backend;
 
 /// A longer game is quicker to search with a queue. It also keeps each count within a byte.
 pub(super) const MAX_LEVELS: usize = 100;
@@ -94,10 +93,10 @@ impl Trail {
         index: usize,
         board: &'a Small,
         goal: Goal,
-        backend: Backend,
+        count_bits: impl Fn(&mut [u8; 64], u64),
     ) -> Details<'a> {
         if goal.moves_left {
-            self.count_moves_left(index, board, backend);
+            self.count_moves_left(index, board, count_bits);
         }
         let moves = self.moves(index).filter(|_| goal.route);
         let rolls = moves.map(|moves| &self.rolls[index][MAX_LEVELS - moves..]);
@@ -115,12 +114,17 @@ impl Trail {
     }
 
     #[inline(always)]
-    fn count_moves_left(&mut self, index: usize, board: &Small, backend: Backend) {
+    fn count_moves_left(
+        &mut self,
+        index: usize,
+        board: &Small,
+        count_bits: impl Fn(&mut [u8; 64], u64),
+    ) {
         let (levels, words) = (self.levels[index], board.plane_count());
         for (word, moves_left) in self.moves_left.0[..words].iter_mut().enumerate() {
             let mut levels_winning = [0; 64];
             for level in &self.winning[..usize::from(levels)] {
-                backend.count_bits(&mut levels_winning, level[word][index]);
+                count_bits(&mut levels_winning, level[word][index]);
             }
             for (moves, count) in moves_left.iter_mut().zip(levels_winning) {
                 let narrow = if count == 0 { -1 } else { (levels + 1).wrapping_sub(count) as i8 };

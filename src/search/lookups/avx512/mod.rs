@@ -9,7 +9,6 @@ use super::levels::{Goal, Lineup};
 use super::small::Order;
 use crate::game::{Rules, Shape};
 use crate::search::outcome::{Declined, Details, GroupMoves};
-use crate::vector::Backend;
 use crate::vector::avx512::{Avx512, with_avx512};
 
 /// Its methods work as those of a [`WordsGroup`](super::WordsGroup) do, for the rules that it [knows](Self::knows).
@@ -97,7 +96,8 @@ impl Avx512Group {
     }
 
     #[inline(always)]
-    pub(crate) fn details(&mut self, index: usize, goal: Goal, backend: Backend) -> Details<'_> {
-        self.lineup.details(index, goal, backend)
+    pub(crate) fn details(&mut self, index: usize, goal: Goal) -> Details<'_> {
+        let lineup = &mut self.lineup;
+        with_avx512!(self.avx512, sets::details, lineup, index, goal)
     }
 }

@@ -9,8 +9,8 @@ use crate::game::{Overshoot, Rules};
 use crate::search::lookups::levels::{Goal, Lineup, Sets};
 use crate::search::lookups::small::{PLANES, Plane, Small};
 use crate::search::lookups::trail::Level;
-use crate::search::outcome::GroupMoves;
-use crate::vector::avx512::{Avx512, load, splat, with_avx512};
+use crate::search::outcome::{Details, GroupMoves};
+use crate::vector::avx512::{Avx512, load, splat, store, with_avx512};
 
 #[derive(Clone, Copy)]
 struct Registers {
@@ -30,6 +30,14 @@ pub(super) fn search(avx512: Avx512, lineup: &mut Lineup, goal: Goal) -> GroupMo
     // These are hidden from the compiler, which would split each masked addition in two.
     let own_bits = std::hint::black_box(std::array::from_fn(|plane| splat(1 << plane)));
     lineup.search(Registers { avx512, own_bits }, goal)
+}
+
+#[target_feature(enable = "avx512bw")]
+pub(super) fn details(lineup: &mut Lineup, index: usize, goal: Goal) -> Details<'_> {
+    lineup.details(index, goal, |counts, bits| {
+        let before = load(counts);
+        store(counts, _mm512_mask_add_epi8(before, bits, before, splat(1)));
+    })
 }
 
 impl Sets for Registers {

@@ -104,7 +104,12 @@ impl WordsGroup {
     /// For a board that [`Self::solve`] has just answered, with a goal that includes what is asked.
     #[inline(always)]
     pub(crate) fn details(&mut self, index: usize, goal: Goal, backend: Backend) -> Details<'_> {
-        self.lineup.details(index, goal, backend)
+        self.lineup.details(
+            index,
+            goal,
+            #[inline(always)]
+            |counts, bits| backend.count_bits(counts, bits),
+        )
     }
 
     /// Pads the boards to `W` planes first.
