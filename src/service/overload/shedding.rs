@@ -109,7 +109,7 @@ impl MemoryWatch {
         self.freed.retain(|(time, _)| time.elapsed() < FREEING_TIME);
         let excess = used.saturating_sub(near + self.still_to_show(config.max_memory));
         if excess > 0 {
-            // Windows that are counted as full go on filling, so what is counted must fit too.
+            // The counts take each waiting window to be full, as it soon may be. So they must fit too.
             let counted: usize =
                 connections.values().map(|each| each.own_bytes + each.stuck_bytes).sum();
             let needed = excess.max(counted.saturating_sub(near));
@@ -181,7 +181,7 @@ fn end(capacity: &Capacity, call: &Activity, shortage: Shortage) -> Option<Owned
 
 /// Returns false if the connection is a host's, or is closed already.
 pub(in crate::service) fn close(capacity: &Capacity, peer: &Peer) -> bool {
-    let Some(close) = peer.close.as_ref().filter(|close| !close.is_cancelled()) else {
+    let Some(close) = peer.close.as_ref().filter(|_| !peer.is_closed()) else {
         return false;
     };
     close.cancel();
