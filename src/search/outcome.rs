@@ -10,7 +10,7 @@ pub(crate) const WIDTH: usize = 32;
 pub(crate) type GroupMoves = [Option<i32>; WIDTH];
 
 pub(crate) struct Details<'a> {
-    /// `None` if the board cannot be won, or if it was not asked for.
+    /// `None` if the board cannot be won, or if no route was asked for.
     pub(crate) route: Option<Route<'a>>,
     /// Empty unless it was asked for.
     pub(crate) moves_left: &'a [i32],

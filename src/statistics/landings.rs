@@ -60,8 +60,8 @@ impl Landings {
             #[inline(always)]
             |backend| {
                 self.list_jumps(board, dice)?;
-                // Where the width is a constant, the compiler unrolls every loop. These widths are
-                // those of a printed game's jumps.
+                // Where the width is a constant, the compiler unrolls every loop. These widths
+                // hold 13 to 24 jumps, as a printed board has.
                 match self.ends.len() / LANES {
                     4 => self.solve_system(4, backend),
                     5 => self.solve_system(5, backend),

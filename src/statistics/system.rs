@@ -120,8 +120,8 @@ fn invert(
     Some(rows)
 }
 
-/// Clears two columns with one division, for which everything else must wait. Constant indices keep
-/// the block in registers.
+/// Clears two columns with one division, because all later work must wait for each division. Constant
+/// indices keep the block in registers.
 #[inline(always)]
 fn clear_two<const FIRST: usize>(
     rows: &mut [Doubles; LANES],

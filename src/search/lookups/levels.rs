@@ -79,7 +79,7 @@ impl Lineup {
     }
 
     /// For a board that the last search answered, with a goal that includes what is asked here.
-    /// `count_bits` adds each bit of a word to its own byte.
+    /// `count_bits` adds 1 to each of 64 counts whose bit is set in a word.
     #[inline(always)]
     pub(super) fn details(
         &mut self,

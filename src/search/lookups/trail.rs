@@ -12,10 +12,11 @@ use crate::search::outcome::{Details, GroupMoves, WIDTH, each};
 /// A longer game is quicker to search with a queue. It also keeps each count within a byte.
 pub(super) const MAX_LEVELS: usize = 100;
 
-/// A set of squares for each board, with square `s` as bit `s`. It goes by word first, so that small
-/// boards touch little of it. The words past a board's last square hold left-overs.
+/// A set of squares for each board, with square `s` as bit `s`. It is indexed by word and then by
+/// board, so that small boards use little cache. Words past a board's last square hold left-overs.
 pub(super) type Level = [[u64; WIDTH]; PLANES];
 
+/// It is aligned so that no vector is stored across two cache lines.
 #[repr(align(64))]
 struct MovesLeft([[i32; 64]; PLANES]);
 
@@ -135,8 +136,8 @@ impl Trail {
     }
 }
 
-/// The highest roll from `at` that lands in the set whose words are `wanted`, and where it lands.
-/// One must.
+/// The highest roll from `at` that lands on a wanted square, and that square. `wanted` gives each word
+/// of the set of wanted squares, and some roll must land in that set.
 #[inline(always)]
 fn highest_roll(board: &Small, at: u32, wanted: impl Fn(usize) -> u64) -> (u32, u32) {
     let (rules, last) = (board.rules, board.last_square());

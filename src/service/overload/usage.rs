@@ -49,8 +49,8 @@ impl Usage {
         }
     }
 
-    /// Whether the call is a reason to keep its connection. One that holds mostly unread frames is
-    /// not, since its connection is where they are kept.
+    /// A moving call is a reason to keep its connection open. A call whose memory is mostly unread
+    /// frames does not count as moving, because only closing the connection frees that memory.
     fn is_moving(&self) -> bool {
         self.stalled_for.is_zero() && !self.is_ended && self.frame_table_bytes <= self.own_bytes
     }
@@ -64,6 +64,7 @@ pub(super) struct ConnectionUsage {
     /// What only closing it would free.
     pub(super) stuck_bytes: usize,
     pub(super) frame_table_bytes: usize,
+    /// What is left to send of its ended calls' answers.
     pub(super) unfinished_bytes: usize,
     pub(super) has_calls: bool,
     pub(super) has_moving_call: bool,
@@ -93,11 +94,10 @@ impl ConnectionUsage {
         all
     }
 
-    /// A connection that holds little is spared, as a call is. That stops once a call on it has
-    /// been ended, since its unread frames may have been far smaller than the ones that were seen.
     pub(super) fn must_close_to_free(&self) -> bool {
+        // An ended call may have left many more unread frames than were counted for it.
         let holds_little = self.stuck_bytes <= SMALL_BYTES && !self.has_ended_call;
-        // Otherwise one moving call could shelter any number of unfinished answers.
+        // A moving call protects one unfinished answer at most, or they could pile up without end.
         let is_in_use = self.has_moving_call && self.unfinished_bytes <= SOLUTION_BYTES;
         !is_in_use && !holds_little && self.stuck_bytes > self.own_bytes
     }

@@ -177,7 +177,8 @@ async fn send_rest(
         tokio::select! {
             () = outbox.taken() => {}
             error = call.stopped() => {
-                // Every client reports a lost connection as UNAVAILABLE.
+                // No status can follow a message that is cut short. Closing the connection instead
+                // makes every client report UNAVAILABLE.
                 if !outbox.clear() && error.code() == Code::Unavailable {
                     overload::close(&call.account.capacity, &call.account.activity.peer);
                 }

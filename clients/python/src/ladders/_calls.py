@@ -106,6 +106,7 @@ class Calls(Solver):
 
         def begin(call: _Call) -> None:
             calls.add(call)
+            # A short request is encoded here, so the starter competes less for the interpreter.
             if call.task and call.task[0].work <= SHORT_WORK:
                 call.request = call.task[0].request(call.task[1])
             STARTER.submit(partial(call.start, session))
